@@ -1,0 +1,79 @@
+# The build tree has the installed layout (bin, libexec, share), so hiplens runs from either.
+# Each folder lists its sources and unit tests in its own local.am.
+
+AM_CPPFLAGS = -I$(srcdir)/src -include config.h -D_GNU_SOURCE \
+	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DMANDIR='"$(mandir)"' \
+	$(COMMON_CFLAGS) $(YAML_CFLAGS) $(NCURSES_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(OPENMP_CFLAGS) \
+	-ffile-prefix-map=$(abs_srcdir)=. -ffile-prefix-map=$(abs_builddir)=.
+ARFLAGS = cr
+
+noinst_LIBRARIES = libhiplens.a
+libhiplens_a_SOURCES =
+LDADD = libhiplens.a $(YAML_LIBS) $(COMMON_LIBS) -lm
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/cli tests/tui tests/bench \
+	tests/conftest.py tests/support.py
+
+check_LIBRARIES = libunit.a
+libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
+UNIT_LIBS = libunit.a $(LDADD) $(CHECK_LIBS)
+
+include src/base/local.am
+include src/tensor/local.am
+include src/config/local.am
+include src/device/local.am
+include src/worker/local.am
+include src/verify/local.am
+include src/run/local.am
+include src/report/local.am
+include src/tui/local.am
+include src/cli/local.am
+
+data_folders = kernels configs
+
+all-local:
+	@$(MKDIR_P) share/hiplens share/man
+	@for folder in $(data_folders); do \
+		$(LN_S) -fn "$(abs_srcdir)/$$folder" "share/hiplens/$$folder"; done
+	@for section in 1 5 7; do $(LN_S) -fn "$(abs_srcdir)/man" "share/man/man$$section"; done
+
+clean-local:
+	rm -rf share
+
+install-data-local:
+	cd "$(srcdir)" && find $(data_folders) -type f | while read -r file; do \
+		$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/$${file%/*}" && \
+		$(INSTALL_DATA) "$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; done
+	cd "$(srcdir)/man" && for page in *.[157]; do \
+		$(MKDIR_P) "$(DESTDIR)$(mandir)/man$${page##*.}" && \
+		$(INSTALL_DATA) "$$page" "$(DESTDIR)$(mandir)/man$${page##*.}" || exit; done
+
+uninstall-local:
+	cd "$(srcdir)" && for folder in $(data_folders); do \
+		rm -rf "$(DESTDIR)$(pkgdatadir)/$$folder"; done
+	cd "$(srcdir)/man" && for page in *.[157]; do \
+		rm -f "$(DESTDIR)$(mandir)/man$${page##*.}/$$page"; done
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
+
+TESTS = $(check_PROGRAMS)
+TEST_EXTENSIONS =
+PYTEST_ARGS = "$(abs_srcdir)/tests/cli" "$(abs_srcdir)/tests/tui"
+
+if TESTABLE
+check-local: all
+	HIPLENS="$(abs_builddir)/bin/hiplens" PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest -q -n auto -p no:cacheprovider --durations=10 $(PYTEST_ARGS)
+else
+check-local:
+	@echo "The tests need Check, pytest, xdist, NumPy and PyYAML: install them and configure again."
+	@false
+endif

@@ -1,0 +1,53 @@
+AC_INIT([hiplens], [0.1.0])
+AC_CONFIG_SRCDIR([src/base/error.c])
+AC_CONFIG_AUX_DIR([.aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_OPENMP
+
+PKG_CHECK_MODULES([COMMON], [glib-2.0 >= 2.68 jansson libxxhash])
+PKG_CHECK_MODULES([YAML], [yaml-0.1])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
+AC_CHECK_HEADER([Random123/philox.h], [],
+  [AC_MSG_ERROR([Random123's headers are missing (Debian: librandom123-dev)])])
+
+AC_ARG_VAR([HIP_CPPFLAGS], [where HIP's headers are, such as -I/opt/rocm/include])
+AS_IF([test -z "$HIP_CPPFLAGS" && test -d "${ROCM_PATH:-/opt/rocm}/include/hip"],
+  [HIP_CPPFLAGS="-isystem ${ROCM_PATH:-/opt/rocm}/include"])
+HIP_CPPFLAGS="$HIP_CPPFLAGS -D__HIP_PLATFORM_AMD__"
+user_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $HIP_CPPFLAGS"
+AC_CHECK_HEADER([hip/hip_runtime_api.h], [],
+  [AC_MSG_ERROR([HIP's headers are missing (Debian: libamdhip64-dev); or set HIP_CPPFLAGS])])
+CPPFLAGS=$user_CPPFLAGS
+
+m4_include([src/worker/emu/emulator.m4])
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AC_CACHE_CHECK([for a Python with pytest, xdist, NumPy and PyYAML], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+    [AS_IF(["$ac_path_PYTHON" -c 'import pytest, xdist, numpy, yaml' 2>/dev/null],
+      [ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:])],
+    [ac_cv_path_PYTHON=no], [$PATH:/usr/bin])])
+AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
+AS_IF([test "$have_check" = yes && test "$PYTHON" != no],
+  [have_tests=yes], [have_tests="no (they need Check, pytest, xdist, NumPy and PyYAML)"])
+AM_CONDITIONAL([TESTABLE], [test "$have_tests" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([hiplens $PACKAGE_VERSION
+
+  prefix    $prefix
+  emulator  $have_emulator
+  tests     $have_tests
+])

@@ -1,0 +1,25 @@
+/* Counted, zero-filled memory that can be shared with the worker by passing its descriptor.
+ * A page costs nothing until it is touched, so a huge and mostly empty buffer is cheap. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t offset;
+    int64_t size;
+} Range;
+
+typedef struct {
+    void *data;
+    int64_t size;
+    int descriptor;
+} Buffer;
+
+Buffer *buffer_new(int64_t size, Error **error);
+
+/* Both take NULL, and may be called from any thread. */
+Buffer *buffer_ref(Buffer *buffer);
+void buffer_unref(Buffer *buffer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Buffer, buffer_unref)

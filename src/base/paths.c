@@ -1,0 +1,51 @@
+#include "base/paths.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *installed(const char *under_prefix, const char *configured, const char *name)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : "/");
+    /* The program is in PREFIX/bin, a helper in PREFIX/libexec/hiplens. */
+    for (int up = 0; up < 2; up++) {
+        g_autofree char *beside =
+            g_build_filename(folder, up ? "../.." : "..", under_prefix, name, NULL);
+        char *found = realpath(beside, NULL);
+        if (found)
+            return found;
+    }
+    return g_build_filename(configured, name, NULL);
+}
+
+char *paths_data(const char *name)
+{
+    return installed("share/hiplens", PKGDATADIR, name);
+}
+
+char *paths_helper(const char *name)
+{
+    return installed("libexec/hiplens", PKGLIBEXECDIR, name);
+}
+
+char *paths_manual(void)
+{
+    return installed("share/man", MANDIR, "");
+}
+
+char *paths_cache(const char *name)
+{
+    char *folder = g_build_filename(g_get_user_cache_dir(), "hiplens", name, NULL);
+    g_mkdir_with_parents(folder, 0700);
+    return folder;
+}
+
+char *paths_display(const char *path)
+{
+    g_autofree char *current = realpath(".", NULL);
+    size_t length = current ? strlen(current) : 0;
+    if (length > 1 && g_str_has_prefix(path, current) && path[length] == '/')
+        return g_strdup(path + length + 1);
+    return g_strdup(path);
+}

@@ -1,0 +1,80 @@
+/* A device is a GPU or the emulator, reached through a worker process, so that a crash, a hang or
+ * a compiler abort costs one call. The worker starts when it is first needed, and again after it
+ * has died; its memory and programs die with it.
+ *
+ * Calls block, and come from one thread at a time. A kernel that crashes or runs out of time is an
+ * ERROR_FAULT; code or a launch that this device cannot take is an ERROR_UNSUPPORTED. */
+#pragma once
+
+#include "base/buffer.h"
+#include "config/source.h"
+#include "device/program.h"
+#include "device/step.h"
+
+typedef struct {
+    char name[48];   /* as --device takes it: emu:gfx90a, hip:0, cuda:0 */
+    char model[128]; /* for people */
+    char arch[32];   /* gfx90a, sm_90 */
+    int wave;
+    int units;      /* compute units or multiprocessors */
+    int64_t memory; /* bytes */
+    bool emulated;  /* its times are CPU times, and its memory is the host's */
+} DeviceInfo;
+
+typedef struct {
+    DeviceInfo info; /* only `name` (hip, cuda, emu) if it is missing */
+    Error *missing;  /* why there is no device of this kind, or NULL */
+} DeviceEntry;
+
+/* Every GPU, then every emulated target, in an array that frees them. */
+GPtrArray *device_list(void);
+
+typedef struct Device Device;
+
+/* `name` is as --device takes it; NULL means HIPLENS_DEVICE, else the first GPU, else the
+ * emulator. Nothing is started yet. */
+Device *device_new(const char *name);
+void device_free(Device *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_free)
+
+/* Starts the worker unless it is running. The other calls need it running. */
+const DeviceInfo *device_start(Device *device, Error **error);
+
+/* Differs for each worker started: addresses and programs from another generation are void. */
+int64_t device_generation(const Device *device);
+
+/* How long one call may run kernels before the worker is killed. */
+void device_set_timeout(Device *device, double seconds);
+
+/* From any thread: the call in progress and all later ones fail with ERROR_CANCELLED, until
+ * device_resume. The worker is killed unless it answers within a moment. */
+void device_cancel(Device *device);
+void device_resume(Device *device);
+
+/* What compilers and kernels have printed since the last call; long output is cut short. */
+char *device_take_log(Device *device);
+
+/* Quick when the source and its headers have not changed. A compiler's error has the place and
+ * the text of its first diagnostic; the rest is in the log. */
+Program *device_compile(Device *device, const Source *source, Error **error);
+
+/* The files that the last device_compile read, whether or not it succeeded; NULL-terminated. */
+const char *const *device_files(const Device *device);
+
+/* Device memory with unspecified contents, aligned to 256 bytes; 0 on failure. `label` and `data`,
+ * the part that holds the tensor, let a fault say what it was near. */
+Address device_allocate(Device *device, int64_t size, const char *label, Range data, Error **error);
+void device_release(Device *device, Address address);
+
+/* Copy each range of `buffer` to or from the same offset after `address`. */
+bool device_upload(Device *device, Address address, const Buffer *buffer, const Range *ranges,
+                   int64_t range_count, Error **error);
+bool device_download(Device *device, Address address, Buffer *buffer, const Range *ranges,
+                     int64_t range_count, Error **error);
+
+/* Runs the steps in order and waits for them. */
+bool device_run(Device *device, Steps steps, Error **error);
+
+/* Times `steps` together, running `restore` before each sample and outside its span. Returns the
+ * samples, as doubles in microseconds. What kernels print meanwhile is dropped. */
+GArray *device_time(Device *device, Steps restore, Steps steps, Error **error);

@@ -1,0 +1,57 @@
+/* What came of running one case. Counted, and immutable once the runner has handed it over, so
+ * the explorer can draw one while the next is being made. */
+#pragma once
+
+#include "device/device.h"
+#include "verify/comparison.h"
+#include "verify/finding.h"
+
+typedef enum {
+    VERDICT_PASS,
+    VERDICT_FAIL,
+    VERDICT_FAULT,
+    VERDICT_UNSUPPORTED,
+    VERDICT_ERROR,
+    VERDICT_COUNT,
+} Verdict;
+
+typedef struct {
+    GArray *samples; /* doubles in microseconds, sorted; NULL if the case was not timed */
+    double median;
+    double spread; /* the interquartile range over the median */
+} Timing;
+
+typedef struct {
+    Case *origin;
+    Problem *problem;  /* NULL if the case did not resolve */
+    DeviceInfo device; /* zeros if it did not start */
+    Verdict verdict;
+    Error *reason; /* of a fault, an unsupported case or an error */
+
+    /* These two are empty unless the kernel ran to its end. */
+    GPtrArray *inputs;  /* a Buffer of flat doubles for each input, in the problem's order */
+    GPtrArray *outputs; /* a Comparison for each output */
+
+    GPtrArray *findings; /* the one that explains most is first */
+    Timing timing;
+    char *log;        /* what compilers and the kernel printed */
+    GPtrArray *files; /* paths whose change makes this result stale */
+    char *compiler;   /* of the kernel, or NULL */
+    char *source_hash;
+} Result;
+
+Result *result_ref(Result *result);
+void result_unref(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_unref)
+
+/* "pass", "fail", ... */
+const char *verdict_name(Verdict verdict);
+
+/* The kernel's name, or "" if the case did not resolve. */
+const char *result_kernel(const Result *result);
+
+int64_t result_elements(const Result *result);
+int64_t result_mismatches(const Result *result);
+
+/* The command line that runs this case on `device` (NULL leaves that out), quoted for a shell. */
+char *result_reproduce(const Case *selected, const char *device);

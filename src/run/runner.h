@@ -1,0 +1,38 @@
+/* Takes cases to results on one device. Between cases it keeps the worker, the inputs and the
+ * reference's answer, and redoes only what changed. Calls come from one thread at a time. */
+#pragma once
+
+#include "run/result.h"
+
+typedef struct {
+    bool timing;
+    double timeout; /* seconds for one run of the kernel; 0 for the default */
+
+    /* Optional, and called on the runner's thread. `on_stage` names what is starting
+     * ("compiling"). `on_result` lends a result as soon as the verdict is known, when findings or
+     * timing are still to come. */
+    void (*on_stage)(const char *stage, void *context);
+    void (*on_result)(Result *result, void *context);
+    void *context;
+} RunOptions;
+
+typedef struct Runner Runner;
+
+/* `device` is as --device takes it, or NULL for the default. Nothing is started yet. */
+Runner *runner_new(const char *device);
+void runner_free(Runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
+
+/* Starts the device unless it is running, and describes it. */
+const DeviceInfo *runner_start(Runner *runner, Error **error);
+
+/* What a device means to a config's expressions; it points into `device`. With NULL, the
+ * emulator's default target, for resolving cases before any device has started. */
+Target runner_target(const DeviceInfo *device);
+
+/* The result, whatever went wrong; NULL only if the run was cancelled. */
+Result *runner_run(Runner *runner, Case *selected, const RunOptions *options);
+
+/* From any thread: ends the run in progress, and refuses later ones until runner_resume. */
+void runner_cancel(Runner *runner);
+void runner_resume(Runner *runner);

@@ -1,0 +1,51 @@
+/* Number formats: one table, and exact conversion between a format's codes and double.
+ * A code is an element's bits, in the low bits of a uint64_t. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef enum {
+    FORMAT_FLOAT,
+    FORMAT_SIGNED,
+    FORMAT_UNSIGNED,
+} FormatKind;
+
+typedef struct {
+    const char *name;  /* the canonical spelling */
+    const char *ctype; /* its type in device code: HIP's where there is one, else hiplens::NAME */
+    FormatKind kind;
+    int bits;
+    int mantissa_bits; /* stored fraction bits; 0 for an integer */
+    bool has_infinity;
+    bool has_nan;
+    double lowest; /* the finite range */
+    double max;
+    double min_normal; /* 1 for an integer */
+    double smallest;   /* the least positive value */
+} Format;
+
+/* The table in order; NULL past its end. Formats are compared by address. */
+const Format *format_at(int index);
+
+/* By name or usual alias, in any letter case; NULL if there is none. */
+const Format *format_find(const char *name);
+
+/* The same, with an error that suggests a spelling or names both fp8 families. */
+const Format *format_parse(const char *name, Place place, Error **error);
+
+/* The nearest value, ties to even. Integers and formats of 8 bits or fewer saturate. */
+uint64_t format_encode(const Format *format, double value);
+double format_decode(const Format *format, uint64_t code);
+
+/* The distance between neighbouring values at `value`: one unit in the last place. */
+double format_ulp(const Format *format, double value);
+
+/* The element `offset` elements into memory, packed formats included. Storing a packed element
+ * rewrites its byte, so threads must not store to neighbours at once. */
+uint64_t format_load(const Format *format, const void *data, int64_t offset);
+void format_store(const Format *format, void *data, int64_t offset, uint64_t code);
+
+/* The bytes that hold `elements` elements, rounded up. */
+int64_t format_bytes(const Format *format, int64_t elements);

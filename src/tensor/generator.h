@@ -1,0 +1,41 @@
+/* Input values. Each depends only on the seed, the tensor's name and the element's index. */
+#pragma once
+
+#include "tensor/format.h"
+#include "tensor/layout.h"
+
+typedef struct {
+    const char *name;
+    const char *usage;   /* "uniform MIN MAX" */
+    const char *example; /* "uniform -1 1"; NULL if it takes a path */
+    const char *help;
+} GeneratorInfo;
+
+/* The table in order; NULL past its end. */
+const GeneratorInfo *generator_info_at(int index);
+
+/* A generator bound to one tensor. It is immutable, so threads may share it. */
+typedef struct Generator Generator;
+
+typedef struct {
+    const char *name;
+    const Format *format;
+    Layout layout;
+    uint64_t seed;
+} GeneratorTarget;
+
+/* Parses `text` and checks it against the tensor. A path is relative to `place`'s file, or to the
+ * current folder when there is none; the file is not read until values are asked for. */
+Generator *generator_new(const char *text, Place place, const GeneratorTarget *target,
+                         Error **error);
+void generator_free(Generator *generator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
+
+/* The canonical spelling, and the absolute path that it reads or NULL. */
+const char *generator_text(const Generator *generator);
+const char *generator_file(const Generator *generator);
+
+/* `count` values from flat index `first`, each one that the format holds. A large count uses all
+ * cores. Only a generator that reads a file can fail. */
+bool generator_values(const Generator *generator, int64_t first, int64_t count, double *values,
+                      Error **error);

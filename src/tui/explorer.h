@@ -1,0 +1,18 @@
+/* The explorer: hiplens's full-screen interface. */
+#pragma once
+
+#include "config/case.h"
+#include "run/runner.h"
+
+typedef struct {
+    GPtrArray *catalog;      /* of CatalogEntry */
+    const char *device;      /* or NULL for the default */
+    const char *case_id;     /* the case to start on, or NULL */
+    const char *kernel;      /* or NULL */
+    const Setting *settings; /* edits to the config that it starts on */
+    int setting_count;
+    RunOptions run;
+} ExplorerOptions;
+
+/* Returns when the user quits, with the terminal restored; false if it could not start. */
+bool explorer_run(const ExplorerOptions *options, Error **error);

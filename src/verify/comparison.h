@@ -1,0 +1,60 @@
+/* One output of a kernel held against its reference, element by element. A comparison is
+ * immutable and counted, and keeps its problem and buffers alive. */
+#pragma once
+
+#include "base/buffer.h"
+#include "config/problem.h"
+#include "tensor/tensor.h"
+
+/* One byte says how wrong an element is; a larger grade is worse. Between the named ones, a grade
+ * is GRADE_LIMIT + ceil(GRADES_PER_DECADE log10(error / allowed)). */
+enum {
+    GRADES_PER_DECADE = 16,
+    GRADE_EXACT = 0,        /* the reference, rounded to the output's format */
+    GRADE_LIMIT = 64,       /* the worst that is within the bound */
+    GRADE_EXCUSED = 65,     /* beyond it, but overflow or a flushed subnormal explains that */
+    GRADE_WRONG = 66,       /* the least mismatch */
+    GRADE_FAR = 253,        /* the worst finite one */
+    GRADE_NON_FINITE = 254, /* got or want is NaN or infinite, and the other is not the same */
+    GRADE_UNWRITTEN = 255,
+};
+
+typedef struct {
+    int64_t flat;  /* -1 for no element */
+    uint64_t code; /* got's bits */
+    double got;
+    double want;
+    double allowed;
+    uint8_t grade;
+} Element;
+
+typedef struct {
+    Problem *problem;
+    const Operand *operand;
+    Tensor got;            /* in the kernel's format and layout */
+    const double *want;    /* flat, unrounded */
+    const uint8_t *grades; /* flat */
+    int64_t elements;
+    int64_t mismatches; /* grades of GRADE_WRONG and worse, so the next two are among them */
+    int64_t non_finite;
+    int64_t unwritten;
+    int64_t excused;
+    Element first; /* the first mismatch */
+    Element worst; /* the largest error over allowed, in a pass too */
+} Comparison;
+
+Comparison *comparison_ref(Comparison *comparison);
+void comparison_unref(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_unref)
+
+Element comparison_element(const Comparison *comparison, int64_t flat);
+
+/* The nearest mismatch after (direction 1) or before (-1) `flat`, wrapping round; -1 if none. */
+int64_t comparison_next_mismatch(const Comparison *comparison, int64_t flat, int direction);
+
+/* "c[0, 256]  got unwritten  want 1.25  allowed 1.3e-05" */
+char *comparison_describe(const Comparison *comparison, int64_t flat);
+
+/* The character that stands for a grade in a map without colour, and the legend of them. */
+char comparison_grade_symbol(uint8_t grade);
+extern const char comparison_grade_legend[];

@@ -1,0 +1,14 @@
+/* Compiled code on disk. An entry is found by a key that holds the compiler's version, the target
+ * and the command line, and is good while the files that it was built from keep their contents.
+ * The cache is bounded and safe under parallel runs; a damaged entry or a failed write is a miss.
+ */
+#pragma once
+
+#include <glib.h>
+
+/* The stored bytes, or NULL. On a hit *files is the caller's, NULL-terminated. */
+GBytes *cache_find(const char *key, char ***files);
+
+/* `started` is g_get_real_time() from before the compiler ran: code is not stored if one of its
+ * files has been saved since. */
+void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes);

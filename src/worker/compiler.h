@@ -1,0 +1,18 @@
+/* Running an external compiler, and reading what any compiler says. */
+#pragma once
+
+#include "config/source.h"
+
+/* Appends the source's -I, -D and own flags, and kernels/include, to an array that frees them. */
+void compiler_add_options(GPtrArray *arguments, const Source *source);
+
+/* Runs the NULL-terminated command line and copies what it prints to the log. If it fails, the
+ * error is compiler_error's. */
+bool compiler_run(const char *const *arguments, const Source *source, Error **error);
+
+/* Sets the error from the first diagnostic in clang's or NVIDIA's output. One about the entry
+ * itself is placed in the config. Returns false. */
+bool compiler_error(const char *output, const Source *source, Error **error);
+
+/* The files named in a Makefile rule, as -MMD writes one; NULL-terminated, and the caller's. */
+char **compiler_read_dependencies(const char *path);
