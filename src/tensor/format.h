@@ -18,12 +18,15 @@ typedef struct {
     FormatKind kind;
     int bits;
     int mantissa_bits; /* stored fraction bits; 0 for an integer */
+    int bias;          /* of a float's exponent, or of pk_i4's value */
+    bool has_negative_zero;
     bool has_infinity;
     bool has_nan;
     double lowest; /* the finite range */
     double max;
     double min_normal; /* 1 for an integer */
     double smallest;   /* the least positive value */
+    const char *aliases[6];
 } Format;
 
 /* The table in order; NULL past its end. Formats are compared by address. */
@@ -35,7 +38,8 @@ const Format *format_find(const char *name);
 /* The same, with an error that suggests a spelling or names both fp8 families. */
 const Format *format_parse(const char *name, Place place, Error **error);
 
-/* The nearest value, ties to even. Integers and formats of 8 bits or fewer saturate. */
+/* The nearest value, ties to even. Integers and formats of 8 bits or fewer saturate finite values.
+ * An infinity that the format lacks becomes NaN, or else saturates; a NaN that it lacks, zero. */
 uint64_t format_encode(const Format *format, double value);
 double format_decode(const Format *format, uint64_t code);
 
@@ -49,3 +53,14 @@ void format_store(const Format *format, void *data, int64_t offset, uint64_t cod
 
 /* The bytes that hold `elements` elements, rounded up. */
 int64_t format_bytes(const Format *format, int64_t elements);
+
+/* The same for `count` elements at once, several times faster. `stride` counts elements. */
+void format_encode_many(const Format *format, const double *values, int64_t count, uint64_t *codes);
+void format_decode_many(const Format *format, const uint64_t *codes, int64_t count, double *values);
+void format_load_many(const Format *format, const void *data, int64_t offset, int64_t stride,
+                      int64_t count, uint64_t *codes);
+void format_store_many(const Format *format, void *data, int64_t offset, int64_t stride,
+                       int64_t count, const uint64_t *codes);
+
+/* Replaces each value with the nearest that the format holds, in the sense of format_encode. */
+void format_round_many(const Format *format, double *values, int64_t count);

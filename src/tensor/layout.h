@@ -34,6 +34,12 @@ void layout_index(const Layout *layout, int64_t flat, int64_t index[RANK_LIMIT])
 int64_t layout_flat(const Layout *layout, const int64_t index[RANK_LIMIT]);
 int64_t layout_offset(const Layout *layout, int64_t flat);
 
+/* Steps `index` to the next element in flat order. */
+void layout_advance(const Layout *layout, int64_t index[RANK_LIMIT]);
+
+/* The same offsets in the same flat order, over the fewest axes, and at least one. */
+Layout layout_merged(const Layout *layout);
+
 /* The flat index of the element at `offset`, or -1 if that is padding or outside. */
 int64_t layout_flat_at_offset(const Layout *layout, int64_t offset);
 
