@@ -12,3 +12,9 @@ GBytes *cache_find(const char *key, char ***files);
 /* `started` is g_get_real_time() from before the compiler ran: code is not stored if one of its
  * files has been saved since. */
 void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes);
+
+/* A hash of the files' contents, in hexadecimal; NULL if one cannot be read. */
+char *cache_hash_files(const char *const *files);
+
+/* Whether one of the files has been saved or removed since g_get_real_time() was `started`. */
+gboolean cache_files_changed(const char *const *files, gint64 started);

@@ -1,0 +1,283 @@
+#include "device/connection.h"
+
+#include "base/paths.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LOG_HEAD = 128 << 10, /* bytes kept from the start of the log, */
+    LOG_TAIL = 8 << 10,   /* and from its end, where a crash has its say */
+    GRACE = 250000,       /* microseconds for a cancelled call to end by itself */
+};
+
+struct Connection {
+    GPid process; /* 0 when there is none */
+    int socket;
+    int output;
+    int cancelled; /* an eventfd, readable from cancel to resume */
+    GString *log;
+    int64_t dropped;  /* bytes cut from the log, after its head */
+    char *last_words; /* the last line printed during this call */
+};
+
+Connection *connection_new(void)
+{
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){.cancelled = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                               .log = g_string_new(NULL)};
+    return connection;
+}
+
+void connection_free(Connection *connection)
+{
+    if (!connection)
+        return;
+    connection_stop(connection);
+    close(connection->cancelled);
+    g_string_free(connection->log, TRUE);
+    g_free(connection->last_words);
+    g_free(connection);
+}
+
+static bool readable(int descriptor)
+{
+    return poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, 0) > 0;
+}
+
+static void note_last_words(Connection *connection, char *text)
+{
+    const char *newline = strrchr(g_strchomp(text), '\n');
+    if (!*text)
+        return;
+    g_free(connection->last_words);
+    connection->last_words = g_strndup(newline ? newline + 1 : text, 300);
+}
+
+/* One read, which empties the pipe as it stood: a flood cannot keep the caller here. */
+static void read_output(Connection *connection, bool quiet)
+{
+    char text[(64 << 10) + 1];
+    ssize_t size = read(connection->output, text, sizeof text - 1);
+    if (size <= 0)
+        return;
+    for (ssize_t i = 0; i < size; i++)
+        if (!text[i])
+            text[i] = ' ';
+    text[size] = '\0';
+    GString *log = connection->log;
+    if (!quiet)
+        g_string_append_len(log, text, size);
+    gssize excess = (gssize)log->len - LOG_HEAD - LOG_TAIL;
+    if (excess > 0) {
+        g_string_erase(log, LOG_HEAD, excess);
+        connection->dropped += excess;
+    }
+    note_last_words(connection, text);
+}
+
+char *connection_take_log(Connection *connection)
+{
+    if (connection->dropped) {
+        Label cut = text_label("\n[%s left out]\n", text_bytes((double)connection->dropped).text);
+        g_string_insert(connection->log, LOG_HEAD, cut.text);
+    }
+    char *log = g_string_free(connection->log, FALSE);
+    connection->log = g_string_new(NULL);
+    connection->dropped = 0;
+    return log;
+}
+
+/* Hanging up is what ends a worker, as when hiplens itself dies. Returns its wait status. */
+static int hang_up(Connection *connection, bool quiet)
+{
+    int status = 0;
+    shutdown(connection->socket, SHUT_RDWR);
+    TEMP_FAILURE_RETRY(waitpid(connection->process, &status, 0));
+    read_output(connection, quiet);
+    close(connection->socket);
+    close(connection->output);
+    connection->process = 0;
+    return status;
+}
+
+void connection_stop(Connection *connection)
+{
+    if (connection->process)
+        hang_up(connection, false);
+}
+
+bool connection_running(Connection *connection)
+{
+    /* Between calls a worker has nothing to say but that it has gone. */
+    if (connection->process && readable(connection->socket))
+        connection_stop(connection);
+    return connection->process != 0;
+}
+
+static bool spawn(Connection *connection, int socket, int output, Error **error)
+{
+    g_autofree char *path = paths_helper("hiplens-worker");
+    const char *arguments[] = {path, NULL};
+    g_autoptr(GError) failure = NULL;
+    if (g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+                                         NULL, -1, output, output, &socket, &(int){WIRE_SOCKET}, 1,
+                                         &connection->process, NULL, NULL, NULL, &failure))
+        return true;
+    connection->process = 0;
+    error_set(error, NOWHERE, "cannot start the worker: %s", failure->message);
+    return error_advise(error, "build or install hiplens again");
+}
+
+bool connection_start(Connection *connection, Error **error)
+{
+    if (connection_running(connection))
+        return true;
+    int sockets[2] = {-1, -1};
+    int output[2] = {-1, -1};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
+        pipe2(output, O_CLOEXEC) != 0)
+        error_set(error, NOWHERE, "cannot start the worker: %s", g_strerror(errno));
+    else if (spawn(connection, sockets[1], output[1], error))
+        fcntl(output[0], F_SETFL, O_NONBLOCK);
+    close(sockets[1]);
+    close(output[1]);
+    connection->socket = sockets[0];
+    connection->output = output[0];
+    if (!connection->process) {
+        close(sockets[0]);
+        close(output[0]);
+    }
+    return connection->process != 0;
+}
+
+static void explain_death(Connection *connection, Call call, Error **error)
+{
+    /* The worker's keeper reports a signal as a shell would. */
+    int status = hang_up(connection, call.quiet);
+    int code = WEXITSTATUS(status);
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : MAX(code - 128, 0);
+    if (signal == SIGKILL || signal == SIGTERM) {
+        error_set(error, NOWHERE, "the worker was killed (SIG%s) while %s", sigabbrev_np(signal),
+                  call.doing);
+        error_advise(error, "if nobody killed it, the machine may be out of memory");
+        return;
+    }
+    Label how = signal ? text_label("crashed (%s)", g_strsignal(signal))
+                       : text_label("exited with status %d", code);
+    const char *words = connection->last_words;
+    error_set_kind(error, call.kernels ? ERROR_FAULT : ERROR_INVALID, NOWHERE,
+                   "the worker %s while %s%s%s", how.text, call.doing, words ? ": " : "",
+                   words ? words : "");
+}
+
+static void explain_timeout(Call call, Error **error)
+{
+    if (!call.kernels) {
+        error_set(error, NOWHERE, "gave up after %g s of %s", call.timeout, call.doing);
+        return;
+    }
+    error_set_kind(error, ERROR_FAULT, NOWHERE, "the kernel timed out after %g s", call.timeout);
+    error_advise(error, "look for a loop that never ends, or raise --timeout");
+}
+
+static json_t *refuse_cancelled(Error **error)
+{
+    error_set_kind(error, ERROR_CANCELLED, NOWHERE, "cancelled");
+    return NULL;
+}
+
+static gint64 deadline_after(double seconds)
+{
+    return g_get_monotonic_time() + (gint64)(MIN(seconds, 1e9) * G_USEC_PER_SEC);
+}
+
+static json_t *await_answer(Connection *connection, Call call, Error **error)
+{
+    gint64 deadline = deadline_after(call.timeout);
+    bool cancelled = false;
+    struct pollfd waits[] = {{.fd = connection->socket, .events = POLLIN},
+                             {.fd = connection->output, .events = POLLIN},
+                             {.fd = connection->cancelled, .events = POLLIN}};
+    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0;) {
+        if (poll(waits, cancelled ? 2 : 3, (int)MIN(left / 1000 + 1, G_MAXINT)) <= 0)
+            continue;
+        if (waits[1].revents)
+            read_output(connection, call.quiet);
+        if (waits[0].revents) {
+            json_t *answer = wire_receive(connection->socket, NULL);
+            if (!answer)
+                explain_death(connection, call, error);
+            if (!json_object_get(answer, "alive"))
+                return answer;
+            json_decref(answer);
+            if (!cancelled)
+                deadline = deadline_after(call.timeout);
+        } else if (!cancelled && waits[2].revents) {
+            cancelled = true;
+            deadline = g_get_monotonic_time() + GRACE;
+            connection_tell(connection, json_pack("{ss}", "call", "interrupt"));
+        }
+    }
+    hang_up(connection, call.quiet);
+    if (cancelled)
+        return refuse_cancelled(error);
+    explain_timeout(call, error);
+    return NULL;
+}
+
+json_t *connection_call(Connection *connection, Call call, json_t *request, Error **error)
+{
+    g_autoptr(json_t) taken = request;
+    if (readable(connection->cancelled))
+        return refuse_cancelled(error);
+    if (!connection->process) {
+        error_set(error, NOWHERE, "the worker stopped before %s", call.doing);
+        return NULL;
+    }
+    g_clear_pointer(&connection->last_words, g_free);
+    if (!wire_send(connection->socket, taken, call.buffer ? call.buffer->descriptor : -1)) {
+        explain_death(connection, call, error);
+        return NULL;
+    }
+    g_autoptr(json_t) answer = await_answer(connection, call, error);
+    if (!answer)
+        return NULL;
+    read_output(connection, call.quiet);
+    if (json_object_get(answer, "fatal"))
+        hang_up(connection, call.quiet);
+    if (!call.lasting && readable(connection->cancelled))
+        return refuse_cancelled(error);
+    if (!connection_succeeded(answer) && error && !*error)
+        *error = wire_error(json_object_get(answer, "error"));
+    return g_steal_pointer(&answer);
+}
+
+bool connection_succeeded(const json_t *answer)
+{
+    return answer && !json_object_get(answer, "error");
+}
+
+void connection_tell(Connection *connection, json_t *request)
+{
+    if (connection->process)
+        wire_send(connection->socket, request, -1);
+    json_decref(request);
+}
+
+void connection_cancel(Connection *connection)
+{
+    eventfd_write(connection->cancelled, 1);
+}
+
+void connection_resume(Connection *connection)
+{
+    eventfd_read(connection->cancelled, &(eventfd_t){0});
+}

@@ -1,0 +1,40 @@
+/* One worker process at a time: starting it, calling it, keeping what it prints, and explaining
+ * its death. */
+#pragma once
+
+#include "device/wire.h"
+
+typedef struct Connection Connection;
+
+typedef struct {
+    const char *doing; /* completes "while ...": compiling */
+    double timeout;    /* seconds of silence before the worker is killed */
+    bool kernels;      /* a crash or a hang is the kernel's, and so a fault */
+    bool quiet;        /* what is printed meanwhile is dropped */
+    bool lasting;      /* the answer holds something, so it is returned even after a cancel */
+    const Buffer *buffer;
+} Call;
+
+Connection *connection_new(void);
+void connection_free(Connection *connection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_free)
+
+bool connection_running(Connection *connection);
+
+/* Does nothing if the worker is running. */
+bool connection_start(Connection *connection, Error **error);
+void connection_stop(Connection *connection);
+
+/* Takes the request. The answer is the caller's; one that holds an error is returned too, with
+ * *error set, so test it with connection_succeeded. NULL if none came. */
+json_t *connection_call(Connection *connection, Call call, json_t *request, Error **error);
+bool connection_succeeded(const json_t *answer);
+
+/* Takes a request that gets no answer. */
+void connection_tell(Connection *connection, json_t *request);
+
+/* From any thread. */
+void connection_cancel(Connection *connection);
+void connection_resume(Connection *connection);
+
+char *connection_take_log(Connection *connection);

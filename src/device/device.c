@@ -1,0 +1,219 @@
+#include "device/device.h"
+
+#include "device/connection.h"
+
+/* Seconds. Only a kernel's limit is the user's to set; these catch a driver or compiler that hangs.
+ */
+enum {
+    KERNEL_TIMEOUT = 60,
+    DRIVER_TIMEOUT = 300,
+    COMPILER_TIMEOUT = 1800,
+};
+
+struct Device {
+    char *name;
+    Connection *connection;
+    DeviceInfo info;
+    int64_t generation;
+    double timeout;
+    char **files;
+};
+
+static void free_entry(void *entry)
+{
+    error_free(((DeviceEntry *)entry)->missing);
+    g_free(entry);
+}
+
+static void list_kind(Connection *connection, const char *kind, GPtrArray *entries)
+{
+    DeviceEntry entry = {0};
+    g_autoptr(json_t) answer = NULL;
+    if (connection_start(connection, &entry.missing))
+        answer =
+            connection_call(connection, (Call){"looking for devices", DRIVER_TIMEOUT},
+                            json_pack("{ss ss}", "call", "list", "kind", kind), &entry.missing);
+    if (entry.missing) {
+        g_strlcpy(entry.info.name, kind, sizeof entry.info.name);
+        g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
+    }
+    const json_t *found = json_object_get(answer, "devices");
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        entry.info = wire_info(json_array_get(found, i));
+        g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
+    }
+}
+
+GPtrArray *device_list(void)
+{
+    GPtrArray *entries = g_ptr_array_new_with_free_func(free_entry);
+    g_autoptr(Connection) connection = connection_new();
+    list_kind(connection, "hip", entries);
+    list_kind(connection, "cuda", entries);
+    list_kind(connection, "emu", entries);
+    return entries;
+}
+
+Device *device_new(const char *name)
+{
+    name = name ? name : g_getenv("HIPLENS_DEVICE");
+    Device *device = g_new(Device, 1);
+    *device = (Device){.name = name && *name ? g_strdup(name) : NULL,
+                       .connection = connection_new(),
+                       .timeout = KERNEL_TIMEOUT,
+                       .files = g_new0(char *, 1)};
+    return device;
+}
+
+void device_free(Device *device)
+{
+    if (!device)
+        return;
+    connection_free(device->connection);
+    g_strfreev(device->files);
+    g_free(device->name);
+    g_free(device);
+}
+
+const DeviceInfo *device_start(Device *device, Error **error)
+{
+    if (connection_running(device->connection))
+        return &device->info;
+    if (!connection_start(device->connection, error))
+        return NULL;
+    device->generation++;
+    g_autoptr(json_t) answer = connection_call(
+        device->connection, (Call){"opening the device", DRIVER_TIMEOUT, .lasting = true},
+        json_pack("{ss so}", "call", "open", "name", wire_pack_text(device->name)), error);
+    if (!connection_succeeded(answer)) {
+        connection_stop(device->connection);
+        return NULL;
+    }
+    device->info = wire_info(json_object_get(answer, "info"));
+    /* A later worker must not fall back to another device because this one has hung. */
+    g_free(device->name);
+    device->name = g_strdup(device->info.name);
+    return &device->info;
+}
+
+int64_t device_generation(const Device *device)
+{
+    return device->generation;
+}
+
+void device_set_timeout(Device *device, double seconds)
+{
+    device->timeout = seconds > 0 ? seconds : KERNEL_TIMEOUT;
+}
+
+void device_cancel(Device *device)
+{
+    connection_cancel(device->connection);
+}
+
+void device_resume(Device *device)
+{
+    connection_resume(device->connection);
+}
+
+char *device_take_log(Device *device)
+{
+    return connection_take_log(device->connection);
+}
+
+static json_t *call_compiler(Device *device, json_t *request, const Source *source, Error **error)
+{
+    json_object_set_new(request, "source", wire_pack_source(source));
+    json_object_set_new(request, "place", wire_pack_place(source->place));
+    json_t *answer =
+        connection_call(device->connection, (Call){"compiling", COMPILER_TIMEOUT}, request, error);
+    const json_t *files = json_object_get(answer, "files");
+    g_strfreev(device->files);
+    device->files = json_array_size(files) ? wire_texts(files)
+                                           : g_strdupv((char *[]){(char *)source->path, NULL});
+    if (!connection_succeeded(answer))
+        error_locate(error, source->place);
+    return answer;
+}
+
+Program *device_compile(Device *device, const Source *source, Error **error)
+{
+    g_autoptr(json_t) answer =
+        call_compiler(device, json_pack("{ss}", "call", "compile"), source, error);
+    return connection_succeeded(answer) ? wire_program(json_object_get(answer, "program")) : NULL;
+}
+
+const char *const *device_files(const Device *device)
+{
+    return (const char *const *)device->files;
+}
+
+Address device_allocate(Device *device, int64_t size, const char *label, Range data, Error **error)
+{
+    g_autoptr(json_t) answer = connection_call(
+        device->connection, (Call){"allocating memory", DRIVER_TIMEOUT, .lasting = true},
+        json_pack("{ss sI so sI sI}", "call", "allocate", "size", (json_int_t)size, "label",
+                  wire_pack_text(label), "data_offset", (json_int_t)data.offset, "data_size",
+                  (json_int_t)data.size),
+        error);
+    return wire_integer(answer, "address");
+}
+
+void device_release(Device *device, Address address)
+{
+    if (address)
+        connection_tell(device->connection,
+                        json_pack("{ss sI}", "call", "release", "address", (json_int_t)address));
+}
+
+static bool transfer(Device *device, const char *call, Address address, const Buffer *buffer,
+                     const Range *ranges, int64_t range_count, Error **error)
+{
+    g_autofree char *packed = g_base64_encode((const guchar *)ranges, range_count * sizeof *ranges);
+    g_autoptr(json_t) answer = connection_call(
+        device->connection, (Call){"copying a tensor", DRIVER_TIMEOUT, .buffer = buffer},
+        json_pack("{ss sI sI ss}", "call", call, "address", (json_int_t)address, "size",
+                  (json_int_t)buffer->size, "ranges", packed),
+        error);
+    return connection_succeeded(answer);
+}
+
+bool device_upload(Device *device, Address address, const Buffer *buffer, const Range *ranges,
+                   int64_t range_count, Error **error)
+{
+    return transfer(device, "upload", address, buffer, ranges, range_count, error);
+}
+
+bool device_download(Device *device, Address address, Buffer *buffer, const Range *ranges,
+                     int64_t range_count, Error **error)
+{
+    return transfer(device, "download", address, buffer, ranges, range_count, error);
+}
+
+bool device_run(Device *device, Steps steps, Error **error)
+{
+    g_autoptr(json_t) answer = connection_call(
+        device->connection, (Call){"running the kernel", device->timeout, .kernels = true},
+        json_pack("{ss so}", "call", "run", "steps", wire_pack_steps(steps)), error);
+    return connection_succeeded(answer);
+}
+
+GArray *device_time(Device *device, Steps restore, Steps steps, Error **error)
+{
+    /* The worker is heard from between samples, though not after each quick one. */
+    Call call = {"timing the kernel", device->timeout + 2, .kernels = true, .quiet = true};
+    g_autoptr(json_t) answer =
+        connection_call(device->connection, call,
+                        json_pack("{ss so so}", "call", "time", "restore", wire_pack_steps(restore),
+                                  "steps", wire_pack_steps(steps)),
+                        error);
+    if (!connection_succeeded(answer))
+        return NULL;
+    const json_t *packed = json_object_get(answer, "samples");
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t i = 0; i < json_array_size(packed); i++) {
+        double sample = json_number_value(json_array_get(packed, i));
+        g_array_append_val(samples, sample);
+    }
+    return samples;
+}

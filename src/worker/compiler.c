@@ -1,0 +1,134 @@
+#include "worker/compiler.h"
+
+#include "base/paths.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+void compiler_add_options(GPtrArray *arguments, const Source *source)
+{
+    for (const char *const *folder = source->includes; *folder; folder++)
+        g_ptr_array_add(arguments, g_strconcat("-I", *folder, NULL));
+    g_autofree char *shipped = paths_data("kernels/include");
+    g_ptr_array_add(arguments, g_strconcat("-I", shipped, NULL));
+    for (const char *const *define = source->defines; *define; define++)
+        g_ptr_array_add(arguments, g_strconcat("-D", *define, NULL));
+    for (const char *const *flag = source->flags; *flag; flag++)
+        g_ptr_array_add(arguments, g_strdup(*flag));
+}
+
+bool compiler_capture(const char *const *arguments, char **output)
+{
+    g_autofree char *out = NULL;
+    g_autofree char *err = NULL;
+    g_autoptr(GError) failure = NULL;
+    int status = 0;
+    /* Leaving descriptors alone lets GLib use posix_spawn: forking a GPU's process is slow. */
+    if (!g_spawn_sync(NULL, (char **)arguments, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, &out, &err,
+                      &status, &failure)) {
+        *output = g_strdup_printf("error: %s\n", failure->message);
+        return false;
+    }
+    g_autofree char *death =
+        WIFSIGNALED(status)
+            ? g_strdup_printf("error: %s died: %s\n", arguments[0], g_strsignal(WTERMSIG(status)))
+            : NULL;
+    *output = g_strconcat(out, err, death, NULL);
+    return status == 0;
+}
+
+bool compiler_run(const char *const *arguments, const Source *source, Error **error)
+{
+    g_autofree char *output = NULL;
+    bool succeeded = compiler_capture(arguments, &output);
+    fputs(output, stderr);
+    return succeeded || compiler_error(output, source, error);
+}
+
+static GMatchInfo *find(const char *pattern, const char *output)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, output, 0, &match) ? g_steal_pointer(&match) : NULL;
+}
+
+static int fetch_number(const GMatchInfo *match, int group)
+{
+    g_autofree char *text = g_match_info_fetch(match, group);
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+static bool generated(const char *file)
+{
+    const char *scratch = g_get_tmp_dir();
+    return !g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
+           (strstr(scratch, "/hiplens-") && g_str_has_prefix(file, scratch));
+}
+
+bool compiler_error(const char *output, const Source *source, Error **error)
+{
+    /* file:line:column: error: text, or file(line): error #20: text */
+    g_autoptr(GMatchInfo) placed =
+        find("^(\\S.*?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)\\)): (?:fatal |catastrophic )?error"
+             "(?: #[\\w-]+)?: (.*)$",
+             output);
+    if (!placed) {
+        g_autoptr(GMatchInfo) bare = find("(?:error|fatal|ERROR) *: *(.+)$", output);
+        if (!bare)
+            bare = find("^(.+)$", output);
+        g_autofree char *text = bare ? g_match_info_fetch(bare, 1) : g_strdup("it gave no reason");
+        return error_set(error, source->place, "the compiler failed: %s", text);
+    }
+    g_autofree char *file = g_match_info_fetch(placed, 1);
+    g_autofree char *text = g_match_info_fetch(placed, 4);
+    if (!generated(file)) {
+        g_autofree char *path = g_canonicalize_filename(file, NULL);
+        Place place = {g_intern_string(path), fetch_number(placed, 2), fetch_number(placed, 3)};
+        return error_set(error, place, "%s", text);
+    }
+    g_autofree char *shown = paths_display(source->path);
+    if (strcmp(file, COMPILER_ENTRY_FILE) != 0)
+        return error_set(error, source->place, "cannot compile %s: %s", shown, text);
+
+    error_set(error, source->place, "not a kernel or variable of %s: %s", shown, text);
+    return error_advise(error, "write it as C++ would, with its namespace and every template "
+                               "argument; it must not be overloaded");
+}
+
+static void add_dependency(GPtrArray *files, GString *word)
+{
+    if (word->len && !generated(word->str)) {
+        /* Not tidied: a .. after a symbolic link is the file system's to follow. */
+        g_autofree char *current = g_get_current_dir();
+        char *path = g_path_is_absolute(word->str) ? g_strdup(word->str)
+                                                   : g_build_filename(current, word->str, NULL);
+        if (g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
+            g_free(path);
+        else
+            g_ptr_array_add(files, path);
+    }
+    g_string_truncate(word, 0);
+}
+
+char **compiler_read_dependencies(const char *path)
+{
+    GPtrArray *files = g_ptr_array_new();
+    g_autofree char *rule = NULL;
+    g_autoptr(GString) word = g_string_new(NULL);
+    const char *next = g_file_get_contents(path, &rule, NULL, NULL) ? strstr(rule, ": ") : NULL;
+    for (next = next ? next + 1 : ""; *next; next++) {
+        if ((next[0] == '\\' && (next[1] == ' ' || next[1] == '#')) ||
+            (next[0] == '$' && next[1] == '$'))
+            g_string_append_c(word, *++next);
+        else if (g_ascii_isspace(*next) || (next[0] == '\\' && next[1] == '\n'))
+            add_dependency(files, word);
+        else
+            g_string_append_c(word, *next);
+    }
+    add_dependency(files, word);
+    g_ptr_array_add(files, NULL);
+    return (char **)g_ptr_array_free(files, FALSE);
+}

@@ -1,0 +1,264 @@
+/* The worker: answers hiplens's requests (device/wire.h) with one backend. */
+#include "device/wire.h"
+#include "worker/keeper.h"
+#include "worker/programs.h"
+#include "worker/timing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* In the order of preference. */
+static const Backend *const backends[] = {
+#ifdef HAVE_EMULATOR
+    &emu_backend,
+#endif
+    NULL,
+};
+
+static const Backend *backend;
+static DeviceInfo info;
+
+typedef struct {
+    const json_t *request;
+    int descriptor;
+    json_t *answer;
+} Exchange;
+
+static const Backend *find_backend(const char *kind, Error **error)
+{
+    for (int i = 0; backends[i]; i++)
+        if (g_ascii_strcasecmp(backends[i]->name, kind) == 0)
+            return backends[i];
+    if (g_ascii_strcasecmp(kind, "emu") == 0) {
+        error_set(error, NOWHERE, "this hiplens was built without the emulator");
+        error_advise(error, "install LLVM 19 and clang 19 (Debian: llvm-19-dev clang-19), then "
+                            "configure with --enable-emulator and build again");
+    } else {
+        error_set(error, NOWHERE, "unknown device '%s'", kind);
+        error_suggest(error, kind, (const char *const[]){"hip", "cuda", "emu", NULL});
+    }
+    return NULL;
+}
+
+static const Backend *default_backend(Error **error)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(DeviceInfo));
+    for (int i = 0; backends[i]; i++)
+        if (backends[i]->list(found, NULL))
+            return backends[i];
+    find_backend("emu", error);
+    error_prefix(error, "no GPU was found ('hiplens devices' says why), and ");
+    return NULL;
+}
+
+static bool serve_list(Exchange *exchange, Error **error)
+{
+    const Backend *kind =
+        find_backend(json_string_value(json_object_get(exchange->request, "kind")), error);
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(DeviceInfo));
+    if (!kind || !kind->list(found, error))
+        return false;
+    json_t *devices = json_array();
+    for (guint i = 0; i < found->len; i++)
+        json_array_append_new(devices, wire_pack_info(&g_array_index(found, DeviceInfo, i)));
+    json_object_set_new(exchange->answer, "devices", devices);
+    return true;
+}
+
+static bool serve_open(Exchange *exchange, Error **error)
+{
+    g_autofree char *name = wire_text(json_object_get(exchange->request, "name"));
+    char *which = name ? strchr(name, ':') : NULL;
+    if (which)
+        *which++ = '\0';
+    backend = name ? find_backend(name, error) : default_backend(error);
+    if (!backend || !backend->open(which, &info, error))
+        return false;
+    json_object_set_new(exchange->answer, "info", wire_pack_info(&info));
+    return true;
+}
+
+static Source *requested_source(const Exchange *exchange)
+{
+    return wire_source(json_object_get(exchange->request, "source"),
+                       json_object_get(exchange->request, "place"));
+}
+
+static bool serve_compile(Exchange *exchange, Error **error)
+{
+    Source *source = requested_source(exchange);
+    g_auto(GStrv) files = NULL;
+    const Program *program = programs_load(backend, source, &files, error);
+    wire_source_free(source);
+    json_object_set_new(exchange->answer, "files", wire_pack_texts((const char *const *)files));
+    if (program)
+        json_object_set_new(exchange->answer, "program", wire_pack_program(program));
+    return program != NULL;
+}
+
+static bool serve_allocate(Exchange *exchange, Error **error)
+{
+    const json_t *request = exchange->request;
+    g_autofree char *label = wire_text(json_object_get(request, "label"));
+    Range data = {wire_integer(request, "data_offset"), wire_integer(request, "data_size")};
+    Address address = backend->allocate(wire_integer(request, "size"), label, data, error);
+    json_object_set_new(exchange->answer, "address", json_integer((json_int_t)address));
+    return address != 0;
+}
+
+static bool serve_release(Exchange *exchange, Error **error G_GNUC_UNUSED)
+{
+    backend->release(wire_integer(exchange->request, "address"));
+    return true;
+}
+
+static bool transfer(const Exchange *exchange, bool upload, Error **error)
+{
+    Address address = wire_integer(exchange->request, "address");
+    size_t size = MAX(wire_integer(exchange->request, "size"), 1);
+    char *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->descriptor, 0);
+    if (data == MAP_FAILED)
+        return error_set(error, NOWHERE, "cannot map a tensor: %s", g_strerror(errno));
+    gsize length = 0;
+    g_autofree Range *ranges = (Range *)(void *)g_base64_decode(
+        json_string_value(json_object_get(exchange->request, "ranges")), &length);
+    bool copied = true;
+    for (size_t i = 0; copied && i < length / sizeof *ranges; i++) {
+        Range range = ranges[i];
+        if (range.size)
+            copied = upload ? backend->upload(address + range.offset, data + range.offset,
+                                              range.size, error)
+                            : backend->download(data + range.offset, address + range.offset,
+                                                range.size, error);
+    }
+    munmap(data, size);
+    return copied;
+}
+
+static bool serve_upload(Exchange *exchange, Error **error)
+{
+    return transfer(exchange, true, error);
+}
+
+static bool serve_download(Exchange *exchange, Error **error)
+{
+    return transfer(exchange, false, error);
+}
+
+static Steps as_steps(const GArray *array)
+{
+    return (Steps){(const Step *)(void *)array->data, (int)array->len};
+}
+
+static bool serve_run(Exchange *exchange, Error **error)
+{
+    g_autoptr(GArray) steps = wire_steps(json_object_get(exchange->request, "steps"));
+    bool submitted = programs_submit(backend, as_steps(steps), error);
+    return backend->finish(error) && submitted;
+}
+
+/* Tells hiplens now and then that samples are still coming. All that it sends during a call is an
+ * interruption. */
+static bool still_wanted(void)
+{
+    static gint64 last_heard;
+    if (g_get_monotonic_time() - last_heard > G_USEC_PER_SEC / 10) {
+        g_autoptr(json_t) alive = json_pack("{sb}", "alive", true);
+        wire_send(WIRE_SOCKET, alive, -1);
+        last_heard = g_get_monotonic_time();
+    }
+    return poll(&(struct pollfd){.fd = WIRE_SOCKET, .events = POLLIN}, 1, 0) <= 0;
+}
+
+static bool serve_time(Exchange *exchange, Error **error)
+{
+    g_autoptr(GArray) restore = wire_steps(json_object_get(exchange->request, "restore"));
+    g_autoptr(GArray) steps = wire_steps(json_object_get(exchange->request, "steps"));
+    TimingJob job = {backend, info.emulated, as_steps(restore), as_steps(steps), still_wanted};
+    g_autoptr(GArray) samples = timing_measure(&job, error);
+    if (!samples)
+        return false;
+    json_t *packed = json_array();
+    for (guint i = 0; i < samples->len; i++)
+        json_array_append_new(packed, json_real(g_array_index(samples, double, i)));
+    json_object_set_new(exchange->answer, "samples", packed);
+    return true;
+}
+
+/* An "interrupt" that arrives after its call has ended matches nothing here. */
+static const struct {
+    const char *name;
+    bool (*serve)(Exchange *exchange, Error **error);
+    bool unanswered;
+} calls[] = {
+    {"list", serve_list},
+    {"open", serve_open},
+    {"compile", serve_compile},
+    {"allocate", serve_allocate},
+    {"release", serve_release, .unanswered = true},
+    {"upload", serve_upload},
+    {"download", serve_download},
+    {"run", serve_run},
+    {"time", serve_time},
+};
+
+_Noreturn void worker_abort(const Error *error)
+{
+    static GMutex first;
+    g_mutex_lock(&first);
+    /* The crashed thread may hold the stream's lock. */
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    wire_send(WIRE_SOCKET, json_pack("{so sb}", "error", wire_pack_error(error), "fatal", true),
+              -1);
+    _exit(1);
+}
+
+static void serve(const json_t *request, int descriptor)
+{
+    const char *name = json_string_value(json_object_get(request, "call"));
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        if (g_strcmp0(name, calls[i].name) != 0)
+            continue;
+        g_autoptr(json_t) answer = json_object();
+        g_autoptr(Error) error = NULL;
+        if (!calls[i].serve(&(Exchange){request, descriptor, answer}, &error)) {
+            error_set(&error, NOWHERE, "the device could not %s", name);
+            json_object_set_new(answer, "error", wire_pack_error(error));
+        }
+        fflush(stdout);
+        if (!calls[i].unanswered)
+            wire_send(WIRE_SOCKET, answer, -1);
+    }
+}
+
+int main(void)
+{
+    struct stat status;
+    if (fstat(WIRE_SOCKET, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+        fputs("hiplens-worker is started by hiplens\n", stderr);
+        return 2;
+    }
+    fcntl(WIRE_SOCKET, F_SETFD, FD_CLOEXEC);
+    keeper_start(WIRE_SOCKET);
+    /* Lines printed before a crash or a hang are the ones most wanted. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    /* A limit on file sizes costs a cache entry, not the worker. */
+    signal(SIGXFSZ, SIG_IGN);
+    for (;;) {
+        int descriptor = -1;
+        g_autoptr(json_t) request = wire_receive(WIRE_SOCKET, &descriptor);
+        if (!request)
+            _exit(0);
+        serve(request, descriptor);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+}

@@ -1,0 +1,128 @@
+#include "worker/programs.h"
+
+#include "device/wire.h"
+#include "worker/cache.h"
+#include "worker/probe.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    MOST_LOADED = 32
+};
+
+typedef struct {
+    json_t *source; /* NULL if a file was saved during the compilation */
+    Program *program;
+    Module *module;
+} Loaded;
+
+static GQueue table = G_QUEUE_INIT; /* the most recently used first */
+
+static Loaded *use(GList *link)
+{
+    g_queue_unlink(&table, link);
+    g_queue_push_head_link(&table, link);
+    return link->data;
+}
+
+static const Program *find_current(const json_t *source)
+{
+    for (GList *link = table.head; link; link = link->next) {
+        const Loaded *loaded = link->data;
+        if (!json_equal(loaded->source, source))
+            continue;
+        g_autofree char *hash = cache_hash_files((const char *const *)loaded->program->files);
+        if (g_strcmp0(hash, loaded->program->hash) == 0)
+            return use(link)->program;
+    }
+    return NULL;
+}
+
+static Module *compile(const Backend *backend, const Source *source, Program *program,
+                       Error **error)
+{
+    g_autofree char *appendix = probe_appendix(source, error);
+    if (!appendix)
+        return NULL;
+    int count = (int)g_strv_length((char **)source->entries);
+    g_autofree const char **entries = g_new0(const char *, count + 2);
+    for (int i = 0; i < count; i++)
+        entries[i] = source->entries[i];
+    entries[count] = PROBE_ENTRY;
+    Source probed = *source;
+    probed.entries = entries;
+
+    Provenance provenance = {0};
+    Module *module = backend->compile(&(Unit){&probed, appendix}, &provenance, error);
+    program->files = provenance.files;
+    program->compiler = provenance.compiler;
+    if (module && !probe_read(backend, module, count, program, error))
+        g_clear_pointer(&module, backend->unload);
+    return module;
+}
+
+static void keep(const Backend *backend, Loaded loaded)
+{
+    g_queue_push_head(&table, g_memdup2(&loaded, sizeof loaded));
+    if (table.length <= MOST_LOADED)
+        return;
+    g_autofree Loaded *oldest = g_queue_pop_tail(&table);
+    backend->unload(oldest->module);
+    program_free(oldest->program);
+    json_decref(oldest->source);
+}
+
+const Program *programs_load(const Backend *backend, const Source *source, char ***files,
+                             Error **error)
+{
+    static int64_t last_id;
+    g_autoptr(json_t) key = wire_pack_source(source);
+    const Program *current = find_current(key);
+    if (current) {
+        *files = g_strdupv(current->files);
+        return current;
+    }
+    if (access(source->path, R_OK) != 0) {
+        error_set(error, source->place, "cannot read %s: %s", source->path, g_strerror(errno));
+        return NULL;
+    }
+    gint64 started = g_get_real_time();
+    Program *program = g_new0(Program, 1);
+    Module *module = compile(backend, source, program, error);
+    *files = g_strdupv(program->files);
+    if (!module) {
+        program_free(program);
+        return NULL;
+    }
+    const char *const *read = (const char *const *)program->files;
+    program->id = ++last_id;
+    program->hash = cache_hash_files(read);
+    bool reusable = program->hash && !cache_files_changed(read, started);
+    keep(backend, (Loaded){reusable ? g_steal_pointer(&key) : NULL, program, module});
+    return program;
+}
+
+static Module *find_module(int64_t id)
+{
+    for (GList *link = table.head; link; link = link->next)
+        if (((Loaded *)link->data)->program->id == id)
+            return use(link)->module;
+    return NULL;
+}
+
+bool programs_submit(const Backend *backend, Steps steps, Error **error)
+{
+    for (const Step *step = steps.items; step < steps.items + steps.count; step++) {
+        bool needs_code = step->kind != STEP_FILL && step->kind != STEP_COPY;
+        Module *module = needs_code ? find_module(step->program) : NULL;
+        if (needs_code && !module)
+            return error_set(error, NOWHERE, "a case can use at most %d compiled sources",
+                             MOST_LOADED);
+        if (step->kind == STEP_LAUNCH && !(step->grid[0] && step->grid[1] && step->grid[2]))
+            continue;
+        if (!backend->submit(module, step, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,12 @@
+/* The programs that are loaded: the most recently used, each reused while its files are unchanged.
+ */
+#pragma once
+
+#include "worker/backend.h"
+
+/* The table owns the program. *files is the caller's, and is set after a failure too. */
+const Program *programs_load(const Backend *backend, const Source *source, char ***files,
+                             Error **error);
+
+/* Submits each step with its program's module, and does not wait. */
+bool programs_submit(const Backend *backend, Steps steps, Error **error);
