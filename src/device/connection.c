@@ -281,3 +281,8 @@ void connection_resume(Connection *connection)
 {
     eventfd_read(connection->cancelled, &(eventfd_t){0});
 }
+
+bool connection_cancelled(const Connection *connection)
+{
+    return readable(connection->cancelled);
+}

@@ -36,5 +36,6 @@ void connection_tell(Connection *connection, json_t *request);
 /* From any thread. */
 void connection_cancel(Connection *connection);
 void connection_resume(Connection *connection);
+bool connection_cancelled(const Connection *connection);
 
 char *connection_take_log(Connection *connection);

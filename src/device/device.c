@@ -116,6 +116,11 @@ void device_resume(Device *device)
     connection_resume(device->connection);
 }
 
+bool device_is_cancelled(const Device *device)
+{
+    return connection_cancelled(device->connection);
+}
+
 char *device_take_log(Device *device)
 {
     return connection_take_log(device->connection);
@@ -192,6 +197,8 @@ bool device_download(Device *device, Address address, Buffer *buffer, const Rang
 
 bool device_run(Device *device, Steps steps, Error **error)
 {
+    if (!steps.count)
+        return true;
     g_autoptr(json_t) answer = connection_call(
         device->connection, (Call){"running the kernel", device->timeout, .kernels = true},
         json_pack("{ss so}", "call", "run", "steps", wire_pack_steps(steps)), error);

@@ -50,6 +50,7 @@ void device_set_timeout(Device *device, double seconds);
  * device_resume. The worker is killed unless it answers within a moment. */
 void device_cancel(Device *device);
 void device_resume(Device *device);
+bool device_is_cancelled(const Device *device);
 
 /* What compilers and kernels have printed since the last call; long output is cut short. */
 char *device_take_log(Device *device);

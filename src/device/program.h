@@ -13,6 +13,7 @@ typedef enum {
 typedef struct {
     SlotKind kind;
     int offset; /* bytes from the start of the parameter */
+    int member; /* which of the struct's own members it is in, or which lane of a vector */
     /* The number's format, or the format pointed to: NULL for void, a vector or a struct. */
     const Format *format;
 } Slot;
@@ -22,7 +23,7 @@ typedef struct {
     int offset; /* bytes from the start of the argument block */
     int size;
     bool compound; /* a struct or a vector, which a list fills */
-    Slot *slots;   /* its scalars in order, nested structs and arrays flattened */
+    Slot *slots;   /* its scalars in order, flattened; they end at a class that is opaque */
     int slot_count;
 } Parameter;
 

@@ -236,9 +236,9 @@ static json_t *pack_parameter(const Parameter *parameter)
     json_t *slots = json_array();
     for (int i = 0; i < parameter->slot_count; i++) {
         const Slot *slot = &parameter->slots[i];
-        json_array_append_new(slots,
-                              json_pack("{si si ss?}", "kind", slot->kind, "offset", slot->offset,
-                                        "format", slot->format ? slot->format->name : NULL));
+        json_array_append_new(slots, json_pack("{si si si ss?}", "kind", slot->kind, "member",
+                                               slot->member, "offset", slot->offset, "format",
+                                               slot->format ? slot->format->name : NULL));
     }
     return json_pack("{so si si sb so}", "type", wire_pack_text(parameter->type), "offset",
                      parameter->offset, "size", parameter->size, "compound", parameter->compound,
@@ -259,6 +259,7 @@ static Parameter unpack_parameter(const json_t *packed)
         const char *format = json_string_value(json_object_get(slot, "format"));
         parameter.slots[i] = (Slot){.kind = wire_integer(slot, "kind"),
                                     .offset = (int)wire_integer(slot, "offset"),
+                                    .member = (int)wire_integer(slot, "member"),
                                     .format = format ? format_find(format) : NULL};
     }
     return parameter;

@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#pragma weak emu_backend
+
 /* In the order of preference. */
 static const Backend *const backends[] = {
 #ifdef HAVE_EMULATOR
@@ -108,7 +110,7 @@ static bool serve_allocate(Exchange *exchange, Error **error)
     const json_t *request = exchange->request;
     g_autofree char *label = wire_text(json_object_get(request, "label"));
     Range data = {wire_integer(request, "data_offset"), wire_integer(request, "data_size")};
-    Address address = backend->allocate(wire_integer(request, "size"), label, data, error);
+    Address address = backend->allocate(MAX(wire_integer(request, "size"), 1), label, data, error);
     json_object_set_new(exchange->answer, "address", json_integer((json_int_t)address));
     return address != 0;
 }

@@ -12,7 +12,8 @@ enum {
 };
 
 /* As in kernels/include/worker/probe.h. A Kernel is followed by its Parameters. A Parameter or a
- * Symbol is followed by its leaves (values and pointers), and an aggregate's leaves by its bytes.
+ * Symbol is followed by its leaves (values and pointers), and an aggregate's leaves by its bytes
+ * and its members.
  */
 typedef struct {
     int32_t tag;
@@ -91,7 +92,10 @@ static char *spelling(const Record *record)
 {
     const char *start = strstr(record->text, "T = ");
     const char *end = strrchr(record->text, ']');
-    return start && end > start ? g_strndup(start + 4, end - start - 4) : g_strdup("?");
+    GString *type =
+        start && end > start ? g_string_new_len(start + 4, end - start - 4) : g_string_new("?");
+    g_string_replace(type, "__nv_bool", "bool", 0);
+    return g_string_free(type, FALSE);
 }
 
 static const Format *integer_format(const char *type)
@@ -184,6 +188,7 @@ static bool add_slots(GArray *slots, const Record *leaf, const char *type, int o
         return false;
     for (int i = 0; i < lanes; i++) {
         g_array_append_val(slots, slot);
+        slot.member++;
         slot.offset += slot.format ? slot.format->bits / 8 : 0;
     }
     return true;
@@ -205,28 +210,49 @@ static const Record *after(const Record *record)
     return (const Record *)(record->text + (size_t)(record->length + 7) / 8 * 8);
 }
 
+/* `members` are the records after an aggregate's bytes. */
+static int find_member(const Record *members, const Record *leaf)
+{
+    int member = -1;
+    for (; members->tag == 'm' && members->count <= leaf->count; members = after(members))
+        member++;
+    return member;
+}
+
 /* Slots end at the first leaf that cannot be placed, so that no value lands in the wrong member. */
+static void add_members(GArray *slots, const Record *leaves, const Record *bytes)
+{
+    int offset = 0;
+    for (const Record *leaf = leaves; leaf != bytes; leaf = after(leaf)) {
+        g_autofree char *type = spelling(leaf);
+        guint first = slots->len;
+        offset = find_mark(bytes, leaf, type, offset);
+        if (offset < 0 || !add_slots(slots, leaf, type, offset))
+            return;
+        for (guint i = first; i < slots->len; i++)
+            g_array_index(slots, Slot, i).member = find_member(after(bytes), leaf);
+        offset += leaf->size;
+    }
+}
+
 static Parameter read_parameter(const Record **next)
 {
     const Record *head = *next;
-    const Record *end = after(head);
-    while (end->tag == 'v' || end->tag == 'p')
-        end = after(end);
-    const Record *bytes = end->tag == 'b' ? end : NULL;
-    *next = bytes ? after(bytes) : end;
+    const Record *bytes = NULL;
+    for (*next = after(head); g_ascii_islower((*next)->tag); *next = after(*next))
+        if ((*next)->tag == 'b')
+            bytes = *next;
 
     Parameter parameter = {.type = spelling(head), .size = head->size};
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-    bool wrapped_number = bytes && add_slots(slots, head, parameter.type, 0);
-    int offset = 0;
-    for (const Record *leaf = after(head); leaf != end && !wrapped_number; leaf = after(leaf)) {
-        g_autofree char *type = spelling(leaf);
-        offset = bytes ? find_mark(bytes, leaf, type, offset) : 0;
-        if (offset < 0 || !add_slots(slots, leaf, type, offset))
-            break;
-        offset += leaf->size;
+    if (!bytes && after(head) != *next) {
+        g_autofree char *type = spelling(after(head));
+        add_slots(slots, after(head), type, 0);
+    } else if (bytes && !add_slots(slots, head, parameter.type, 0)) {
+        add_members(slots, after(head), bytes);
+        parameter.compound = true;
     }
-    parameter.compound = (bytes && !wrapped_number) || slots->len != 1;
+    parameter.compound |= slots->len != 1;
     parameter.slot_count = (int)slots->len;
     parameter.slots = (Slot *)(void *)g_array_free(slots, FALSE);
     return parameter;

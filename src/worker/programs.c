@@ -121,6 +121,8 @@ bool programs_submit(const Backend *backend, Steps steps, Error **error)
                              MOST_LOADED);
         if (step->kind == STEP_LAUNCH && !(step->grid[0] && step->grid[1] && step->grid[2]))
             continue;
+        if (!needs_code && !step->size)
+            continue;
         if (!backend->submit(module, step, error))
             return false;
     }

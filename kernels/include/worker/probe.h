@@ -40,8 +40,6 @@ template <class T> struct Name {
     }
 };
 
-template <bool> struct Flag {
-};
 template <bool> struct Only {
 };
 template <> struct Only<true> {
@@ -136,26 +134,45 @@ template <int> struct Nth {
 
 template <class T, int... I, class = decltype(T{typename Nth<I>::type()...})>
 __device__ char takes(Indices<I...> *);
-template <class T> __device__ long takes(void *);
+template <class T, int... I, int... J,
+          class = decltype(T{typename Nth<I>::type()..., {}, typename Nth<J>::type()...})>
+__device__ char takes(Indices<I...> *, Indices<J...> *);
+template <class T> __device__ long takes(void *, void * = nullptr);
 
-template <class T, int N> struct Takes {
-    static constexpr bool value =
-        sizeof(hiplens_types::takes<T>((typename Count<N>::type *)nullptr)) == 1;
+/* Whether T takes a list of N fillers. */
+template <class T> struct Takes {
+    template <int N> struct Test {
+        static constexpr bool value =
+            sizeof(hiplens_types::takes<T>((typename Count<N>::type *)nullptr)) == 1;
+    };
+};
+
+/* The same after `First` fillers and a {}, which stands for a whole member however many leaves it
+ * has. */
+template <class T, int First> struct TakesAfter {
+    template <int N> struct Test {
+        static constexpr bool value =
+            sizeof(hiplens_types::takes<T>((typename Count<First>::type *)nullptr,
+                                           (typename Count<N>::type *)nullptr)) == 1;
+    };
+};
+
+template <class Q, int N> struct Holds : Q::template Test<N> {
 };
 
 /* A member with no default constructor makes shorter lists invalid. */
-template <class T, int N = 0, bool = Takes<T, N>::value || N == 32> struct Fewest {
+template <class Q, int N = 0, bool = Holds<Q, N>::value || N == 32> struct Fewest {
     static constexpr int value = N;
 };
-template <class T, int N> struct Fewest<T, N, false> : Fewest<T, N + 1> {
+template <class Q, int N> struct Fewest<Q, N, false> : Fewest<Q, N + 1> {
 };
 
-template <class T, int Low, int High> struct Most {
+template <class Q, int Low, int High> struct Most {
     static constexpr int middle = (Low + High + 1) / 2;
-    static constexpr bool fits = Takes<T, middle>::value;
-    static constexpr int value = Most<T, (fits ? middle : Low), (fits ? High : middle - 1)>::value;
+    static constexpr bool fits = Holds<Q, middle>::value;
+    static constexpr int value = Most<Q, (fits ? middle : Low), (fits ? High : middle - 1)>::value;
 };
-template <class T, int N> struct Most<T, N, N> {
+template <class Q, int N> struct Most<Q, N, N> {
     static constexpr int value = N;
 };
 
@@ -163,9 +180,27 @@ template <class T, bool = Open<T>::value> struct Leaves {
     static constexpr int value = 0;
 };
 template <class T> struct Leaves<T, true> {
-    static constexpr int low = Fewest<T>::value;
+    static constexpr int low = Fewest<Takes<T>>::value;
     static constexpr int more = sizeof(T) < 1024 ? (int)sizeof(T) + 8 : 1024;
-    static constexpr int value = Takes<T, low>::value ? Most<T, low, low + more>::value : 0;
+    static constexpr int value =
+        Holds<Takes<T>, low>::value ? Most<Takes<T>, low, low + more>::value : 0;
+};
+
+/* Records the leaf that each direct member starts at. */
+template <class T, int First, int Left> struct Members {
+    typedef TakesAfter<T, First> Q;
+    static constexpr bool single = Holds<Q, Left - 1>::value || !Holds<Q, 0>::value;
+    static constexpr int rest = Most<Q, (single ? Left - 1 : 0), Left - 1>::value;
+    static __device__ void write(Table &table)
+    {
+        hiplens_types::put(table, Record{'m', 0, 0, 0, First}, nullptr);
+        Members<T, First + Left - rest, rest>::write(table);
+    }
+};
+template <class T, int First> struct Members<T, First, 0> {
+    static __device__ void write(Table &)
+    {
+    }
 };
 
 template <class T> __device__ void flatten(Table &table, Indices<>)
@@ -175,8 +210,10 @@ template <class T> __device__ void flatten(Table &table, Indices<>)
 
 template <class T, int... I> __device__ void flatten(Table &table, Indices<0, I...>)
 {
+    table.leaves = 0;
     T object{Filler{&table}, typename Nth<I>::type{&table}...};
     hiplens_types::put(table, Record{'b', 0, 0, (int)sizeof(T), 0}, &(const char &)object);
+    Members<T, 0, Leaves<T>::value>::write(table);
 }
 
 template <class T> __device__ int describe(Table &table, int tag, long long count)
