@@ -1,0 +1,51 @@
+description: o = softmax(scale q k^T) v, for each head of each sample
+params:
+  batch: {value: 2, help: Samples}
+  heads: {value: 2, help: Heads of q and o}
+  kv_heads: {value: heads, help: "Heads of k and v, each shared by heads / kv_heads neighbours"}
+  queries: {value: 37, help: The length of the sequence in q and o}
+  keys: {value: queries, help: The length of the sequence in k and v}
+  head_dim: {value: 64, help: The length of each vector}
+  causal: {value: false, help: Query i sees only keys 0 to i}
+  scale: {value: 1 / sqrt(head_dim), help: Multiplies the scores}
+  type: {value: f16, help: The format of every tensor}
+  weight_type:
+    value: "type == f64 ? f64 : f32"
+    help: What a kernel may round the weights to before they meet v, as matrix units need
+let:
+  problem: [heads, kv_heads, queries, keys, head_dim, causal]
+  diagonal: min(queries, keys)
+  pairs: "causal ? diagonal * (diagonal + 1) / 2 + (queries - diagonal) * keys : queries * keys"
+  # The weights' unit roundoff as a multiple of f32's, where it is coarser.
+  coarseness: "weight_type == f16 ? pow(2, 13) : weight_type == bf16 ? pow(2, 16) : 0"
+requires:
+  is_float(type) && is_signed(type): attention needs a signed floating-point type, not ${type}
+  heads % kv_heads == 0: ${heads} heads cannot be shared evenly among kv_heads = ${kv_heads}
+  "type == f64 ? weight_type == f64 : weight_type in [f32, f16, bf16]":
+    weight_type is f64 where type is, and otherwise f32, f16 or bf16
+inputs:
+  q: {type: type, shape: [batch, heads, queries, head_dim], generator: normal 0 1}
+  k: {type: type, shape: [batch, kv_heads, keys, head_dim], generator: normal 0 1}
+  v: {type: type, shape: [batch, kv_heads, keys, head_dim], generator: normal 0 1}
+outputs:
+  o: {type: type, shape: [batch, heads, queries, head_dim], terms: keys + head_dim + 4}
+flops: 4 * batch * heads * head_dim * pairs
+reference:
+  source: reference.hip
+  entry: attention_reference
+  block: [64]
+  grid: [ceil(batch * heads * queries / 64)]
+  args: [q, k, v, o, o.magnitude, batch, problem, scale, coarseness]
+kernel:
+  source: attention.hip
+  entry: attention<hiplens::${type}, hiplens::${weight_type}, ${head_dim}>
+  compute: "type == f64 ? f64 : f32"
+  requires:
+    bits(type) >= 8: it does not unpack ${type}
+    head_dim * bits(type) <= 7168: tiles of q, k and v this long do not fit in shared memory
+    ? q.strides == strides(q.shape) && k.strides == strides(k.shape) && v.strides == k.strides
+      && o.strides == q.strides
+    : it needs row-major tensors with no padding
+  block: [16, 16]
+  grid: [batch * heads * ceil(queries / 16)]
+  args: [q, k, v, o, problem, scale]

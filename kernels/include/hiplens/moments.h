@@ -1,0 +1,50 @@
+// For the references of the norms: a row's statistics in double, and how rounding errors in them
+// reach the result. A magnitude is what the unit roundoff is multiplied by in the derived bound.
+#pragma once
+
+#include <hiplens/indices.h>
+
+namespace hiplens
+{
+
+struct Moments {
+    double mean;
+    double variance;
+    double inv_std;
+    double mean_magnitude; // that of any sum: its size, plus the root of its terms' squares
+
+    __device__ double normalize(double value) const
+    {
+        return (value - mean) * inv_std;
+    }
+
+    // The mean's error does not shrink when the subtraction cancels, and inv_std then scales it.
+    __device__ double magnitude(double value) const
+    {
+        return (fabs(value - mean) + mean_magnitude) * inv_std;
+    }
+
+    // A mean that is out by d adds d^2 to the variance. In f32, d is about 2^-22 of its magnitude.
+    __device__ double variance_magnitude() const
+    {
+        return variance + 0x1p-20 * mean_magnitude * mean_magnitude;
+    }
+};
+
+// Of element(0) to element(count - 1).
+template <typename Element> __device__ Moments moments(index_t count, double eps, Element element)
+{
+    double sum = 0, squares = 0, deviations = 0;
+    for (index_t i = 0; i < count; i++)
+        sum += element(i);
+    const double mean = sum / count;
+    for (index_t i = 0; i < count; i++) {
+        const double value = element(i);
+        squares += value * value;
+        deviations += (value - mean) * (value - mean);
+    }
+    const double variance = deviations / count;
+    return {mean, variance, 1 / sqrt(variance + eps), fabs(mean) + sqrt(squares) / count};
+}
+
+} // namespace hiplens

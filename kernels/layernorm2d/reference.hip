@@ -1,0 +1,66 @@
+#include <hiplens/moments.h>
+
+using namespace hiplens;
+
+// A tensor that the case lacks is a null pointer.
+struct Inputs {
+    const double *x, *x_bias, *x_residual, *gamma, *beta, *sm_scale;
+};
+
+struct Output {
+    double *value, *magnitude;
+
+    __device__ void set(index_t at, double want, double size) const
+    {
+        if (value) {
+            value[at] = want;
+            magnitude[at] = size;
+        }
+    }
+};
+
+// Scales a row of y so that its largest element is `limit`.
+__device__ void quantize(Output y, Output y_scale, index_t i, index_t n, double limit)
+{
+    double peak = 0, magnitude = 0;
+    for (index_t at = i * n; at < (i + 1) * n; at++) {
+        if (fabs(y.value[at]) > peak || y.value[at] != y.value[at])
+            peak = fabs(y.value[at]);
+        magnitude = fmax(magnitude, y.magnitude[at]);
+    }
+    y_scale.set(i, peak / limit, magnitude / limit);
+    const double gain = peak == 0 ? 0 : limit / peak;
+    for (index_t at = i * n; at < (i + 1) * n; at++)
+        y.set(at, y.value[at] * gain, y.magnitude[at] * gain);
+}
+
+__global__ void layernorm2d_reference(Inputs in, Output y, Output y_residual, Output y_scale,
+                                      Output mean, Output inv_std, index_t m, index_t n, double eps,
+                                      double limit)
+{
+    const index_t i = thread_index();
+    if (i >= m)
+        return;
+    const auto bias = [&](index_t j) { return in.x_bias ? in.x_bias[j] : 0; };
+    const auto residual = [&](index_t j) { return in.x_residual ? in.x_residual[i * n + j] : 0; };
+    const auto v = [&](index_t j) { return in.x[i * n + j] + bias(j) + residual(j); };
+    // With two adds, the first one's rounding stays when the second cancels.
+    const auto lost = [&](index_t j) { return in.x_bias ? fabs(residual(j)) : 0; };
+
+    Moments row = moments(n, eps, v);
+    for (index_t j = 0; j < n; j++)
+        row.mean_magnitude += lost(j) / n / sqrt(double(n));
+    mean.set(i, row.mean, row.mean_magnitude);
+    // The adds round each element, which moves the deviation by a share of the mean.
+    inv_std.set(i, row.inv_std, row.inv_std * (1 + row.mean_magnitude * row.inv_std));
+
+    for (index_t j = 0; j < n; j++) {
+        const double smooth = in.sm_scale ? in.sm_scale[j] : 1;
+        const double z = row.normalize(v(j)) * in.gamma[j] + in.beta[j];
+        const double size = row.magnitude(v(j)) + lost(j) * row.inv_std;
+        y.set(i * n + j, z * smooth, (size * fabs(in.gamma[j]) + fabs(in.beta[j])) * fabs(smooth));
+        y_residual.set(i * n + j, v(j), fabs(v(j)) + lost(j));
+    }
+    if (y_scale.value)
+        quantize(y, y_scale, i, n, limit);
+}

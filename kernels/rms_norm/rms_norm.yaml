@@ -1,0 +1,49 @@
+description: y = x / sqrt(mean(x^2) + eps), with the mean over some axes
+params:
+  shape: {value: [33, 1000], size: true, help: The extents of x and y}
+  axis: {value: -1, help: "The axis, or list of axes, that the mean is taken over"}
+  affine: {value: false, help: "Multiply by gamma, which spans those axes"}
+  eps: {value: 1e-5, help: Added to the mean square}
+  type: {value: f16, help: The format of every tensor}
+let:
+  rank: len(shape)
+  reduced: "[i for i in range(rank) if i in list(axis) || i - rank in list(axis)]"
+  kept: "[i for i in range(rank) if !(i in reduced)]"
+  # A row is the n elements that differ only along the reduced axes.
+  n: prod([shape[i] for i in reduced])
+  row_count: prod(shape) / n
+  rows: "[[shape[i], strides(shape)[i]] for i in reverse(kept)]"
+  columns: "[[shape[i], strides(shape)[i]] for i in reverse(reduced)]"
+  # Contiguous rows that start on 16-byte boundaries are read in vectors, four for each thread.
+  width: "reduced[0] == len(kept) && n * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
+  threads: min(512, ceil(n / width / 4 / device.wave) * device.wave)
+  row_shape: "[shape[i] for i in reduced]"
+requires:
+  len(reduced) > 0 && len(reduced) == len(list(axis)):
+    axis is ${axis}, but must name different axes of the ${rank} in shape
+  is_float(type) && is_signed(type): a norm needs a signed floating-point type, not ${type}
+  eps >= 0: eps is added to a variance under a square root, so it cannot be negative
+inputs:
+  x: {type: type, shape: shape, generator: normal 1 2}
+  gamma: {type: type, shape: row_shape, generator: uniform 0.5 1.5, when: affine}
+outputs:
+  # A sum over the row, and the few roundings after it.
+  y: {type: type, shape: shape, terms: n + 4}
+flops: "(affine ? 4 : 3) * prod(shape)"
+reference:
+  source: reference.hip
+  entry: rms_norm_reference
+  block: [64]
+  grid: [ceil(row_count / 64)]
+  args: [x, gamma, y, y.magnitude, rows, columns, row_count, n, eps]
+kernel:
+  source: rms_norm.hip
+  entry: rms_norm<hiplens::${type}, ${width}>
+  compute: "type == f64 ? f64 : f32"
+  requires:
+    bits(type) >= 8: it does not unpack ${type}
+    x.strides == strides(shape) && y.strides == x.strides:
+      it needs row-major tensors with no padding
+  block: [threads]
+  grid: [row_count]
+  args: [x, gamma, y, rows, columns, n, eps]

@@ -1,0 +1,44 @@
+description: y = exp(x) / sum(exp(x)), with the sum over some axes
+params:
+  shape: {value: [33, 1000], size: true, help: The extents of x and y}
+  axis: {value: -1, help: "The axis, or list of axes, along which y sums to 1"}
+  type: {value: f16, help: The format of x and y}
+let:
+  rank: len(shape)
+  reduced: "[i for i in range(rank) if i in list(axis) || i - rank in list(axis)]"
+  kept: "[i for i in range(rank) if !(i in reduced)]"
+  # A row is the n elements that differ only along the reduced axes.
+  n: prod([shape[i] for i in reduced])
+  row_count: prod(shape) / n
+  rows: "[[shape[i], strides(shape)[i]] for i in reverse(kept)]"
+  columns: "[[shape[i], strides(shape)[i]] for i in reverse(reduced)]"
+  # Contiguous rows that start on 16-byte boundaries are read in vectors, four for each thread.
+  width: "reduced[0] == len(kept) && n * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
+  threads: min(512, ceil(n / width / 4 / device.wave) * device.wave)
+requires:
+  len(reduced) > 0 && len(reduced) == len(list(axis)):
+    axis is ${axis}, but must name different axes of the ${rank} in shape
+  is_float(type) && is_signed(type): softmax needs a signed floating-point type, not ${type}
+inputs:
+  x: {type: type, shape: shape, generator: normal 0 2}
+outputs:
+  # A sum over the row, and the few roundings around it.
+  y: {type: type, shape: shape, terms: n + 4}
+flops: 5 * prod(shape)
+reference:
+  source: reference.hip
+  entry: softmax_reference
+  block: [64]
+  grid: [ceil(row_count / 64)]
+  args: [x, y, y.magnitude, rows, columns, row_count, n]
+kernel:
+  source: softmax.hip
+  entry: softmax<hiplens::${type}, ${width}>
+  compute: "type == f64 ? f64 : f32"
+  requires:
+    bits(type) >= 8: it does not unpack ${type}
+    x.strides == strides(shape) && y.strides == x.strides:
+      it needs row-major tensors with no padding
+  block: [threads]
+  grid: [row_count]
+  args: [x, y, rows, columns, n]
