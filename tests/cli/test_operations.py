@@ -10,7 +10,6 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
 """
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -18,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, hiplens, run, run_one, sets
+from support import ROOT, run, run_one, sets
 
 OPERATIONS = sorted(
     path.stem for path in ROOT.glob("kernels/*/*.yaml") if path.stem == path.parent.name
