@@ -40,6 +40,7 @@ template <Function FN, typename A> __device__ A activate(A x, Coefficients<A> c)
     case fn_silu:
         return x * sigmoid(x);
     }
+    __builtin_unreachable();
 }
 
 template <typename T, Function FN, typename A = value_t<T>>

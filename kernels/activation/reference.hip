@@ -30,6 +30,7 @@ template <Function FN> __device__ double value_of(double x, Coefficients<double>
     case fn_silu:
         return x / (1 + exp(-x));
     }
+    __builtin_unreachable();
 }
 
 // What the usual way of writing each function can lose, beyond a few roundings of its result y.

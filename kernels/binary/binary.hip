@@ -34,6 +34,7 @@ template <Function FN, typename T> __device__ T on_integers(T a, T b)
     case fn_shr:
         return ui64(b) < bits ? T(a >> b) : is_signed ? T(a >> (bits - 1)) : T(0);
     }
+    __builtin_unreachable();
 }
 
 template <Function FN, int WIDTH, typename T> __device__ void combine(const T *a, const T *b, T *c)

@@ -44,6 +44,7 @@ template <Function FN> __device__ ui64 on_bits(ui64 a, ui64 b, bool is_signed, u
     case fn_shr:
         return b < bits ? sign ^ ((sign ^ a) >> b) : sign;
     }
+    __builtin_unreachable();
 }
 
 template <Function FN>

@@ -3,7 +3,7 @@
 //
 //     const auto row = hold_row(n, [=](index_t column) { return load_vector<8>(x + column); });
 //     const float total = row.sum([](float value) { return value; });
-//     row.each([&](auto values, index_t column) { store_vector(y + column, values * total); });
+//     row.each([=](Vector<float, 8> v, index_t column) { store_vector(y + column, v * total); });
 #pragma once
 
 #include <hiplens/indices.h>

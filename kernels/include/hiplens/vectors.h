@@ -75,7 +75,15 @@ __device__ __forceinline__ void store_vector(T *to, const Vector<A, WIDTH> &valu
 #pragma unroll
     for (int i = 0; i < WIDTH; i++)
         packet.at[i] = convert<T>(values.at[i]);
-    *reinterpret_cast<Packet<T, WIDTH> *>(to) = packet;
+#ifdef __CUDA_ARCH__
+    // In unrolled code NVIDIA's compiler splits a plain store into words, but not this intrinsic.
+    if constexpr (sizeof packet == 16)
+        __stwb(reinterpret_cast<uint4 *>(to), bit_cast<uint4>(packet));
+    else if constexpr (sizeof packet == 8 && WIDTH > 1)
+        __stwb(reinterpret_cast<uint2 *>(to), bit_cast<uint2>(packet));
+    else
+#endif
+        *reinterpret_cast<Packet<T, WIDTH> *>(to) = packet;
 }
 
 } // namespace hiplens
