@@ -12,16 +12,18 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
 import json
 import re
 import shutil
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, run, run_one, sets
+from support import ROOT, hiplens, run, run_one, sets
 
 OPERATIONS = sorted(
     path.stem for path in ROOT.glob("kernels/*/*.yaml") if path.stem == path.parent.name
 )
+MANUAL = ROOT / "man/hiplens-ops.7"
 DEVICES = [
     pytest.param(["--device", "emu:gfx90a"], id="gfx90a", marks=pytest.mark.emu),
     pytest.param(["--device", "emu:gfx1100"], id="gfx1100", marks=pytest.mark.emu),
@@ -131,3 +133,33 @@ def test_impossible_case_says_why(operation, case):
     result = run_one(operation, *options(case["set"]), status=2)
     assert result["verdict"] == "error"
     assert case["says"] in result["reason"]
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_manual_has_the_real_params_and_tensors(operation):
+    sections = re.split(r"^\.S[sh] (.*)\n", MANUAL.read_text(), flags=re.MULTILINE)
+    section = sections[sections.index(operation) + 1]
+    listed = json.loads(hiplens("list", "--json", operation).stdout)
+    written = yaml.safe_load(Path(listed["path"]).read_text())
+
+    items = "\n".join(re.findall(r"^\.It Cm .*", section, re.MULTILINE))
+    assert sorted(re.findall(r"\bCm (\w+)", items)) == sorted(listed["params"])
+    assert set(re.findall(r"\w+", " ".join(re.findall(r"\bVa (.*)", section)))) >= {
+        *written["inputs"],
+        *written["outputs"],
+    }
+    for name, choices in listed["choices"].items():
+        if not name.endswith("type"):
+            assert set(choices) <= set(re.findall(r"\w+", section)), name
+    for name, param in written["params"].items():
+        assert param["help"], name
+
+    # An item gives one default for all its params, or one for each.
+    for names, defaults in re.findall(r'^\.It (Cm .*) Pq "([^"]*)"', section, re.MULTILINE):
+        try:
+            stated = yaml.safe_load(f"[{defaults}]".replace("\\-", "-").replace("e-", ".0e-"))
+        except yaml.YAMLError:
+            continue  # prose
+        for name, default in zip(re.findall(r"Cm (\w+)", names), cycle(stated)):
+            if not isinstance(default, str) and not any(" " in str(word) for word in stated[1:]):
+                assert listed["params"][name] == default, name
