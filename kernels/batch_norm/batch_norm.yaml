@@ -15,6 +15,8 @@ let:
   n: prod(shape) / channels
   running: affine || training
   width: "inner * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
+  # The greatest value of the type that kernels compute in.
+  ceiling: "highest(type == f64 ? f64 : f32)"
 requires:
   -len(shape) <= axis && axis < len(shape): axis is ${axis}, but shape has ${len(shape)} axes
   is_float(type) && is_signed(type): a norm needs a signed floating-point type, not ${type}
@@ -40,11 +42,12 @@ reference:
       block: [64]
       grid: [ceil(channels / 64)]
       args: [x, mean, var, new_mean, new_mean.magnitude, new_var, new_var.magnitude,
-             [channels, inner, n], momentum]
+             [channels, inner, n], momentum, [eps, ceiling]]
     - entry: batch_norm_reference
       block: [64]
       grid: [ceil(channels / 64)]
-      args: [x, gamma, beta, mean, var, y, y.magnitude, [channels, inner, n], training, eps]
+      args: [x, gamma, beta, mean, var, y, y.magnitude, [channels, inner, n], training,
+             [eps, ceiling]]
 kernel:
   source: batch_norm.hip
   compute: "type == f64 ? f64 : f32"

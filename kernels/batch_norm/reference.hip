@@ -11,40 +11,42 @@ struct Batch {
         return (j / inner * channels + channel) * inner + j % inner;
     }
 
-    __device__ Moments statistics(const double *x, index_t channel, double eps) const
+    __device__ Moments statistics(const double *x, index_t channel, Norm norm) const
     {
-        return moments(n, eps, [&](index_t j) { return x[offset(channel, j)]; });
+        return moments(n, norm, [&](index_t j) { return x[offset(channel, j)]; });
     }
 };
 
 __global__ void batch_norm_reference(const double *x, const double *gamma, const double *beta,
                                      const double *mean, const double *var, double *y,
-                                     double *magnitude, Batch batch, bool training, double eps)
+                                     double *magnitude, Batch batch, bool training, Norm norm)
 {
     const index_t c = thread_index();
     if (c >= batch.channels)
         return;
     const double centre = mean ? mean[c] : 0, variance = var ? var[c] : 1;
-    const Moments running = {centre, variance, 1 / sqrt(variance + eps), fabs(centre)};
-    const Moments channel = training ? batch.statistics(x, c, eps) : running;
+    const Moments running = {centre, variance, 1 / sqrt(variance + norm.eps), fabs(centre), 0};
+    const Moments channel = training ? batch.statistics(x, c, norm) : running;
     const double scale = gamma ? gamma[c] : 1, shift = beta ? beta[c] : 0;
     for (index_t j = 0; j < batch.n; j++) {
         const index_t at = batch.offset(c, j);
         y[at] = channel.normalize(x[at]) * scale + shift;
-        magnitude[at] = channel.magnitude(x[at]) * fabs(scale) + fabs(shift);
+        magnitude[at] = channel.magnitude(x[at]) * fabs(scale) + fabs(shift) + channel.overflow;
     }
 }
 
 __global__ void running_reference(const double *x, const double *mean, const double *var,
                                   double *new_mean, double *mean_magnitude, double *new_var,
-                                  double *var_magnitude, Batch batch, double momentum)
+                                  double *var_magnitude, Batch batch, double momentum, Norm norm)
 {
     const index_t c = thread_index();
     if (c >= batch.channels)
         return;
-    const Moments channel = batch.statistics(x, c, 0);
+    const Moments channel = batch.statistics(x, c, norm);
     new_mean[c] = (1 - momentum) * mean[c] + momentum * channel.mean;
     new_var[c] = (1 - momentum) * var[c] + momentum * channel.variance;
-    mean_magnitude[c] = (1 - momentum) * fabs(mean[c]) + momentum * channel.mean_magnitude;
-    var_magnitude[c] = (1 - momentum) * fabs(var[c]) + momentum * channel.variance_magnitude();
+    mean_magnitude[c] =
+        (1 - momentum) * fabs(mean[c]) + momentum * channel.mean_magnitude + channel.overflow;
+    var_magnitude[c] =
+        (1 - momentum) * fabs(var[c]) + momentum * channel.variance_magnitude() + channel.overflow;
 }

@@ -14,6 +14,8 @@ let:
   # Rows that start on 16-byte boundaries are read in vectors, four for each thread.
   width: "n * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
   threads: min(512, ceil(n / width / 4 / device.wave) * device.wave)
+  # The greatest value of the type that kernels compute in.
+  ceiling: "highest(type == f64 ? f64 : f32)"
 requires:
   len(shape) >= 2: shape starts with samples and channels, so ${shape} has too few axes
   is_float(type) && is_signed(type): a norm needs a signed floating-point type, not ${type}
@@ -31,7 +33,7 @@ reference:
   entry: instance_norm_reference
   block: [64]
   grid: [ceil(row_count / 64)]
-  args: [x, gamma, beta, y, y.magnitude, row_count, n, "shape[1]", flat, eps]
+  args: [x, gamma, beta, y, y.magnitude, row_count, n, "shape[1]", flat, [eps, ceiling]]
 kernel:
   source: instance_norm.hip
   entry: instance_norm<hiplens::${type}, ${width}>

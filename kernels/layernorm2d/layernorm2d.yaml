@@ -28,6 +28,8 @@ let:
   quantized: fused_quant != 0
   # A sum over the row, and the few roundings around it.
   row_terms: n + 8
+  # The greatest value of the type that kernels compute in.
+  ceiling: "highest(type == f64 ? f64 : f32)"
 requires:
   is_float(type) && is_signed(type): a norm needs a signed floating-point type, not ${type}
   is_float(sm_scale_type) && is_float(y_scale_type): the scales need floating-point types
@@ -82,7 +84,7 @@ reference:
     - [inv_std, inv_std.magnitude]
     - m
     - n
-    - eps
+    - [eps, ceiling]
     - highest(out_type)
 kernel:
   source: layernorm2d.hip

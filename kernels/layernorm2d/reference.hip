@@ -35,7 +35,7 @@ __device__ void quantize(Output y, Output y_scale, index_t i, index_t n, double 
 }
 
 __global__ void layernorm2d_reference(Inputs in, Output y, Output y_residual, Output y_scale,
-                                      Output mean, Output inv_std, index_t m, index_t n, double eps,
+                                      Output mean, Output inv_std, index_t m, index_t n, Norm norm,
                                       double limit)
 {
     const index_t i = thread_index();
@@ -47,18 +47,20 @@ __global__ void layernorm2d_reference(Inputs in, Output y, Output y_residual, Ou
     // With two adds, the first one's rounding stays when the second cancels.
     const auto lost = [&](index_t j) { return in.x_bias ? fabs(residual(j)) : 0; };
 
-    Moments row = moments(n, eps, v);
+    Moments row = moments(n, norm, v);
     for (index_t j = 0; j < n; j++)
         row.mean_magnitude += lost(j) / n / sqrt(double(n));
-    mean.set(i, row.mean, row.mean_magnitude);
+    mean.set(i, row.mean, row.mean_magnitude + row.overflow);
     // The adds round each element, which moves the deviation by a share of the mean.
-    inv_std.set(i, row.inv_std, row.inv_std * (1 + row.mean_magnitude * row.inv_std));
+    inv_std.set(i, row.inv_std,
+                row.inv_std * (1 + row.mean_magnitude * row.inv_std) + row.overflow);
 
     for (index_t j = 0; j < n; j++) {
         const double smooth = in.sm_scale ? in.sm_scale[j] : 1;
         const double z = row.normalize(v(j)) * in.gamma[j] + in.beta[j];
-        const double size = row.magnitude(v(j)) + lost(j) * row.inv_std;
-        y.set(i * n + j, z * smooth, (size * fabs(in.gamma[j]) + fabs(in.beta[j])) * fabs(smooth));
+        const double size =
+            (row.magnitude(v(j)) + lost(j) * row.inv_std) * fabs(in.gamma[j]) + fabs(in.beta[j]);
+        y.set(i * n + j, z * smooth, size * fabs(smooth) + row.overflow);
         y_residual.set(i * n + j, v(j), fabs(v(j)) + lost(j));
     }
     if (y_scale.value)

@@ -1,10 +1,10 @@
-#include <hiplens/indices.h>
+#include <hiplens/moments.h>
 
 using namespace hiplens;
 
 __global__ void rms_norm_reference(const double *x, const double *gamma, double *y,
                                    double *magnitude, Axes rows, Axes columns, index_t row_count,
-                                   index_t n, double eps)
+                                   index_t n, Norm norm)
 {
     if (thread_index() >= row_count)
         return;
@@ -14,10 +14,10 @@ __global__ void rms_norm_reference(const double *x, const double *gamma, double 
         const double value = x[start + columns.offset(j)];
         squares += value * value;
     }
-    const double rms = sqrt(squares / n + eps);
+    const double rms = sqrt(squares / n + norm.eps);
     for (index_t j = 0; j < n; j++) {
         const index_t at = start + columns.offset(j);
         y[at] = x[at] / rms * (gamma ? gamma[j] : 1);
-        magnitude[at] = fabs(y[at]); // nothing cancels
+        magnitude[at] = fabs(y[at]) + norm.overflow(squares); // nothing cancels
     }
 }

@@ -18,6 +18,8 @@ let:
   width: "reduced[0] == len(kept) && n * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
   threads: min(512, ceil(n / width / 4 / device.wave) * device.wave)
   row_shape: "[shape[i] for i in reduced]"
+  # The greatest value of the type that kernels compute in.
+  ceiling: "highest(type == f64 ? f64 : f32)"
 requires:
   len(reduced) > 0 && len(reduced) == len(list(axis)):
     axis is ${axis}, but must name different axes of the ${rank} in shape
@@ -35,7 +37,7 @@ reference:
   entry: rms_norm_reference
   block: [64]
   grid: [ceil(row_count / 64)]
-  args: [x, gamma, y, y.magnitude, rows, columns, row_count, n, eps]
+  args: [x, gamma, y, y.magnitude, rows, columns, row_count, n, [eps, ceiling]]
 kernel:
   source: rms_norm.hip
   entry: rms_norm<hiplens::${type}, ${width}>

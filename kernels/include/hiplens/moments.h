@@ -7,11 +7,23 @@
 namespace hiplens
 {
 
+struct Norm {
+    double eps;
+    double range; // the greatest value of the type that a kernel computes in
+
+    // A magnitude past that range tells hiplens that no kernel could get the element right.
+    __device__ double overflow(double sum) const
+    {
+        return sum <= range ? 0 : sum;
+    }
+};
+
 struct Moments {
     double mean;
     double variance;
     double inv_std;
     double mean_magnitude; // that of any sum: its size, plus the root of its terms' squares
+    double overflow;       // 0, unless the sums are past a kernel's range
 
     __device__ double normalize(double value) const
     {
@@ -32,7 +44,7 @@ struct Moments {
 };
 
 // Of element(0) to element(count - 1).
-template <typename Element> __device__ Moments moments(index_t count, double eps, Element element)
+template <typename Element> __device__ Moments moments(index_t count, Norm norm, Element element)
 {
     double sum = 0, squares = 0, deviations = 0;
     for (index_t i = 0; i < count; i++)
@@ -44,7 +56,8 @@ template <typename Element> __device__ Moments moments(index_t count, double eps
         deviations += (value - mean) * (value - mean);
     }
     const double variance = deviations / count;
-    return {mean, variance, 1 / sqrt(variance + eps), fabs(mean) + sqrt(squares) / count};
+    return {mean, variance, 1 / sqrt(variance + norm.eps), fabs(mean) + sqrt(squares) / count,
+            norm.overflow(fmax(deviations, fabs(sum)))};
 }
 
 } // namespace hiplens
