@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include "device/connection.h"
+#include "device/inspection.h"
 
 /* Seconds. Only a kernel's limit is the user's to set; these catch a driver or compiler that hangs.
  */
@@ -13,6 +14,7 @@ enum {
 struct Device {
     char *name;
     Connection *connection;
+    bool open; /* a worker that only inspects has no device open */
     DeviceInfo info;
     int64_t generation;
     double timeout;
@@ -77,8 +79,9 @@ void device_free(Device *device)
 
 const DeviceInfo *device_start(Device *device, Error **error)
 {
-    if (connection_running(device->connection))
+    if (connection_running(device->connection) && device->open)
         return &device->info;
+    device->open = false;
     if (!connection_start(device->connection, error))
         return NULL;
     device->generation++;
@@ -89,6 +92,7 @@ const DeviceInfo *device_start(Device *device, Error **error)
         connection_stop(device->connection);
         return NULL;
     }
+    device->open = true;
     device->info = wire_info(json_object_get(answer, "info"));
     /* A later worker must not fall back to another device because this one has hung. */
     g_free(device->name);
@@ -146,6 +150,26 @@ Program *device_compile(Device *device, const Source *source, Error **error)
     g_autoptr(json_t) answer =
         call_compiler(device, json_pack("{ss}", "call", "compile"), source, error);
     return connection_succeeded(answer) ? wire_program(json_object_get(answer, "program")) : NULL;
+}
+
+bool device_inspect(Device *device, const Source *source, const char *arch, GPtrArray *inspections,
+                    Error **error)
+{
+    if (!connection_running(device->connection)) {
+        device->open = false;
+        device->generation++;
+    }
+    if (!connection_start(device->connection, error))
+        return false;
+    g_autoptr(json_t) answer =
+        call_compiler(device, json_pack("{ss so}", "call", "inspect", "arch", wire_pack_text(arch)),
+                      source, error);
+    if (!connection_succeeded(answer))
+        return false;
+    g_autofree char *listing = wire_text(json_object_get(answer, "listing"));
+    g_autofree char *compiler = wire_text(json_object_get(answer, "compiler"));
+    g_auto(GStrv) names = wire_texts(json_object_get(answer, "names"));
+    return inspection_read(listing, source, names, compiler, inspections, error);
 }
 
 const char *const *device_files(const Device *device)

@@ -23,6 +23,9 @@ typedef struct {
 typedef struct {
     const char *name;
 
+    /* Optional. False passes this kind over for the default device, without the cost of `list`. */
+    bool (*likely)(void);
+
     /* Appends a DeviceInfo for each device, or says why there is none. */
     bool (*list)(GArray *found, Error **error);
 

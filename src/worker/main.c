@@ -1,5 +1,6 @@
 /* The worker: answers hiplens's requests (device/wire.h) with one backend. */
 #include "device/wire.h"
+#include "worker/gpu/build.h"
 #include "worker/keeper.h"
 #include "worker/programs.h"
 #include "worker/timing.h"
@@ -18,6 +19,8 @@
 
 /* In the order of preference. */
 static const Backend *const backends[] = {
+    &hip_backend,
+    &cuda_backend,
 #ifdef HAVE_EMULATOR
     &emu_backend,
 #endif
@@ -53,7 +56,7 @@ static const Backend *default_backend(Error **error)
 {
     g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(DeviceInfo));
     for (int i = 0; backends[i]; i++)
-        if (backends[i]->list(found, NULL))
+        if ((!backends[i]->likely || backends[i]->likely()) && backends[i]->list(found, NULL))
             return backends[i];
     find_backend("emu", error);
     error_prefix(error, "no GPU was found ('hiplens devices' says why), and ");
@@ -87,15 +90,22 @@ static bool serve_open(Exchange *exchange, Error **error)
     return true;
 }
 
-static Source *requested_source(const Exchange *exchange)
+static Source *requested_source(const Exchange *exchange, Error **error)
 {
-    return wire_source(json_object_get(exchange->request, "source"),
-                       json_object_get(exchange->request, "place"));
+    Source *source = wire_source(json_object_get(exchange->request, "source"),
+                                 json_object_get(exchange->request, "place"));
+    if (access(source->path, R_OK) == 0)
+        return source;
+    error_set(error, source->place, "cannot read %s: %s", source->path, g_strerror(errno));
+    wire_source_free(source);
+    return NULL;
 }
 
 static bool serve_compile(Exchange *exchange, Error **error)
 {
-    Source *source = requested_source(exchange);
+    Source *source = requested_source(exchange, error);
+    if (!source)
+        return false;
     g_auto(GStrv) files = NULL;
     const Program *program = programs_load(backend, source, &files, error);
     wire_source_free(source);
@@ -103,6 +113,29 @@ static bool serve_compile(Exchange *exchange, Error **error)
     if (program)
         json_object_set_new(exchange->answer, "program", wire_pack_program(program));
     return program != NULL;
+}
+
+static bool serve_inspect(Exchange *exchange, Error **error)
+{
+    Source *source = requested_source(exchange, error);
+    if (!source)
+        return false;
+    g_autofree char *arch = wire_text(json_object_get(exchange->request, "arch"));
+    Provenance provenance = {0};
+    g_auto(GStrv) names = NULL;
+    g_autoptr(GBytes) text =
+        build_source(&(Unit){source, ""}, arch, PRODUCT_LISTING, &names, &provenance, error);
+    g_autofree char *listing =
+        text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
+    wire_source_free(source);
+    json_object_set_new(exchange->answer, "files",
+                        wire_pack_texts((const char *const *)provenance.files));
+    json_object_set_new(exchange->answer, "compiler", wire_pack_text(provenance.compiler));
+    json_object_set_new(exchange->answer, "listing", wire_pack_text(listing));
+    json_object_set_new(exchange->answer, "names", wire_pack_texts((const char *const *)names));
+    g_strfreev(provenance.files);
+    g_free(provenance.compiler);
+    return listing != NULL;
 }
 
 static bool serve_allocate(Exchange *exchange, Error **error)
@@ -200,15 +233,11 @@ static const struct {
     bool (*serve)(Exchange *exchange, Error **error);
     bool unanswered;
 } calls[] = {
-    {"list", serve_list},
-    {"open", serve_open},
-    {"compile", serve_compile},
-    {"allocate", serve_allocate},
-    {"release", serve_release, .unanswered = true},
-    {"upload", serve_upload},
-    {"download", serve_download},
-    {"run", serve_run},
-    {"time", serve_time},
+    {"list", serve_list},         {"open", serve_open},
+    {"compile", serve_compile},   {"inspect", serve_inspect},
+    {"allocate", serve_allocate}, {"release", serve_release, .unanswered = true},
+    {"upload", serve_upload},     {"download", serve_download},
+    {"run", serve_run},           {"time", serve_time},
 };
 
 _Noreturn void worker_abort(const Error *error)

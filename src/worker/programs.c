@@ -4,9 +4,6 @@
 #include "worker/cache.h"
 #include "worker/probe.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 enum {
     MOST_LOADED = 32
 };
@@ -82,10 +79,6 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
     if (current) {
         *files = g_strdupv(current->files);
         return current;
-    }
-    if (access(source->path, R_OK) != 0) {
-        error_set(error, source->place, "cannot read %s: %s", source->path, g_strerror(errno));
-        return NULL;
     }
     gint64 started = g_get_real_time();
     Program *program = g_new0(Program, 1);

@@ -1,0 +1,266 @@
+#include "worker/gpu/build.h"
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "worker/cache.h"
+#include "worker/compiler.h"
+#include "worker/gpu/includes.h"
+#include "worker/gpu/job.h"
+#include "worker/gpu/object.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define POINTER "hiplens_pointer_%u"
+
+static void attempt_clear(Attempt *attempt)
+{
+    g_clear_pointer(&attempt->code, g_bytes_unref);
+    g_free(attempt->assembly);
+    g_free(attempt->output);
+    g_free(attempt->compiler);
+    g_strfreev(attempt->names);
+    g_strfreev(attempt->files);
+    *attempt = (Attempt){0};
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+/* Defines are written out because nvcc splits an option at commas. Only those that configure HIP
+ * go before its header, which a macro named N or T would break. */
+static void append_defines(GString *text, const Source *source, bool early)
+{
+    for (const char *const *define = source->defines; *define; define++) {
+        bool configures = g_str_has_prefix(*define + strspn(*define, "_"), "HIP") ||
+                          g_str_has_prefix(*define, "NDEBUG");
+        int length = (int)strcspn(*define, "=");
+        if (configures == early)
+            g_string_append_printf(text, "#define %.*s %s\n", length, *define,
+                                   (*define)[length] ? *define + length + 1 : "1");
+    }
+}
+
+/* The address of each entry, and then of each symbol, as C++ writes it. */
+static char **list_wanted(const Source *source)
+{
+    GPtrArray *wanted = g_ptr_array_new();
+    for (const char *const *entry = source->entries; *entry; entry++)
+        g_ptr_array_add(wanted, g_strconcat("&", *entry, NULL));
+    for (const char *const *symbol = source->symbols; *symbol; symbol++)
+        g_ptr_array_add(wanted, g_strconcat("&", *symbol, NULL));
+    g_ptr_array_add(wanted, NULL);
+    return (char **)g_ptr_array_free(wanted, FALSE);
+}
+
+/* A variable that points at each thing wanted instantiates it, and gives away its mangled name.
+ * clang also folds a static variable away unless host code uses it. NVRTC has calls for all this.
+ */
+static void append_pointers(GString *text, char **wanted, guint entries)
+{
+    g_string_append(text, "#ifndef __CUDACC_RTC__\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n");
+    for (guint i = 0; wanted[i]; i++)
+        g_string_append_printf(
+            text, "extern \"C\" { __device__ const void *" POINTER " = (const void *)%s; }\n", i,
+            wanted[i]);
+    g_string_append(text, "#endif\n#ifdef __HIP__\n");
+    for (guint i = entries; wanted[i]; i++)
+        g_string_append_printf(
+            text, "__host__ const void *hiplens_use_%u() { return (const void *)%s; }\n", i,
+            wanted[i]);
+    g_string_append(text, "#endif\n");
+}
+
+static char *write_unit(const Unit *unit, char **wanted)
+{
+    const Source *source = unit->source;
+    GString *text = g_string_new(NULL);
+    append_defines(text, source, true);
+    g_string_append(
+        text,
+        "#ifndef HIP_ENABLE_WARP_SYNC_BUILTINS\n#define HIP_ENABLE_WARP_SYNC_BUILTINS\n#endif\n"
+        "#include <hip/hip_runtime.h>\n");
+    append_defines(text, source, false);
+    g_string_append_printf(text, "#include \"%s\"\n%s\n", source->path, unit->appendix);
+    append_pointers(text, wanted, g_strv_length((char **)source->entries));
+    return g_string_free(text, FALSE);
+}
+
+/* A config's flags are clang's. These have another spelling on NVIDIA, or none. */
+static void translate_flags(GPtrArray *options)
+{
+    static const char *const flags[][2] = {
+        {"-ffast-math", "--use_fast_math"},
+        {"-ffp-contract=off", "--fmad=false"},
+        {"-munsafe-fp-atomics"},
+        {"-O2"},
+        {"-O3"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        guint at = 0;
+        if (!g_ptr_array_find_with_equal_func(options, flags[i][0], g_str_equal, &at))
+            continue;
+        g_ptr_array_remove_index(options, at);
+        if (flags[i][1])
+            g_ptr_array_add(options, g_strdup(flags[i][1]));
+    }
+}
+
+static GPtrArray *make_options(const Source *source, Vendor vendor)
+{
+    GPtrArray *options = g_ptr_array_new_with_free_func(g_free);
+    Source undefined = *source;
+    undefined.defines = (const char *const[]){NULL};
+    compiler_add_options(options, &undefined);
+    g_autofree char *flags = g_strjoinv(" ", (char **)source->flags);
+    if (!strstr(flags, "-std="))
+        g_ptr_array_add(options, g_strdup("-std=c++17"));
+    g_autofree char *shipped = paths_data("kernels/include");
+    if (vendor == VENDOR_NVIDIA) {
+        g_ptr_array_add(options, g_strdup_printf("-I%s/cuda", shipped));
+        translate_flags(options);
+    }
+    return options;
+}
+
+static char *make_key(const Job *job, const char *purpose, const char *content)
+{
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, PACKAGE_VERSION " %s %s %d\n%s\n", purpose, job->target, job->listing,
+                    content);
+    for (guint i = 0; i < job->options->len; i++)
+        g_string_append_printf(key, "%s\n", (char *)job->options->pdata[i]);
+    rtc_append_identity(key, job->vendor);
+    offline_append_identity(key, job->vendor);
+    return g_string_free(key, FALSE);
+}
+
+static void note_refusal(const char *refusal, const Source *source, const char *compiler)
+{
+    g_autoptr(Error) reason = NULL;
+    compiler_error(refusal, source, &reason);
+    g_clear_pointer(&reason->advice, g_free);
+    g_autofree char *text = error_format(reason);
+    fprintf(stderr, "note: built by %s, since the quicker run-time compiler stopped at %s\n",
+            compiler, text);
+}
+
+static bool compile(const Job *job, const Source *source, const Includes *includes,
+                    Attempt *attempt, Error **error)
+{
+    /* A file that once needed the full compiler goes straight to it, until its includes change. */
+    g_autofree char *shape = g_strconcat(source->path, "\n", includes->outside->str, NULL);
+    g_autofree char *key = make_key(job, "needs the full compiler", shape);
+    g_autoptr(GBytes) needs_full = cache_find(key, NULL);
+    bool try_rtc =
+        !needs_full && !includes->incomplete && !(job->listing && job->vendor == VENDOR_AMD);
+    if (try_rtc && rtc_compile(job, attempt))
+        return true;
+
+    g_autofree char *refusal = g_steal_pointer(&attempt->output);
+    attempt_clear(attempt);
+    g_autoptr(Error) failure = NULL;
+    if (offline_compile(job, attempt, &failure)) {
+        g_autoptr(GBytes) yes = g_bytes_new_static("y", 1);
+        if (refusal) {
+            cache_store(key, (const char *const[]){NULL}, 0, yes);
+            note_refusal(refusal, source, attempt->compiler);
+        }
+        return true;
+    }
+    const char *output = attempt->output ? attempt->output : refusal;
+    if (output)
+        fputs(output, stderr);
+    if (!failure)
+        return compiler_error(output, source, error);
+    if (!attempt->output && refusal) {
+        compiler_error(refusal, source, error);
+        return error_advise(error, "host code needs the full compiler, and %s: %s",
+                            failure->message, failure->advice);
+    }
+    if (error && !*error)
+        *error = g_steal_pointer(&failure);
+    return false;
+}
+
+/* Empty if the pointer leads nowhere. */
+static char *mangled_name(const Attempt *attempt, guint index)
+{
+    if (attempt->names)
+        return g_strdup(attempt->names[index]);
+    Label pointer = text_label(POINTER, index);
+    const char *name = NULL;
+    if (attempt->code)
+        name = object_pointee(attempt->code, pointer.text);
+    else if ((name = strstr(attempt->assembly, text_label("\n%s:\n\t.quad\t", pointer.text).text)))
+        name = strstr(name, ".quad") + strlen(".quad\t");
+    return name ? g_strndup(name, strcspn(name, "\n")) : g_strdup("");
+}
+
+/* A cache entry is lines with the compiler and each mangled name, a zero, and the product. */
+static GBytes *make_entry(const Job *job, const Attempt *attempt)
+{
+    GString *entry = g_string_new(attempt->compiler);
+    for (guint i = 0; job->wanted[i]; i++) {
+        g_autofree char *name = mangled_name(attempt, i);
+        g_string_append_printf(entry, "\n%s", name);
+    }
+    g_string_append_c(entry, '\0');
+    if (!job->listing) {
+        g_string_append_len(entry, g_bytes_get_data(attempt->code, NULL),
+                            (gssize)g_bytes_get_size(attempt->code));
+        return g_string_free_to_bytes(entry);
+    }
+    g_autofree char *machine_code = attempt->code ? offline_disassemble(attempt->code) : NULL;
+    const char *parts[] = {attempt->output, attempt->assembly, machine_code};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_string_append_printf(entry, "%s\n", parts[i] ? parts[i] : "");
+    return g_string_free_to_bytes(entry);
+}
+
+static GBytes *compile_entry(const Job *job, const Source *source, char ***files, Error **error)
+{
+    g_auto(Includes) includes = includes_scan(source->path, job->options);
+    g_auto(Attempt) attempt = {0};
+    bool compiled = compile(job, source, &includes, &attempt, error);
+    for (char **file = attempt.files; includes.incomplete && file && *file; file++)
+        if (!g_ptr_array_find_with_equal_func(includes.files, *file, g_str_equal, NULL))
+            g_ptr_array_add(includes.files, g_strdup(*file));
+    g_ptr_array_add(includes.files, NULL);
+    *files = g_strdupv((char **)includes.files->pdata);
+    if (!compiled)
+        return NULL;
+    if (!job->listing)
+        fputs(attempt.output, stderr);
+    return make_entry(job, &attempt);
+}
+
+GBytes *build_source(const Unit *unit, const char *target, Product product, char ***names,
+                     Provenance *provenance, Error **error)
+{
+    Vendor vendor = g_str_has_prefix(target, "sm_") ? VENDOR_NVIDIA : VENDOR_AMD;
+    /* The code is for one GPU alone, so it may use that GPU's own instructions, such as wgmma. */
+    char *end = NULL;
+    bool specific = vendor == VENDOR_NVIDIA && g_ascii_strtoll(target + 3, &end, 10) >= 90 && !*end;
+    g_autofree char *exact = g_strconcat(target, specific ? "a" : "", NULL);
+    g_auto(GStrv) wanted = list_wanted(unit->source);
+    g_autofree char *text = write_unit(unit, wanted);
+    g_autoptr(GPtrArray) options = make_options(unit->source, vendor);
+    Job job = {
+        vendor, exact, text, options, (const char *const *)wanted, product == PRODUCT_LISTING};
+
+    g_autofree char *key = make_key(&job, "code", text);
+    g_autoptr(GBytes) entry = cache_find(key, &provenance->files);
+    if (!entry) {
+        gint64 started = g_get_real_time();
+        entry = compile_entry(&job, unit->source, &provenance->files, error);
+        if (!entry)
+            return NULL;
+        cache_store(key, (const char *const *)provenance->files, started, entry);
+    }
+    gsize size = 0;
+    const char *data = g_bytes_get_data(entry, &size);
+    g_auto(GStrv) lines = g_strsplit(data, "\n", -1);
+    provenance->compiler = g_strdup(lines[0]);
+    *names = g_strdupv(lines + 1);
+    /* A copy, so that the ELF is aligned. */
+    return g_bytes_new(data + strlen(data) + 1, size - strlen(data) - 1);
+}

@@ -1,0 +1,17 @@
+/* Compiles for a GPU, through the cache: with the run-time compiler if it takes the source, and
+ * else with the full one. Needs no GPU. */
+#pragma once
+
+#include "worker/backend.h"
+
+typedef enum {
+    PRODUCT_CODE, /* a code object or a cubin */
+    /* The text that device/inspection.h reads: AMD's assembly; or what ptxas said, the PTX and, if
+     * it can be had, the machine code. */
+    PRODUCT_LISTING,
+} Product;
+
+/* `target` is gfx90a, gfx90a:xnack- or sm_90. On success *names is the caller's: the mangled name
+ * of each entry and then of each symbol. */
+GBytes *build_source(const Unit *unit, const char *target, Product product, char ***names,
+                     Provenance *provenance, Error **error);

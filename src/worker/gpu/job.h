@@ -1,0 +1,35 @@
+/* One attempt to compile for a GPU, by a run-time compiler (rtc.c) or a full one (offline.c). */
+#pragma once
+
+#include "config/source.h"
+#include "worker/gpu/install.h"
+
+typedef struct {
+    Vendor vendor;
+    const char *target;        /* as the compiler takes it: gfx90a:xnack-, sm_90a */
+    const char *text;          /* the translation unit, which includes the source */
+    GPtrArray *options;        /* those that every compiler of the vendor takes */
+    const char *const *wanted; /* the entries and then the symbols */
+    bool listing;              /* wanted for reading and not for running */
+} Job;
+
+/* Whatever is set is the caller's, after a failure too. */
+typedef struct {
+    GBytes *code;   /* NULL for AMD's listing */
+    char *assembly; /* for a listing: AMD's assembly, or PTX */
+    char *output;   /* what the compiler printed */
+    char *compiler; /* name and version */
+    char **names;   /* those wanted, mangled, from a compiler that will not take their addresses */
+    char **files;   /* as a full compiler reports them */
+} Attempt;
+
+/* False if there is no run-time compiler, or if it refuses the code. */
+bool rtc_compile(const Job *job, Attempt *attempt);
+void rtc_append_identity(GString *key, Vendor vendor);
+
+/* A failure that leaves `error` unset is explained by the attempt's output. */
+bool offline_compile(const Job *job, Attempt *attempt, Error **error);
+void offline_append_identity(GString *key, Vendor vendor);
+
+/* NVIDIA's machine code as text; NULL without nvdisasm. */
+char *offline_disassemble(GBytes *cubin);

@@ -1,0 +1,200 @@
+#include "worker/gpu/module.h"
+
+#include "base/text.h"
+#include "worker/gpu/build.h"
+#include "worker/gpu/memory.h"
+#include "worker/gpu/object.h"
+
+typedef struct {
+    hipFunction_t function;
+    int threads;       /* the most in a block, given its registers and launch bounds */
+    int static_shared; /* bytes */
+    int64_t allowed;   /* bytes of dynamic shared memory asked for so far */
+} Kernel;
+
+typedef struct {
+    hipDeviceptr_t address;
+    size_t size;
+    Address initial; /* a copy of its first value; 0 if that is zeros */
+} Variable;
+
+struct Module {
+    const Traits *traits;
+    GBytes *code; /* HIP goes on reading it while the module is loaded */
+    hipModule_t handle;
+    Kernel *kernels;
+    Variable *symbols;
+    GArray *variables;
+};
+
+static bool find_kernels(Module *module, const Source *source, char **names, Error **error)
+{
+    module->kernels = g_new0(Kernel, g_strv_length((char **)source->entries));
+    for (int i = 0; source->entries[i]; i++) {
+        Kernel *kernel = &module->kernels[i];
+        if (api.hipModuleGetFunction(&kernel->function, module->handle, names[i]))
+            return error_set(error, source->place, "%s is not a __global__ function with a body",
+                             source->entries[i]);
+        if (!api_check(api.hipFuncGetAttribute(&kernel->threads,
+                                               HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                               kernel->function),
+                       "read the kernel's limits", error) ||
+            !api_check(api.hipFuncGetAttribute(&kernel->static_shared,
+                                               HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                               kernel->function),
+                       "read the kernel's limits", error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_variable(const Module *module, const char *name, Variable *variable)
+{
+    return api.hipModuleGetGlobal(&variable->address, &variable->size, module->handle, name) ==
+           hipSuccess;
+}
+
+static bool find_symbols(Module *module, const Source *source, char **names, Error **error)
+{
+    module->symbols = g_new0(Variable, g_strv_length((char **)source->symbols));
+    for (int i = 0; source->symbols[i]; i++) {
+        if (!find_variable(module, names[i], &module->symbols[i]))
+            return error_set(error, source->place,
+                             "%s is not a __constant__ or __device__ variable", source->symbols[i]);
+    }
+    return true;
+}
+
+static bool save_variables(Module *module, Error **error)
+{
+    g_autoptr(GArray) all = object_variables(module->code);
+    for (guint i = 0; i < all->len; i++) {
+        ObjectVariable found = g_array_index(all, ObjectVariable, i);
+        Variable variable = {0};
+        /* Those that start with a sign, or with two underscores, are the compiler's. */
+        bool internal = g_regex_match_simple("^(hiplens_|__|\\W)|__PRETTY_FUNCTION__", found.name,
+                                             G_REGEX_RAW, 0);
+        if (internal || !find_variable(module, found.name, &variable))
+            continue;
+        if (!found.zero) {
+            variable.initial =
+                memory_allocate((int64_t)variable.size, found.name, (Range){0}, error);
+            if (!variable.initial)
+                return false;
+        }
+        g_array_append_val(module->variables, variable);
+        if (variable.initial &&
+            !api_check(api.hipMemcpyDtoDAsync(memory_pointer(variable.initial), variable.address,
+                                              variable.size, api.stream),
+                       "save a variable", error))
+            return false;
+    }
+    return true;
+}
+
+Module *module_load(const Unit *unit, const Traits *traits, Provenance *provenance, Error **error)
+{
+    g_auto(GStrv) names = NULL;
+    GBytes *code = build_source(unit, traits->target, PRODUCT_CODE, &names, provenance, error);
+    if (!code)
+        return NULL;
+    Module *module = g_new(Module, 1);
+    *module = (Module){
+        .traits = traits, .code = code, .variables = g_array_new(FALSE, FALSE, sizeof(Variable))};
+    if (!api_check(api.hipModuleLoadData(&module->handle, g_bytes_get_data(code, NULL)),
+                   "load the compiled code", error))
+        error_advise(error, "it came from %s; check that the driver is no older",
+                     provenance->compiler);
+    else if (find_kernels(module, unit->source, names, error) &&
+             find_symbols(module, unit->source,
+                          names + g_strv_length((char **)unit->source->entries), error) &&
+             save_variables(module, error))
+        return module;
+    module_unload(module);
+    return NULL;
+}
+
+void module_unload(Module *module)
+{
+    for (guint i = 0; i < module->variables->len; i++)
+        memory_release(g_array_index(module->variables, Variable, i).initial);
+    if (module->handle)
+        api.hipModuleUnload(module->handle);
+    g_array_unref(module->variables);
+    g_bytes_unref(module->code);
+    g_free(module->kernels);
+    g_free(module->symbols);
+    g_free(module);
+}
+
+static bool within(int64_t value, int64_t limit, const char *what, Error **error)
+{
+    return value <= limit || error_set_kind(error, ERROR_UNSUPPORTED, NOWHERE,
+                                            "the launch has %s %s, and the limit on this GPU is %s",
+                                            text_count(value).text, what, text_count(limit).text);
+}
+
+static bool check_limits(const Traits *traits, const Kernel *kernel, const Step *step,
+                         Error **error)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        char name = "xyz"[axis];
+        if (!within(step->block[axis], traits->block[axis],
+                    text_label("threads along a block's %c", name).text, error) ||
+            !within(step->grid[axis], traits->grid[axis],
+                    text_label("blocks along the grid's %c", name).text, error))
+            return false;
+        if (api.vendor == VENDOR_AMD &&
+            !within(step->grid[axis] * step->block[axis], UINT32_MAX,
+                    text_label("threads along the grid's %c", name).text, error))
+            return false;
+    }
+    if (!within(step->block[0] * step->block[1] * step->block[2], kernel->threads,
+                "threads in a block", error))
+        return error_advise(
+            error,
+            "use a smaller block; __launch_bounds__ and the kernel's registers lower the limit");
+    return within(MIN(step->shared, INT64_MAX / 2) + kernel->static_shared, traits->shared,
+                  "bytes of shared memory in a block", error);
+}
+
+bool module_launch(Module *module, const Step *step, Error **error)
+{
+    Kernel *kernel = &module->kernels[step->entry];
+    if (!check_limits(module->traits, kernel, step, error))
+        return false;
+    if (step->shared > kernel->allowed) {
+        if (!api_allow_shared(kernel->function, (int)step->shared, error))
+            return false;
+        kernel->allowed = step->shared;
+    }
+    size_t size = step->size;
+    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, step->arguments, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                     &size, api.end_of_extra};
+    return api_check(api.hipModuleLaunchKernel(kernel->function, step->grid[0], step->grid[1],
+                                               step->grid[2], step->block[0], step->block[1],
+                                               step->block[2], step->shared, api.stream, NULL,
+                                               size ? extra : NULL),
+                     "launch the kernel", error);
+}
+
+bool module_reset(Module *module, Error **error)
+{
+    hipError_t status = hipSuccess;
+    for (guint i = 0; i < module->variables->len && !status; i++) {
+        Variable variable = g_array_index(module->variables, Variable, i);
+        status = variable.initial
+                     ? api.hipMemcpyDtoDAsync(variable.address, memory_pointer(variable.initial),
+                                              variable.size, api.stream)
+                     : api.hipMemsetD8Async(variable.address, 0, variable.size, api.stream);
+    }
+    return api_check(status, "reset a variable", error);
+}
+
+bool module_fill_symbol(Module *module, const Step *step, Error **error)
+{
+    const Variable *symbol = &module->symbols[step->entry];
+    return api_check(api.hipMemcpyHtoDAsync(symbol->address, step->arguments,
+                                            MIN((size_t)step->size, symbol->size), api.stream),
+                     "fill a variable", error);
+}

@@ -1,0 +1,163 @@
+/* hiprtc and NVRTC, which mirror each other call for call. */
+#include "worker/gpu/job.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <hip/hiprtc.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name; /* which is also the prefix of its functions, in lower case */
+    const char *const *libraries;
+    const char *code; /* what it calls machine code */
+    /* Headers given as empty, since all that device code wants of them is built in or is in our
+     * hip_runtime.h. Code that wants more fails here and goes to the full compiler. */
+    const char *const *built_in;
+} Dialect;
+
+static const Dialect dialects[] = {
+    [VENDOR_AMD] = {"hiprtc",
+                    (const char *const[]){"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5",
+                                          "libamdhip64.so.5", NULL},
+                    "Code", (const char *const[]){"hip/hip_runtime.h", "hip/hip_fp16.h", NULL}},
+    [VENDOR_NVIDIA] = {"nvrtc",
+                       (const char *const[]){"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12",
+                                             "libnvrtc.so.11.2", NULL},
+                       "CUBIN",
+                       (const char *const[]){"assert.h", "cassert", "cfloat", "climits", "cmath",
+                                             "cstddef", "cstdint", "cstdio", "float.h", "limits.h",
+                                             "math.h", "stddef.h", "stdint.h", "stdio.h",
+                                             "cuda_runtime.h", NULL}},
+};
+
+static void *library(Vendor vendor)
+{
+    static void *opened[G_N_ELEMENTS(dialects)];
+    const Dialect *dialect = &dialects[vendor];
+    if (!opened[vendor])
+        opened[vendor] = install_library(vendor, dialect->libraries,
+                                         text_label("%sCreateProgram", dialect->name).text, NULL);
+    return opened[vendor];
+}
+
+static void *find(Vendor vendor, const char *name)
+{
+    return dlsym(library(vendor), text_label("%s%s", dialects[vendor].name, name).text);
+}
+
+/* The vendor's function, with the type that HIP's header gives it. */
+#define RTC(vendor, name) ((__typeof__(hiprtc##name) *)find(vendor, #name))
+
+/* The log, the code and PTX are each read by a GetXSize and a GetX. A zero is added. */
+static char *fetch(Vendor vendor, hiprtcProgram program, const char *what, size_t *size)
+{
+    __typeof__(hiprtcGetCodeSize) *get_size = find(vendor, text_label("Get%sSize", what).text);
+    __typeof__(hiprtcGetCode) *get = find(vendor, text_label("Get%s", what).text);
+    *size = 0;
+    if (!get_size || !get || get_size(program, size) != HIPRTC_SUCCESS)
+        *size = 0;
+    char *data = g_malloc0(*size + 1);
+    if (*size)
+        get(program, data);
+    return data;
+}
+
+static void add_nvidia_options(GPtrArray *options, const Job *job)
+{
+    int major = 0;
+    int minor = 0;
+    RTC(VENDOR_NVIDIA, Version)(&major, &minor);
+    int version = major * 100 + minor;
+    const char *root = install_root(VENDOR_NVIDIA);
+    g_ptr_array_add(options, g_strdup_printf("-I%s/include", root));
+    g_ptr_array_add(options, g_strdup_printf("-I%s/include/cccl", root));
+    /* HIP lets a kernel call any constexpr function. */
+    g_ptr_array_add(options, g_strdup("-default-device"));
+    if (version >= 1204)
+        g_ptr_array_add(options, g_strdup("--minimal"));
+    if (version >= 1209)
+        g_ptr_array_add(options, g_strdup("--no-cache"));
+    if (job->listing)
+        g_ptr_array_add(options, g_strdup("--ptxas-options=-v"));
+}
+
+static hiprtcProgram create(const Job *job)
+{
+    const char *const *names = dialects[job->vendor].built_in;
+    int count = (int)g_strv_length((char **)names);
+    g_autofree const char **texts = g_new(const char *, count);
+    for (int i = 0; i < count; i++)
+        texts[i] = "\n";
+    hiprtcProgram program = NULL;
+    RTC(job->vendor, CreateProgram)(&program, job->text, "hiplens-unit", count, texts,
+                                    (const char **)names);
+    return program;
+}
+
+/* hiprtcVersion says 9.0 in every release, so the version is taken from the file's name. */
+static char *library_path(Vendor vendor)
+{
+    Dl_info info;
+    return library(vendor) && dladdr(find(vendor, "CreateProgram"), &info)
+               ? realpath(info.dli_fname, NULL)
+               : NULL;
+}
+
+static char *describe(Vendor vendor)
+{
+    g_autofree char *path = library_path(vendor);
+    const char *version = path ? g_strrstr(path, ".so.") : NULL;
+    return g_strjoin(" ", dialects[vendor].name, version ? version + strlen(".so.") : NULL, NULL);
+}
+
+static char **lowered_names(const Job *job, hiprtcProgram program)
+{
+    char **names = g_new0(char *, g_strv_length((char **)job->wanted) + 1);
+    for (int i = 0; job->wanted[i]; i++) {
+        const char *name = "";
+        RTC(job->vendor, GetLoweredName)(program, job->wanted[i], &name);
+        names[i] = g_strdup(name);
+    }
+    return names;
+}
+
+bool rtc_compile(const Job *job, Attempt *attempt)
+{
+    Vendor vendor = job->vendor;
+    hiprtcProgram program = library(vendor) ? create(job) : NULL;
+    if (!program)
+        return false;
+    attempt->compiler = describe(vendor);
+    for (int i = 0; vendor == VENDOR_NVIDIA && job->wanted[i]; i++)
+        RTC(vendor, AddNameExpression)(program, job->wanted[i]);
+
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < job->options->len; i++)
+        g_ptr_array_add(options, g_strdup(job->options->pdata[i]));
+    g_ptr_array_add(options, g_strconcat("--gpu-architecture=", job->target, NULL));
+    if (vendor == VENDOR_NVIDIA)
+        add_nvidia_options(options, job);
+    bool compiled = RTC(vendor, CompileProgram)(program, (int)options->len,
+                                                (const char **)options->pdata) == HIPRTC_SUCCESS;
+    size_t size = 0;
+    attempt->output = fetch(vendor, program, "ProgramLog", &size);
+    if (compiled) {
+        char *code = fetch(vendor, program, dialects[vendor].code, &size);
+        attempt->code = g_bytes_new_take(code, size);
+        compiled = size > 0;
+    }
+    if (compiled && vendor == VENDOR_NVIDIA)
+        attempt->names = lowered_names(job, program);
+    if (compiled && job->listing)
+        attempt->assembly = fetch(vendor, program, "PTX", &size);
+    RTC(vendor, DestroyProgram)(&program);
+    return compiled;
+}
+
+void rtc_append_identity(GString *key, Vendor vendor)
+{
+    g_autofree char *path = library_path(vendor);
+    install_append_identity(key, path);
+}
