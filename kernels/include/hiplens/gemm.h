@@ -1,0 +1,257 @@
+// One tiled, pipelined GEMM for every target: c[i, j] = the sum over p of a[i, p] b[j, p].
+//
+//     using Block = gemm::Block<gemm::Shape<128, 128, 32, 2, 2, 2>, gemm::native, ViewA, ViewB>;
+//     Block block(top, left);
+//     block.multiply(shared, a, b, 0, k);
+//     block.store(shared, c_view, c, [](float sum, i64 offset, auto i, auto j) { ... });
+//
+// A block computes one tile of c, and each of its waves a rectangle of that, whose sums stay in
+// registers. The operands pass through shared memory a slice of depth at a time, in a ring of
+// stages, so that the next slices arrive while this one is multiplied.
+//
+//     gemm/views.h          how a, b and c are found in memory
+//     gemm/tile.h           a slice in shared memory
+//     gemm/loader.h         the copies into it
+//     gemm/instructions.h   the matrix instructions
+#pragma once
+
+#include <hiplens/gemm/instructions.h>
+#include <hiplens/gemm/loader.h>
+#include <hiplens/gemm/views.h>
+
+namespace hiplens::gemm
+{
+
+// A tile of M x N sums, K deep at a time, shared among WavesM x WavesN waves. The block has that
+// many waves' threads along x.
+template <unsigned M, unsigned N, unsigned K, unsigned WavesM, unsigned WavesN, unsigned Stages>
+struct Shape {
+    static constexpr unsigned m = M, n = N, k = K, waves_m = WavesM, waves_n = WavesN;
+    static constexpr unsigned stages = Stages, threads = WavesM * WavesN * wave_size;
+    static_assert(Stages >= 2, "one stage is filled while another is read");
+
+    // How many tiles cover so many rows or columns.
+    static __device__ unsigned down(ui64 rows)
+    {
+        return (rows + M - 1) / M;
+    }
+    static __device__ unsigned across(ui64 columns)
+    {
+        return (columns + N - 1) / N;
+    }
+};
+
+// The format in which to multiply A by B: their own if the unit has it, and else the narrowest
+// usual one that holds every value of both.
+template <Unit U, typename A, typename B> __device__ auto choose_operand()
+{
+    constexpr int bits = bits_v<A> > bits_v<B> ? bits_v<A> : bits_v<B>;
+    if constexpr (is_same_v<A, B> && (bits >= 16 || !is_float_v<A>))
+        return A();
+    else if constexpr (is_same_v<A, B> && U != Unit::dl && Instruction<U, A>::exists)
+        return A();
+    else if constexpr (!is_float_v<A>)
+        return conditional_t<bits <= 8, i16, i32>();
+    else if constexpr (bits <= 8)
+        return bf16();
+    else if constexpr (bits_v<A> <= 8 || bits_v<B> <= 8)
+        return conditional_t<bits_v<A> == bits, A, B>();
+    else
+        return float();
+}
+template <Unit U, typename A, typename B> using operand_t = decltype(choose_operand<U, A, B>());
+
+// The target's matrix unit if it can multiply A by B, and else plain multiply-add.
+template <typename A, typename B>
+constexpr Unit best_unit = Instruction<native, operand_t<native, A, B>>::exists ? native : Unit::dl;
+
+struct Corner {
+    unsigned down, across;
+};
+
+// Which of `down` x `across` tiles comes at `number`. Going down bands of 8 rows, and not along
+// whole rows, the blocks that run together share more of their operands in the L2 cache.
+__device__ inline Corner tile_at(unsigned number, unsigned down, unsigned across)
+{
+    const unsigned first = number / across / 8 * 8, rest = number - first * across;
+    const unsigned height = down - first < 8 ? down - first : 8;
+    return {first + rest % height, rest / height};
+}
+
+template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
+{
+    using Operand = operand_t<U, typename ViewA::Element, typename ViewB::Element>;
+    using Op = Instruction<U, Operand>;
+    static_assert(Op::exists, "the target has no such unit, or the unit lacks this format");
+
+  public:
+    using Sum = typename Op::Sum;
+    using Index = typename ViewA::Index;
+
+  private:
+    static constexpr unsigned wave_m = Shape::m / Shape::waves_m, down = wave_m / Op::rows;
+    static constexpr unsigned wave_n = Shape::n / Shape::waves_n, across = wave_n / Op::columns;
+    static_assert(wave_m % Op::rows == 0 && wave_n % Op::columns == 0 && Shape::k % Op::depth == 0,
+                  "a wave's rectangle must be made of whole instructions");
+
+    static constexpr unsigned run = full_width<Sum>;
+
+    struct Stage {
+        Tile<Operand, Shape::m, Shape::k, ViewA::row_major> a;
+        Tile<Operand, Shape::n, Shape::k, ViewB::row_major> b;
+    };
+
+    const Index top, left;
+    const unsigned lane = threadIdx.x % wave_size;
+    const unsigned wave_top = threadIdx.x / wave_size / Shape::waves_n * wave_m;
+    const unsigned wave_left = threadIdx.x / wave_size % Shape::waves_n * wave_n;
+    typename Op::Sums sums[down][across] = {};
+
+    // Each fragment that is read serves a whole row or column of the wave's instructions.
+    template <unsigned Begin, unsigned End> __device__ __forceinline__ void multiply_stage(Stage &stage)
+    {
+        // Matrix units need the next fragments early; for the rest, unrolling is only more code.
+        constexpr unsigned unrolled = U == Unit::dl ? 1 : Shape::k / Op::depth;
+#pragma unroll unrolled
+        for (unsigned k = Begin; k != End; k += Op::depth) {
+            typename Op::Fragment a[down], b[across];
+#pragma unroll
+            for (unsigned i = 0; i < down; i++)
+                a[i] = Op::read_a(stage.a, wave_top + i * Op::rows, k, lane);
+#pragma unroll
+            for (unsigned j = 0; j < across; j++)
+                b[j] = Op::read_b(stage.b, wave_left + j * Op::columns, k, lane);
+#pragma unroll
+            for (unsigned e = 0; e < down * across; e++)
+                Op::multiply(sums[e / across][e % across], a[e / across], b[e % across]);
+        }
+    }
+
+    template <typename Band> __device__ __forceinline__ void spill(Band &band) const
+    {
+        constexpr unsigned count = sizeof(typename Op::Sums) / sizeof(Sum);
+#pragma unroll
+        for (unsigned s = 0; s < count; s++) {
+            Sum *first = band.at(Op::row(lane, s), wave_left + Op::column(lane, s));
+#pragma unroll
+            for (unsigned e = 0; e < down * across; e++) {
+                const unsigned i = e / across, j = e % across;
+                first[band.at(i * Op::rows, j * Op::columns) - band.at(0, 0)] = sums[i][j].at[s];
+            }
+        }
+    }
+
+    // Calls visit(sums, i, j) for each run of sums along the view's lines, from row i and column j.
+    // A lane's own sums are scattered, so they go through shared memory, a row of waves at a time.
+    template <typename View, typename Visit>
+    __device__ __forceinline__ void for_each_run(void *shared, Visit visit) const
+    {
+        using Band = gemm::Band<Sum, wave_m, Shape::n, View::row_major>;
+        using Mine = Share<Band, Shape::threads>;
+        Band &band = *static_cast<Band *>(shared);
+#pragma unroll 1
+        for (unsigned first = 0; first < Shape::m; first += wave_m) {
+            __syncthreads();
+            if (wave_top == first)
+                spill(band);
+            __syncthreads();
+#pragma unroll 1
+            for (unsigned pass = 0; pass < Mine::passes && Mine::has(pass); pass++) {
+                const unsigned i = View::row_major ? Mine::line(pass) : Mine::along();
+                const unsigned j = View::row_major ? Mine::along() : Mine::line(pass);
+                visit(as_packet<run>(band.at(i, j)), top + first + i, left + j);
+            }
+        }
+    }
+
+    template <typename View, typename Visit>
+    static __device__ __forceinline__ void visit_elements(const View &c, const Packet<Sum, run> &sums, Index i, Index j, Visit visit)
+    {
+#pragma unroll 1
+        for (unsigned e = 0; e < run; e++) {
+            const auto row = c.row(i);
+            const auto column = c.column(j);
+            if (c.contains(row, column))
+                visit(sums.at[e], c.offset(row, column), i, j);
+            (View::row_major ? j : i)++;
+        }
+    }
+
+  public:
+    // The shared memory that `multiply`, `for_each` and `store` need, aligned to 16 bytes.
+    static constexpr unsigned stage_bytes = Shape::stages * sizeof(Stage);
+    static constexpr unsigned band_bytes = (wave_m + band_padding) * (Shape::n + band_padding) * sizeof(Sum);
+    static constexpr unsigned shared_bytes = stage_bytes > band_bytes ? stage_bytes : band_bytes;
+
+    __device__ __forceinline__ Block(Index top, Index left) : top(top), left(left)
+    {
+    }
+
+    // Adds the products from depth `begin` up to `end`. Both are multiples of Shape::k, unless `end`
+    // is the views' own depth.
+    __device__ __forceinline__ void multiply(void *shared, const ViewA &a, const ViewB &b, Index begin, Index end)
+    {
+        Loader<ViewA, decltype(Stage::a), Shape::threads> a_loader(a, top);
+        Loader<ViewB, decltype(Stage::b), Shape::threads> b_loader(b, left);
+        Stage *ring = static_cast<Stage *>(shared);
+
+        // The loads run `ahead` slices in front of the products, in the stage that was read last.
+        constexpr unsigned ahead = Shape::stages - 1;
+        // With copies that far ahead, it pays to set the tensor cores going before starting more.
+        constexpr unsigned head_start = U == Unit::mma && ahead > 1 ? Op::depth : 0;
+        const unsigned slices = (end - begin + Shape::k - 1) / Shape::k;
+#pragma unroll 1
+        for (unsigned slice = 0; slice < slices + ahead; slice++) {
+            Stage &incoming = ring[slice % Shape::stages], &ready = ring[(slice + 1) % Shape::stages];
+            if (slice >= ahead)
+                multiply_stage<0, head_start>(ready);
+            if (slice < slices) {
+                a_loader.start(incoming.a, begin + Index(slice) * Shape::k);
+                b_loader.start(incoming.b, begin + Index(slice) * Shape::k);
+            }
+            if (slice >= ahead)
+                multiply_stage<head_start, Shape::k>(ready);
+            if (slice < slices) {
+                a_loader.finish(incoming.a);
+                b_loader.finish(incoming.b);
+            }
+            // Past this barrier the next stage to read is whole, and the one just read is free.
+            await_copies<ahead - 1>();
+            __syncthreads();
+        }
+    }
+
+    // Calls visit(sum, offset, i, j) for each element of the tile that `c` contains.
+    template <typename View, typename Visit>
+    __device__ __forceinline__ void for_each(void *shared, const View &c, Visit visit) const
+    {
+        for_each_run<View>(shared, [&](const Packet<Sum, run> &sums, Index i, Index j) {
+            visit_elements(c, sums, i, j, visit);
+        });
+    }
+
+    // Sets out[offset] to finish(sum, offset, i, j) for each of them. `c` is a view of `out`.
+    template <typename View, typename Finish>
+    __device__ __forceinline__ void store(void *shared, const View &c, typename View::Element *out, Finish finish) const
+    {
+        using Out = typename View::Element;
+        const bool by_runs = bits_v<Out> >= 8 && c.has_runs(run);
+        for_each_run<View>(shared, [&](const Packet<Sum, run> &sums, Index i, Index j) {
+            if (!by_runs) {
+                visit_elements(c, sums, i, j, [&](Sum sum, i64 offset, Index row, Index column) {
+                    hiplens::store(out, offset, finish(sum, offset, row, column));
+                });
+            } else if (const auto row = c.row(i); c.contains(row, c.column(j))) {
+                const i64 offset = c.offset(row, c.column(j));
+                const Packet<Sum, run> own = sums;
+                Packet<Out, run> results;
+#pragma unroll
+                for (unsigned e = 0; e < run; e++, (View::row_major ? j : i)++)
+                    results.at[e] = convert<Out>(finish(own.at[e], offset + e, i, j));
+                as_packet<run>(out + offset) = results;
+            }
+        });
+    }
+};
+
+} // namespace hiplens::gemm

@@ -1,0 +1,95 @@
+// A matrix tile in shared memory, and the way in which a block's threads share one out.
+#pragma once
+
+#include <hiplens/vectors.h>
+
+namespace hiplens::gemm
+{
+
+template <unsigned Count, typename T> __device__ __forceinline__ Packet<T, Count> &as_packet(T *first)
+{
+    return *reinterpret_cast<Packet<T, Count> *>(first);
+}
+
+// A tile is a stack of lines (its rows if RowMajor, else its columns), each cut into runs of 16
+// bytes. Threads that read the same run of neighbouring lines would all meet in one memory bank,
+// so each line keeps its runs in a different order. Unlike padding, that costs no memory.
+template <typename T, unsigned Rows, unsigned Columns, bool RowMajor> struct Tile {
+    using Element = T;
+    static constexpr bool row_major = RowMajor;
+    static constexpr unsigned lines = RowMajor ? Rows : Columns;
+    static constexpr unsigned width = RowMajor ? Columns : Rows;
+    static constexpr unsigned run = full_width<T>;
+    static_assert(width >= run && (width & (width - 1)) == 0,
+                  "a tile's sides must be powers of two, of 16 bytes or more");
+
+    alignas(16) T elements[lines * width];
+
+    __device__ __forceinline__ T *in_line(unsigned line, unsigned along)
+    {
+        // Eight runs cover the banks once.
+        constexpr unsigned orders = width / run < 8 ? width / run : 8;
+        return &elements[line * width + (along ^ line / (8 / orders) % orders * run)];
+    }
+
+    __device__ __forceinline__ T *at(unsigned row, unsigned column)
+    {
+        return RowMajor ? in_line(row, column) : in_line(column, row);
+    }
+
+    // Count elements of a row, from a column that is a multiple of Count.
+    template <unsigned Count>
+    __device__ __forceinline__ Packet<T, Count> read(unsigned row, unsigned column)
+    {
+        constexpr unsigned together = !RowMajor ? 1 : Count < run ? Count : run;
+        Packet<T, Count> packet;
+#pragma unroll
+        for (unsigned i = 0; i < Count; i += together)
+            as_packet<together>(&packet.at[i]) = as_packet<together>(at(row, column + i));
+        return packet;
+    }
+};
+
+constexpr unsigned band_padding = 8;
+
+// A tile for the sums on their way out. Its lines are padded instead, so that the many places that
+// one lane writes are a constant apart and need no registers.
+template <typename T, unsigned Rows, unsigned Columns, bool RowMajor> struct Band {
+    static constexpr unsigned lines = RowMajor ? Rows : Columns;
+    static constexpr unsigned width = RowMajor ? Columns : Rows;
+    static constexpr unsigned run = full_width<T>;
+
+    alignas(16) T elements[lines][width + band_padding];
+
+    __device__ __forceinline__ T *at(unsigned row, unsigned column)
+    {
+        return RowMajor ? &elements[row][column] : &elements[column][row];
+    }
+};
+
+// A thread takes the same run of several lines, one in each pass. Neighbouring threads take
+// neighbouring runs, so that their accesses to global memory coalesce.
+template <typename Tile, unsigned Threads> struct Share {
+    static constexpr unsigned across = Tile::width / Tile::run;
+    static constexpr unsigned down = Threads / across;
+    static constexpr unsigned passes = (Tile::lines + down - 1) / down;
+    static_assert(Threads % across == 0, "a line must have no more runs than the block has threads");
+
+    static __device__ __forceinline__ unsigned along()
+    {
+        return threadIdx.x % across * Tile::run;
+    }
+
+    static __device__ __forceinline__ unsigned line(unsigned pass)
+    {
+        return threadIdx.x / across + pass * down;
+    }
+
+    // A small tile may not have work for every thread.
+    static __device__ __forceinline__ bool has(unsigned pass)
+    {
+        return Tile::lines % down == 0 || line(pass) < Tile::lines;
+    }
+};
+
+} // namespace hiplens::gemm
