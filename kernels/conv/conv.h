@@ -13,7 +13,11 @@
 
 #include <hiplens/sizes.h>
 
-enum class Direction { forward, backward_data, backward_weight };
+enum class Direction {
+    forward,
+    backward_data,
+    backward_weight
+};
 constexpr Direction direction = Direction::DIRECTION;
 
 // A tensor's strides. Its outer axis is n, or k for the weights.
@@ -31,6 +35,15 @@ struct Problem {
         g = HIPLENS_SIZE(g), k = HIPLENS_SIZE(k), c = HIPLENS_SIZE(c);
         if (!SPLIT_BATCH)
             n = HIPLENS_SIZE(n);
+        const unsigned image_0 = window.image[0], filter_0 = window.filter[0];
+        const unsigned image_1 = window.image[1 % rank], filter_1 = window.filter[1 % rank];
+        const unsigned image_2 = window.image[2 % rank], filter_2 = window.filter[2 % rank];
+        const unsigned image[] = {HIPLENS_SIZE(image_0), HIPLENS_SIZE(image_1),
+                                  HIPLENS_SIZE(image_2)};
+        const unsigned filter[] = {HIPLENS_SIZE(filter_0), HIPLENS_SIZE(filter_1),
+                                   HIPLENS_SIZE(filter_2)};
+        for (int d = 0; d < rank; d++)
+            window.image[d] = image[d], window.filter[d] = filter[d];
     }
 };
 
@@ -44,7 +57,8 @@ template <unsigned Merged, bool Padded> struct Role {
     }
 
     // (n, spatial...). A `windowed` dimension leaves the spatial strides to Patches.
-    static __device__ auto positions(unsigned n, const unsigned *extents, const Strides &tensor, bool windowed = false)
+    static __device__ auto positions(unsigned n, const unsigned *extents, const Strides &tensor,
+                                     bool windowed = false)
     {
         Over<1 + rank> over{{n}, {Index(tensor.outer)}, Index(tensor.group)};
         for (int d = 0; d < rank; d++) {
@@ -55,7 +69,8 @@ template <unsigned Merged, bool Padded> struct Role {
     }
 
     // (filter..., channel), or the channel alone in an explicit GEMM, whose filter is one element.
-    static __device__ auto taps(const Window &window, unsigned channels, i64 stride, const Strides &tensor, bool windowed = false)
+    static __device__ auto taps(const Window &window, unsigned channels, i64 stride,
+                                const Strides &tensor, bool windowed = false)
     {
         if constexpr (IMPLICIT) {
             Over<rank + 1> over{{}, {}, Index(tensor.group)};
@@ -81,10 +96,13 @@ __device__ auto plain(const T *data, const Rows &rows, const Columns &columns)
     return Plain<T, RowMajor, Rows, Columns>{data, rows, columns};
 }
 
-template <typename Base> __device__ auto patches(const Base &base, const Window &window, const Strides &tensor)
+template <typename Base>
+__device__ auto patches(const Base &base, const Window &window, const Strides &tensor)
 {
     if constexpr (IMPLICIT) {
-        Patches<Base, direction != Direction::backward_weight, direction == Direction::backward_data> view{base, window};
+        Patches<Base, direction != Direction::backward_weight,
+                direction == Direction::backward_data>
+            view{base, window};
         for (int d = 0; d < rank; d++)
             view.strides[d] = tensor.spatial[d];
         return view;
@@ -97,7 +115,8 @@ template <typename T> __device__ auto view_a(const Problem &p, const T *a)
 {
     const Window &window = p.window;
     if constexpr (direction == Direction::backward_weight) {
-        return plain<!CHANNELS_LAST>(a, I::single(p.k, p.a.channel, p.a), P::positions(p.n, window.out, p.a));
+        return plain<!CHANNELS_LAST>(a, I::single(p.k, p.a.channel, p.a),
+                                     P::positions(p.n, window.out, p.a));
     } else {
         constexpr bool forward = direction == Direction::forward;
         const auto rows = I::positions(p.n, forward ? window.out : window.image, p.a, IMPLICIT);
@@ -110,9 +129,11 @@ template <typename T> __device__ auto view_b(const Problem &p, const T *b)
 {
     const Window &window = p.window;
     if constexpr (direction == Direction::forward) {
-        return plain<true>(b, J::single(p.k, p.b.outer, p.b), P::taps(window, p.c, p.b.channel, p.b));
+        return plain<true>(b, J::single(p.k, p.b.outer, p.b),
+                           P::taps(window, p.c, p.b.channel, p.b));
     } else if constexpr (direction == Direction::backward_data) {
-        return plain<false>(b, J::single(p.c, p.b.channel, p.b), P::taps(window, p.k, p.b.outer, p.b));
+        return plain<false>(b, J::single(p.c, p.b.channel, p.b),
+                            P::taps(window, p.k, p.b.outer, p.b));
     } else {
         const auto rows = J::taps(window, p.c, p.b.channel, p.b, IMPLICIT);
         const auto depth = P::positions(p.n, window.out, p.b, IMPLICIT);
@@ -124,11 +145,13 @@ template <typename T> __device__ auto view_result(const Problem &p, const T *res
 {
     const Strides &strides = p.result;
     if constexpr (direction == Direction::backward_weight) {
-        return plain<true>(result, I::single(p.k, strides.outer, strides), J::taps(p.window, p.c, strides.channel, strides));
+        return plain<true>(result, I::single(p.k, strides.outer, strides),
+                           J::taps(p.window, p.c, strides.channel, strides));
     } else {
         constexpr bool forward = direction == Direction::forward;
-        return plain<CHANNELS_LAST>(result, I::positions(p.n, forward ? p.window.out : p.window.image, strides),
-                                    J::single(forward ? p.k : p.c, strides.channel, strides));
+        return plain<CHANNELS_LAST>(
+            result, I::positions(p.n, forward ? p.window.out : p.window.image, strides),
+            J::single(forward ? p.k : p.c, strides.channel, strides));
     }
 }
 
@@ -145,8 +168,10 @@ template <typename Sum, typename Out> struct Elementwise {
     bool clamps;
 
     // For the GEMM that starts at `group`, and at `origin` in the result.
-    __device__ Elementwise(const Problem &p, const Factors &factors, const Out *d, const Out *bias, unsigned group, i64 origin)
-        : d(d ? d + origin : d), bias(bias), channels(direction == Direction::backward_data ? p.c : p.k),
+    __device__ Elementwise(const Problem &p, const Factors &factors, const Out *d, const Out *bias,
+                           unsigned group, i64 origin)
+        : d(d ? d + origin : d), bias(bias),
+          channels(direction == Direction::backward_data ? p.c : p.k),
           alpha(convert<Sum>(factors.alpha)), beta(convert<Sum>(factors.beta)),
           lo(convert<Sum>(factors.lo)), hi(convert<Sum>(factors.hi)), clamps(factors.clamps)
     {
@@ -170,7 +195,8 @@ template <typename Sum, typename Out> struct Elementwise {
 // Stores the finished sum_at(group, i, j, offset) for one element of the result in each thread.
 // Neighbouring threads take neighbouring j and then groups, as the usual layouts do.
 template <typename Sum, typename Out, typename SumAt>
-__device__ void store_each(const Problem &p, const Factors &factors, const Out *d, const Out *bias, Out *result, SumAt sum_at)
+__device__ void store_each(const Problem &p, const Factors &factors, const Out *d, const Out *bias,
+                           Out *result, SumAt sum_at)
 {
     const auto view = view_result(p, result);
     const ui64 thread = ui64(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -2,7 +2,8 @@
 #include "conv.h"
 
 template <typename T, typename Out>
-__global__ void conv_direct(const T *a, const T *b, Out *result, const Out *d, const Out *bias, Problem problem, Factors factors)
+__global__ void conv_direct(const T *a, const T *b, Out *result, const Out *d, const Out *bias,
+                            Problem problem, Factors factors)
 {
     using Sum = value_t<T>;
     problem.use_static_sizes();

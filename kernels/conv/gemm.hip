@@ -17,7 +17,8 @@ template <typename T, typename Sum> __device__ void add_atomically(T *to, Sum pa
 #ifdef __CUDA_ARCH__
             seen = atomicCAS(&to->bits, expected, sum);
 #else
-            __atomic_compare_exchange_n(&to->bits, &seen, sum, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+            __atomic_compare_exchange_n(&to->bits, &seen, sum, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
 #endif
         } while (seen != expected);
     }
@@ -25,15 +26,16 @@ template <typename T, typename Sum> __device__ void add_atomically(T *to, Sum pa
 
 // A block takes one tile of one group's GEMM, and one of `parts` parts of its depth. The launch
 // covers problem.n images from `first_image`: a tensor too large for 32-bit offsets is taken a few
-// images at a time.
-template <typename T, typename Out>
+// images at a time. Result is Out, except in the first of two stages.
+template <typename T, typename Out, typename Result>
 __global__ void __launch_bounds__(Shape::threads)
-    conv_gemm(const T *a, const T *b, Out *result, const Out *d, const Out *bias, Problem problem,
-              Factors factors, unsigned parts, unsigned first_image)
+    conv_gemm(const T *a, const T *b, Result *result, const Out *d, const Out *bias,
+              Problem problem, Factors factors, unsigned parts, unsigned first_image)
 {
     problem.use_static_sizes();
     const auto whole = view_result(problem, result);
-    const unsigned down = Shape::down(whole.rows.size()), across = Shape::across(whole.columns.size());
+    const unsigned down = Shape::down(whole.rows.size()),
+                   across = Shape::across(whole.columns.size());
     const gemm::Corner tile = gemm::tile_at(blockIdx.x % (down * across), down, across);
     const unsigned part = blockIdx.x / (down * across) % parts;
     const unsigned group = blockIdx.x / (down * across) / parts * MERGED;
@@ -62,12 +64,15 @@ __global__ void __launch_bounds__(Shape::threads)
             add_atomically(result + origin + offset, sum);
         });
     else
-        block.store(shared, result_view, result + origin, Elementwise<Sum, Out>(problem, factors, d, bias, group, origin));
+        block.store(shared, result_view, result + origin,
+                    Elementwise<Sum, Out>(problem, factors, d, bias, group, origin));
 }
 
 // The second of two stages: the parts were added in `sums`, which is laid out as the result is.
 template <typename Sum, typename Out>
-__global__ void conv_finish(const Sum *sums, Out *result, const Out *d, const Out *bias, Problem problem, Factors factors)
+__global__ void conv_finish(const Sum *sums, Out *result, const Out *d, const Out *bias,
+                            Problem problem, Factors factors)
 {
-    store_each<Sum>(problem, factors, d, bias, result, [=](unsigned, Index, Index, i64 offset) { return sums[offset]; });
+    store_each<Sum>(problem, factors, d, bias, result,
+                    [=](unsigned, Index, Index, i64 offset) { return sums[offset]; });
 }

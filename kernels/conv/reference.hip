@@ -4,7 +4,11 @@ struct Sizes {
     long long image[3], filter[3], out[3], strides[3], dilations[3], pads[3];
 };
 
-enum { forward, backward_data, backward_weight };
+enum {
+    forward,
+    backward_data,
+    backward_weight
+};
 
 struct Sum {
     double total = 0, squares = 0;
@@ -26,7 +30,8 @@ __device__ long long image_position(const Sizes &s, long long o, long long f)
 {
     long long position = 0, step = 1;
     for (int d = 2; d >= 0; o /= s.out[d], f /= s.filter[d], step *= s.image[d--]) {
-        const long long i = o % s.out[d] * s.strides[d] + f % s.filter[d] * s.dilations[d] - s.pads[d];
+        const long long i =
+            o % s.out[d] * s.strides[d] + f % s.filter[d] * s.dilations[d] - s.pads[d];
         if (i < 0 || i >= s.image[d])
             return -1;
         position += i * step;
@@ -54,16 +59,24 @@ __global__ void conv_reference(double *x, double *w, double *y, const double *d,
     const long long pixels = volume(s.image), taps = volume(s.filter), outs = volume(s.out);
     const long long outers = direction == backward_weight ? s.k : s.n;
     const long long channels = direction == forward ? s.k : s.c;
-    const long long places = direction == forward ? outs : direction == backward_data ? pixels : taps;
+    const long long places = direction == forward         ? outs
+                             : direction == backward_data ? pixels
+                                                          : taps;
     const long long at = 1LL * blockIdx.x * blockDim.x + threadIdx.x;
     const long long place = at % places, channel = at / places % channels;
     const long long outer = at / places / channels % outers, g = at / places / channels / outers;
     if (g >= s.g)
         return;
 
-    const auto x_at = [&](auto n, auto c, auto i) { return x[((g * s.n + n) * s.c + c) * pixels + i]; };
-    const auto w_at = [&](auto k, auto c, auto f) { return w[((g * s.k + k) * s.c + c) * taps + f]; };
-    const auto y_at = [&](auto n, auto k, auto o) { return y[((g * s.n + n) * s.k + k) * outs + o]; };
+    const auto x_at = [&](long long n, long long c, long long i) {
+        return x[((g * s.n + n) * s.c + c) * pixels + i];
+    };
+    const auto w_at = [&](long long k, long long c, long long f) {
+        return w[((g * s.k + k) * s.c + c) * taps + f];
+    };
+    const auto y_at = [&](long long n, long long k, long long o) {
+        return y[((g * s.n + n) * s.k + k) * outs + o];
+    };
     Sum sum;
     if (direction == forward) {
         for (long long f = 0; f < taps; f++)

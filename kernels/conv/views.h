@@ -53,7 +53,8 @@ template <int Digits, unsigned Merged, bool Padded> struct Dimension {
         return point;
     }
 
-    // Whether it steps through memory in aligned runs of n elements if `along`, or else by whole runs.
+    // Whether it steps through memory in aligned runs of n elements if `along`, or else by whole
+    // runs.
     __device__ bool keeps_runs(unsigned n, bool along) const
     {
         Index steps = Merged > 1 ? group_stride : 0;
@@ -99,13 +100,15 @@ template <typename T, bool RowMajor, typename Rows, typename Columns> struct Pla
     }
     __device__ bool has_runs(unsigned n) const
     {
-        return rows.keeps_runs(n, !RowMajor) && columns.keeps_runs(n, RowMajor) && gemm::is_aligned(data, n);
+        return rows.keeps_runs(n, !RowMajor) && columns.keeps_runs(n, RowMajor) &&
+               gemm::is_aligned(data, n);
     }
 };
 
 // What the filter meets at each of its positions. One dimension runs over (n, positions...) and the
 // other over (filter..., channel); their spatial strides are zero, because the place that a pair of
-// them means is found here. Forward, a position is in y and the place is in x; Backward, the reverse.
+// them means is found here. Forward, a position is in y and the place is in x; Backward, the
+// reverse.
 template <typename Base, bool PositionsAreRows, bool Backward> struct Patches : Base {
     using typename Base::Column;
     using typename Base::Row;

@@ -79,8 +79,45 @@ reference:
   grid: [ceil(n / 32) * ceil(m / 64) * batch]
   args: [a, b, c, c.magnitude, m, n, k, transpose_lhs, transpose_rhs, alpha, beta]
 
+default_kernel: tiled
 kernels:
-  tiled:
+  matrix_core: &pipelined
+    source: pipelined.hip
+    entry: matmul_pipelined<hiplens::${type}, hiplens::${rhs_type}, hiplens::${out_type}>
+    compute: sum_type
+    let: &tiling
+      matrix_unit: true
+      nvidia: startswith(device.arch, 'sm_')
+      # Formats narrower than 16 bits may be widened to that on their way to shared memory.
+      operand_bytes: >-
+        type != rhs_type && bits(type) + bits(rhs_type) == 32 ? 4
+        : max(bits(type), bits(rhs_type), 16) / 8
+      # Large tiles reuse more of what they load, but need a large problem to fill the device.
+      large: min(m, n) >= 128 && batch * m * n >= 2097152 && type != f64
+      huge: large && matrix_unit && device.arch == 'sm_90' && type == rhs_type && bits(type) == 16
+      tile: "huge ? [128, 256, 64] : (large ? [128, 128] : [64, 64]) + [64 / operand_bytes]"
+      waves: "large && device.wave == 32 ? [2, 4] : [2, 2]"
+      stages: "nvidia ? 3 : 2"
+      shared_bytes: >-
+        max(stages * (tile[0] + tile[1]) * tile[2] * operand_bytes,
+        (tile[0] / waves[0] + 8) * (tile[1] + 8) * bits(sum_type) / 8)
+    requires:
+      a.strides[-1] == 1 && b.strides[-1] == 1 && c.strides[-1] == 1: it needs contiguous rows
+      max(a_steps[1:] + b_steps[1:] + c_steps[1:]) < 4294967296: it keeps row strides in 32 bits
+    defines:
+      MATRIX_UNIT: matrix_unit
+      TRANSPOSE_LHS: transpose_lhs
+      TRANSPOSE_RHS: transpose_rhs
+      SHAPE: ${tile[0]}, ${tile[1]}, ${tile[2]}, ${waves[0]}, ${waves[1]}, ${stages}
+      SHARED_BYTES: shared_bytes
+    block: [prod(waves) * device.wave]
+    grid: ["ceil(m / tile[0]) * ceil(n / tile[1]) * batch"]
+    shared: shared_bytes
+    args: &arguments [a, b, c, m, n, k, a_steps, b_steps, c_steps, alpha, beta]
+  pipelined:
+    <<: *pipelined
+    let: {<<: *tiling, matrix_unit: false}
+  tiled: &tiled
     source: tiled.hip
     entry: matmul_tiled<hiplens::${type}, hiplens::${rhs_type}, hiplens::${out_type}>
     compute: sum_type
@@ -88,13 +125,8 @@ kernels:
       batch <= 65535 && m <= 65535 * 16: a grid has at most 65,535 blocks along y and z
     block: [16, 16]
     grid: [ceil(n / 16), ceil(m / 16), batch]
-    args: [a, b, c, m, n, k, a_steps, b_steps, c_steps, alpha, beta]
+    args: *arguments
   naive:
+    <<: *tiled
     source: naive.hip
     entry: matmul_naive<hiplens::${type}, hiplens::${rhs_type}, hiplens::${out_type}>
-    compute: sum_type
-    requires:
-      batch <= 65535 && m <= 65535 * 16: a grid has at most 65,535 blocks along y and z
-    block: [16, 16]
-    grid: [ceil(n / 16), ceil(m / 16), batch]
-    args: [a, b, c, m, n, k, a_steps, b_steps, c_steps, alpha, beta]

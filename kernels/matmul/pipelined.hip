@@ -20,7 +20,8 @@ __global__ void __launch_bounds__(Shape::threads)
     using ViewA = gemm::Matrix<A, !TRANSPOSE_LHS>;
     using ViewB = gemm::Matrix<B, TRANSPOSE_RHS>;
     using ViewC = gemm::Matrix<C, true>;
-    using Block = gemm::Block<Shape, MATRIX_UNIT ? gemm::best_unit<A, B> : gemm::Unit::dl, ViewA, ViewB>;
+    using Block =
+        gemm::Block<Shape, MATRIX_UNIT ? gemm::best_unit<A, B> : gemm::Unit::dl, ViewA, ViewB>;
     static_assert(Block::shared_bytes <= SHARED_BYTES, "the launch needs more shared memory");
     extern __shared__ Packet<char, 16> shared[];
 
@@ -38,5 +39,7 @@ __global__ void __launch_bounds__(Shape::threads)
 
     Block block(tile.down * Shape::m, tile.across * Shape::n);
     block.multiply(shared, a_view, b_view, 0, depth);
-    block.store(shared, c_view, c, [=](Sum sum, i64 at, unsigned, unsigned) { return blend(alpha, sum, beta, c, at); });
+    block.store(shared, c_view, c, [=](Sum sum, i64 at, unsigned, unsigned) {
+        return blend(alpha, sum, beta, c, at);
+    });
 }

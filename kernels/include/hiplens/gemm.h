@@ -108,7 +108,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
     typename Op::Sums sums[down][across] = {};
 
     // Each fragment that is read serves a whole row or column of the wave's instructions.
-    template <unsigned Begin, unsigned End> __device__ __forceinline__ void multiply_stage(Stage &stage)
+    template <unsigned Begin, unsigned End>
+    __device__ __forceinline__ void multiply_stage(Stage &stage)
     {
         // Matrix units need the next fragments early; for the rest, unrolling is only more code.
         constexpr unsigned unrolled = U == Unit::dl ? 1 : Shape::k / Op::depth;
@@ -165,7 +166,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
     }
 
     template <typename View, typename Visit>
-    static __device__ __forceinline__ void visit_elements(const View &c, const Packet<Sum, run> &sums, Index i, Index j, Visit visit)
+    static __device__ __forceinline__ void
+    visit_elements(const View &c, const Packet<Sum, run> &sums, Index i, Index j, Visit visit)
     {
 #pragma unroll 1
         for (unsigned e = 0; e < run; e++) {
@@ -180,16 +182,18 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
   public:
     // The shared memory that `multiply`, `for_each` and `store` need, aligned to 16 bytes.
     static constexpr unsigned stage_bytes = Shape::stages * sizeof(Stage);
-    static constexpr unsigned band_bytes = (wave_m + band_padding) * (Shape::n + band_padding) * sizeof(Sum);
+    static constexpr unsigned band_bytes =
+        (wave_m + band_padding) * (Shape::n + band_padding) * sizeof(Sum);
     static constexpr unsigned shared_bytes = stage_bytes > band_bytes ? stage_bytes : band_bytes;
 
     __device__ __forceinline__ Block(Index top, Index left) : top(top), left(left)
     {
     }
 
-    // Adds the products from depth `begin` up to `end`. Both are multiples of Shape::k, unless `end`
-    // is the views' own depth.
-    __device__ __forceinline__ void multiply(void *shared, const ViewA &a, const ViewB &b, Index begin, Index end)
+    // Adds the products from depth `begin` up to `end`. Both are multiples of Shape::k, unless
+    // `end` is the views' own depth.
+    __device__ __forceinline__ void multiply(void *shared, const ViewA &a, const ViewB &b,
+                                             Index begin, Index end)
     {
         Loader<ViewA, decltype(Stage::a), Shape::threads> a_loader(a, top);
         Loader<ViewB, decltype(Stage::b), Shape::threads> b_loader(b, left);
@@ -202,7 +206,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
         const unsigned slices = (end - begin + Shape::k - 1) / Shape::k;
 #pragma unroll 1
         for (unsigned slice = 0; slice < slices + ahead; slice++) {
-            Stage &incoming = ring[slice % Shape::stages], &ready = ring[(slice + 1) % Shape::stages];
+            Stage &incoming = ring[slice % Shape::stages],
+                  &ready = ring[(slice + 1) % Shape::stages];
             if (slice >= ahead)
                 multiply_stage<0, head_start>(ready);
             if (slice < slices) {
@@ -232,7 +237,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
 
     // Sets out[offset] to finish(sum, offset, i, j) for each of them. `c` is a view of `out`.
     template <typename View, typename Finish>
-    __device__ __forceinline__ void store(void *shared, const View &c, typename View::Element *out, Finish finish) const
+    __device__ __forceinline__ void store(void *shared, const View &c, typename View::Element *out,
+                                          Finish finish) const
     {
         using Out = typename View::Element;
         const bool by_runs = bits_v<Out> >= 8 && c.has_runs(run);

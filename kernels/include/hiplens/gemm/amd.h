@@ -24,12 +24,14 @@ template <typename T, unsigned Depth, unsigned Held, bool Interleaved> struct Sq
         return lane % 16;
     }
     template <typename Tile>
-    static __device__ __forceinline__ Fragment read_a(Tile &tile, unsigned top, unsigned k, unsigned lane)
+    static __device__ __forceinline__ Fragment read_a(Tile &tile, unsigned top, unsigned k,
+                                                      unsigned lane)
     {
         return tile.template read<Held>(top + lane % 16, k + lane / 16 * Held % Depth);
     }
     template <typename Tile>
-    static __device__ __forceinline__ Fragment read_b(Tile &tile, unsigned top, unsigned k, unsigned lane)
+    static __device__ __forceinline__ Fragment read_b(Tile &tile, unsigned top, unsigned k,
+                                                      unsigned lane)
     {
         return read_a(tile, top, k, lane);
     }
@@ -38,7 +40,8 @@ template <typename T, unsigned Depth, unsigned Held, bool Interleaved> struct Sq
 // The last argument is the call, on registers a and b of the type Operand, and the sums c.
 #define HIPLENS_INSTRUCTION(unit, T, depth, interleaved, Operand, ...)                             \
     template <>                                                                                    \
-    struct Instruction<Unit::unit, T> : Square<T, depth, sizeof(Operand) / sizeof(T), interleaved> { \
+    struct Instruction<Unit::unit, T>                                                              \
+        : Square<T, depth, sizeof(Operand) / sizeof(T), interleaved> {                             \
         static __device__ __forceinline__ void multiply(Sums &sums, Fragment left, Fragment right) \
         {                                                                                          \
             const auto a = bit_cast<Operand>(left), b = bit_cast<Operand>(right);                  \
@@ -89,7 +92,8 @@ HIPLENS_WMMA(bf16, Shorts<16>, f32_16x16x16_bf16_w32, a, b, c)
 HIPLENS_WMMA(i8, Ints<4>, i32_16x16x16_iu8_w32, true, a, true, b, c, false)
 
 #elif defined(__gfx1200__) || defined(__gfx1201__)
-// These number a lane's part of the depth differently, but alike in a and b, so the sum is the same.
+// These number a lane's part of the depth differently, but alike in a and b, so the sum is the
+// same.
 constexpr Unit native = Unit::wmma;
 HIPLENS_WMMA(f16, Halves<8>, f32_16x16x16_f16_w32_gfx12, a, b, c)
 HIPLENS_WMMA(bf16, Shorts<8>, f32_16x16x16_bf16_w32_gfx12, a, b, c)

@@ -47,16 +47,19 @@ template <typename T> struct Instruction<Unit::dl, T> {
         return lane % columns;
     }
     template <typename Tile>
-    static __device__ __forceinline__ Fragment read_a(Tile &tile, unsigned top, unsigned k, unsigned lane)
+    static __device__ __forceinline__ Fragment read_a(Tile &tile, unsigned top, unsigned k,
+                                                      unsigned lane)
     {
         return tile.template read<depth>(top + row(lane, 0), k);
     }
     template <typename Tile>
-    static __device__ __forceinline__ Fragment read_b(Tile &tile, unsigned top, unsigned k, unsigned lane)
+    static __device__ __forceinline__ Fragment read_b(Tile &tile, unsigned top, unsigned k,
+                                                      unsigned lane)
     {
         return tile.template read<depth>(top + column(lane, 0), k);
     }
-    static __device__ __forceinline__ void multiply(Sums &sums, const Fragment &a, const Fragment &b)
+    static __device__ __forceinline__ void multiply(Sums &sums, const Fragment &a,
+                                                    const Fragment &b)
     {
 #pragma unroll
         for (unsigned k = 0; k < depth; k++)

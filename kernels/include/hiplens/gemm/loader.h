@@ -13,7 +13,8 @@ constexpr bool has_async_copy = true;
 __device__ __forceinline__ void copy_async(void *to, const void *from, bool present)
 {
     const unsigned address = __cvta_generic_to_shared(to);
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(present ? 16 : 0));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(present ? 16 : 0));
 }
 
 // Ends a group of copies, and waits until at most Pending groups are unfinished.
@@ -85,11 +86,13 @@ template <typename View, typename Tile, unsigned Threads> class Loader
                 const unsigned along = (first + i * Threads) % Tile::width;
                 const auto row = view.row(top + (row_major ? line : along));
                 const auto column = view.column(k + (row_major ? along : line));
-                elements[i] = view.contains(row, column) ? convert<To>(view.element(row, column)) : To{};
+                elements[i] =
+                    view.contains(row, column) ? convert<To>(view.element(row, column)) : To{};
             }
 #pragma unroll
             for (unsigned i = 0; i < batch; i++)
-                *tile.in_line((first + i * Threads) / Tile::width, (first + i * Threads) % Tile::width) = elements[i];
+                *tile.in_line((first + i * Threads) / Tile::width,
+                              (first + i * Threads) % Tile::width) = elements[i];
         }
     }
 

@@ -6,7 +6,8 @@
 namespace hiplens::gemm
 {
 
-template <unsigned Count, typename T> __device__ __forceinline__ Packet<T, Count> &as_packet(T *first)
+template <unsigned Count, typename T>
+__device__ __forceinline__ Packet<T, Count> &as_packet(T *first)
 {
     return *reinterpret_cast<Packet<T, Count> *>(first);
 }
@@ -73,7 +74,8 @@ template <typename Tile, unsigned Threads> struct Share {
     static constexpr unsigned across = Tile::width / Tile::run;
     static constexpr unsigned down = Threads / across;
     static constexpr unsigned passes = (Tile::lines + down - 1) / down;
-    static_assert(Threads % across == 0, "a line must have no more runs than the block has threads");
+    static_assert(Threads % across == 0,
+                  "a line must have no more runs than the block has threads");
 
     static __device__ __forceinline__ unsigned along()
     {

@@ -54,7 +54,8 @@ template <typename T, bool RowMajor> struct Matrix {
     }
     __device__ bool has_runs(unsigned n) const
     {
-        return (RowMajor ? columns : rows) % n == 0 && leading % n == 0 && is_aligned(data + origin, n);
+        return (RowMajor ? columns : rows) % n == 0 && leading % n == 0 &&
+               is_aligned(data + origin, n);
     }
 };
 
