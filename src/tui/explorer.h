@@ -11,6 +11,7 @@ typedef struct {
     const char *kernel;      /* or NULL */
     const Setting *settings; /* edits to the config that it starts on */
     int setting_count;
+    const char *saved; /* a file of results whose verdicts it starts with, or NULL */
     RunOptions run;
 } ExplorerOptions;
 

@@ -1,0 +1,16 @@
+/* The commands that belong to no pane. */
+#pragma once
+
+#include "tui/desk.h"
+#include "tui/keys.h"
+
+void commands_perform(Explorer *explorer, Command command);
+
+/* Opens a menu that waited for slow work, if the work is done. */
+void commands_poll(Explorer *explorer);
+void commands_close(void);
+
+/* Saving edits, and not losing them. */
+void keep_save(Explorer *explorer);
+void keep_save_as(Explorer *explorer);
+void keep_quit(Explorer *explorer);

@@ -1,0 +1,69 @@
+/* What the panes share: the selected case, its latest result, and the live loop that joins them.
+ * Only the main thread touches it. */
+#pragma once
+
+#include "config/field.h"
+#include "tui/engine.h"
+#include "tui/node.h"
+#include "tui/watch.h"
+
+struct Explorer {
+    Engine *engine;
+    Watch *watch;
+    Node *root;
+    RunOptions run;
+    const char *device;     /* interned; NULL for the default */
+    DeviceInfo device_info; /* zeros until it has started */
+    bool quitting;
+
+    Node *node;        /* the selected folder or file, or NULL */
+    Draft *draft;      /* NULL unless one case is selected */
+    Problem *problem;  /* NULL without a draft, or if it does not resolve */
+    Error *error;      /* why it does not */
+    GPtrArray *fields; /* of the problem; empty without one */
+
+    /* Only the latest result keeps its tensors. */
+    Result *result;
+    Draft *result_draft;
+    int64_t result_serial; /* counts runs that gave a result */
+    int64_t stale_since;   /* when something that it depends on changed, or 0 */
+    int64_t saves;         /* counts changes to watched files */
+    GPtrArray *sources;    /* the files that recent runs read */
+};
+
+void desk_close(Explorer *explorer);
+
+/* `number` is a case of a file, or -1 for the whole node. Runs nothing. */
+void desk_select(Explorer *explorer, Node *node, int64_t number);
+
+/* The latest result if it is the selected case's, else NULL. */
+Result *desk_result(const Explorer *explorer);
+
+/* Why the selected case has no tensors to show, or NULL. */
+const Error *desk_error(const Explorer *explorer);
+
+/* Whether the result has been stale for long enough to be greyed without flicker. */
+bool desk_looks_stale(const Explorer *explorer);
+
+/* True if a case is selected and resolves; otherwise tells the user. */
+bool desk_need_problem(Explorer *explorer);
+
+Target desk_target(const Explorer *explorer);
+Problem *desk_resolve(const Explorer *explorer, Case *selected, Error **error);
+
+/* An edit: it can be undone, and a live config runs again. One that does not resolve is refused. */
+bool desk_change(Explorer *explorer, Case *selected, Error **error);
+bool desk_set(Explorer *explorer, const char *key, const char *value, Error **error);
+
+/* The same, but it runs whether or not the config is live. */
+bool desk_open(Explorer *explorer, Case *selected, Error **error);
+
+/* After the draft has been changed by other means. */
+void desk_follow(Explorer *explorer);
+
+void desk_run(Explorer *explorer);
+void desk_set_device(Explorer *explorer, const char *device);
+void desk_learn_device(Explorer *explorer, const DeviceInfo *device);
+
+/* These interned paths were saved. */
+void desk_files_changed(Explorer *explorer, const GPtrArray *paths);

@@ -1,0 +1,76 @@
+#include "tui/digest.h"
+
+static const VerdictLook looks[VERDICT_COUNT] = {
+    [VERDICT_PASS] = {"PASS", "ok", STYLE_GOOD, STYLE_BADGE_GOOD},
+    [VERDICT_FAIL] = {"FAIL", "FAIL", STYLE_BAD, STYLE_BADGE_BAD},
+    [VERDICT_FAULT] = {"FAULT", "FAULT", STYLE_BAD, STYLE_BADGE_BAD},
+    [VERDICT_UNSUPPORTED] = {"UNSUPPORTED", "n/a", STYLE_FAINT, STYLE_BADGE_QUIET},
+    [VERDICT_ERROR] = {"ERROR", "ERROR", STYLE_WARNING, STYLE_BADGE_WARNING},
+};
+
+Digest *digest_new(const Result *result)
+{
+    const Finding *lead = result->findings->len ? result->findings->pdata[0] : NULL;
+    Digest *digest = g_atomic_rc_box_new(Digest);
+    *digest = (Digest){
+        .origin = case_ref(result->origin),
+        .verdict = result->verdict,
+        .elements = result_elements(result),
+        .mismatches = result_mismatches(result),
+        .median = result->timing.samples ? result->timing.median : 0,
+        .flops = result->problem ? result->problem->flops : 0,
+        .bytes = result->problem ? result->problem->bytes : 0,
+        .device = g_intern_string(result->device.name),
+        .kernel = g_intern_string(result_kernel(result)),
+        .remark = g_strdup(result->reason ? result->reason->message
+                           : lead         ? lead->message
+                                          : NULL),
+        .source_hash = g_strdup(result->source_hash),
+    };
+    return digest;
+}
+
+Digest *digest_ref(Digest *digest)
+{
+    return g_atomic_rc_box_acquire(digest);
+}
+
+static void release(void *data)
+{
+    Digest *digest = data;
+    case_unref(digest->origin);
+    g_free(digest->remark);
+    g_free(digest->source_hash);
+}
+
+void digest_unref(void *digest)
+{
+    if (digest)
+        g_atomic_rc_box_release_full(digest, release);
+}
+
+Label digest_count_text(int64_t mismatches, int64_t elements)
+{
+    if (mismatches)
+        return text_label("%s of %s wrong", text_count(mismatches).text, text_count(elements).text);
+    return elements ? text_label("%s correct", text_count(elements).text) : (Label){""};
+}
+
+Label digest_rate_text(const Digest *digest)
+{
+    if (digest->median <= 0)
+        return (Label){""};
+    if (digest->flops > 0)
+        return text_rate(digest->flops / digest->median * 1e6, "FLOP");
+    return text_rate(digest->bytes / digest->median * 1e6, "B");
+}
+
+const VerdictLook *digest_look(Verdict verdict)
+{
+    return &looks[verdict];
+}
+
+bool digest_is_bad(Verdict verdict)
+{
+    return verdict != VERDICT_PASS && verdict != VERDICT_UNSUPPORTED;
+}

@@ -1,0 +1,43 @@
+/* What is remembered of a result once its tensors are gone, and how a verdict is shown. */
+#pragma once
+
+#include "run/result.h"
+#include "tui/draw.h"
+
+typedef struct {
+    Case *origin;
+    Verdict verdict;
+    int64_t elements;
+    int64_t mismatches;
+    double median; /* microseconds; 0 if it was not timed */
+    double flops;
+    double bytes;
+    const char *device; /* interned, as is the next */
+    const char *kernel;
+    char *remark; /* the reason or the lead finding, or NULL */
+    char *source_hash;
+} Digest;
+
+Digest *digest_new(const Result *result);
+Digest *digest_ref(Digest *digest);
+
+/* Takes NULL. */
+void digest_unref(void *digest);
+
+/* "130 of 33,410 wrong", or "" if nothing was compared. */
+Label digest_count_text(int64_t mismatches, int64_t elements);
+
+/* The rate of arithmetic if the config states it, else of memory traffic; "" if not timed. */
+Label digest_rate_text(const Digest *digest);
+
+typedef struct {
+    const char *word; /* FAIL */
+    const char *mark; /* at most five columns */
+    Style text;
+    Style badge;
+} VerdictLook;
+
+const VerdictLook *digest_look(Verdict verdict);
+
+/* Whether the verdict is one that needs attention. */
+bool digest_is_bad(Verdict verdict);

@@ -1,0 +1,144 @@
+#include "tui/explorer.h"
+
+#include "tui/chore.h"
+#include "tui/commands.h"
+#include "tui/history.h"
+#include "tui/plane.h"
+#include "tui/screen.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 100, /* between frames while something runs */
+    INPUTS_PER_FRAME = 256,
+};
+
+/* Finds the file and the case to start on. */
+static bool find_start(Explorer *explorer, const char *id, Node **file, int64_t *number,
+                       Error **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    node_list_files(explorer->root, files);
+    for (guint i = 0; i < files->len; i++) {
+        *file = files->pdata[i];
+        node_load(*file);
+        *number = id ? node_find_case(*file, id) : 0;
+        if (*number >= 0)
+            return true;
+    }
+    if (!id)
+        return true;
+    error_set(error, NOWHERE, "there is no case '%s'", id);
+    return error_advise(error, "'hiplens list --cases' shows the ids");
+}
+
+/* What the command line asked for is one step to undo, and nothing that quitting would lose. */
+static void apply_options(Draft *draft, const ExplorerOptions *options)
+{
+    if (!options->setting_count && !options->kernel)
+        return;
+    g_autoptr(Case) selected = case_with_kernel(draft->selected, options->kernel);
+    for (int i = 0; i < options->setting_count; i++) {
+        g_autoptr(Case) before = selected;
+        selected = case_with(before, options->settings[i].key, options->settings[i].value);
+    }
+    draft_change(draft, selected);
+    draft_keep(draft);
+}
+
+static void take_events(Explorer *explorer)
+{
+    engine_deliver(explorer->engine, explorer);
+    watch_read(explorer->watch);
+    g_autoptr(GPtrArray) saved = watch_take(explorer->watch);
+    if (saved)
+        desk_files_changed(explorer, saved);
+}
+
+/* Everything that was typed ahead makes one frame. True if there may be more. */
+static bool take_input(Explorer *explorer)
+{
+    Input input;
+    for (int count = 0; count < INPUTS_PER_FRAME; count++) {
+        if (explorer->quitting || !terminal_read(&input))
+            return false;
+        screen_input(explorer, &input);
+    }
+    return true;
+}
+
+/* Returns the signal that ended it, or 0. */
+static int serve(Explorer *explorer)
+{
+    struct pollfd sources[] = {
+        {.fd = STDIN_FILENO, .events = POLLIN},
+        {.fd = terminal_signal_descriptor(), .events = POLLIN},
+        {.fd = engine_descriptor(explorer->engine), .events = POLLIN},
+        {.fd = watch_descriptor(explorer->watch), .events = POLLIN},
+    };
+    for (;;) {
+        int ending = terminal_take_signals();
+        if (ending || sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+            return ending;
+        take_events(explorer);
+        bool busy = take_input(explorer);
+        if (explorer->quitting)
+            return 0;
+        busy |= configs_work(explorer);
+        commands_poll(explorer);
+        screen_draw(explorer);
+
+        int wait = busy ? 0 : watch_timeout(explorer->watch);
+        if (wait < 0 && engine_job(explorer->engine))
+            wait = TICK_MS;
+        poll(sources, G_N_ELEMENTS(sources), wait);
+    }
+}
+
+static void close_all(Explorer *explorer)
+{
+    engine_cancel(explorer->engine);
+    prompt_close();
+    menu_close();
+    dialog_hush();
+    screen_close();
+    commands_close();
+    plane_forget();
+    chore_close();
+    engine_free(explorer->engine);
+    history_close();
+    desk_close(explorer);
+    watch_free(explorer->watch);
+}
+
+bool explorer_run(const ExplorerOptions *options, Error **error)
+{
+    Explorer explorer = {
+        .root = node_new_tree(options->catalog),
+        .run = options->run,
+        .device = g_intern_string(options->device),
+    };
+    Node *file = NULL;
+    int64_t number = -1;
+    if (!find_start(&explorer, options->case_id, &file, &number, error) || !terminal_open(error)) {
+        node_free(explorer.root);
+        return false;
+    }
+    explorer.engine = engine_new();
+    explorer.watch = watch_new();
+    explorer.sources = g_ptr_array_new();
+    chore_open(explorer.engine);
+    if (file && file->case_count)
+        apply_options(node_draft(file, number), options);
+    configs_show(&explorer, file, number);
+
+    int ending = serve(&explorer);
+    terminal_close();
+    close_all(&explorer);
+    node_free(explorer.root);
+    if (ending)
+        raise(ending);
+    return true;
+}

@@ -1,0 +1,132 @@
+#include "tui/history.h"
+#include "tui/screen.h"
+
+#include <string.h>
+
+enum {
+    SPIN_US = 120000,
+    PROGRESS_WIDTH = 12,
+};
+
+static Label activity(const Explorer *explorer)
+{
+    const Job *job = engine_job(explorer->engine);
+    if (!job) {
+        bool stale = desk_result(explorer) && explorer->stale_since;
+        return text_label("%s", stale                                    ? "stale"
+                                : explorer->node && explorer->node->live ? "live"
+                                                                         : "");
+    }
+    int64_t elapsed = g_get_monotonic_time() - job->started;
+    const char *spinner = theme_glyphs()->spinner[elapsed / SPIN_US % 4];
+    const char *stage = job->stage;
+    if (job->total)
+        return text_label("%s %s %s/%s", spinner, job->title, text_count(job->done).text,
+                          text_count(job->total).text);
+    if (job->title)
+        return text_label("%s %s %s", spinner, job->title, text_count(job->done).text);
+    if (elapsed > 2 * G_USEC_PER_SEC)
+        return text_label("%s %s %d s", spinner, stage ? stage : "", (int)(elapsed / 1000000));
+    return text_label("%s %s", spinner, stage ? stage : "starting");
+}
+
+static Label tally(const Node *node)
+{
+    Label text = {""};
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (node->verdicts[verdict])
+            text = text_label("%s%s%s %s", text.text, *text.text ? ", " : "",
+                              text_count(node->verdicts[verdict]).text, verdict_name(verdict));
+    }
+    return text;
+}
+
+/* The verdict of what is selected, and the figures that go with it. */
+static Verdict standing(const Explorer *explorer, Label *count, Label *time)
+{
+    const Node *node = explorer->node;
+    if (!node)
+        return VERDICT_COUNT;
+    if (node->error || explorer->error)
+        return VERDICT_ERROR;
+    if (!explorer->draft) {
+        *count = tally(node);
+        return node_verdict(node);
+    }
+    const Result *result = desk_result(explorer);
+    const Digest *digest =
+        result ? history_at(0)->digest : node_digest(node, explorer->draft->number);
+    if (!digest)
+        return VERDICT_COUNT;
+    *count = digest_count_text(digest->mismatches, digest->elements);
+    if (digest->verdict == VERDICT_FAIL && !digest->mismatches && result && result->findings->len)
+        *count = text_label("%s", finding_kind_name(((Finding *)result->findings->pdata[0])->kind));
+    if (digest->median > 0)
+        *time = text_duration(digest->median);
+    return digest->verdict;
+}
+
+static char *title(const Explorer *explorer)
+{
+    const Node *node = explorer->node;
+    const Draft *draft = explorer->draft;
+    if (!node || node->children)
+        return g_strconcat(node ? node->name : "", node ? "/" : "", NULL);
+    const char *unsaved = draft && draft_is_unsaved(draft) ? "*" : "";
+    const char *label = node->label[0] == '/' ? strrchr(node->label, '/') + 1 : node->label;
+    if (!draft || node->case_count == 1)
+        return g_strconcat(label, unsaved, NULL);
+    return g_strconcat(label, unsaved, "  ", node_case_name(node, draft->selected), NULL);
+}
+
+static const char *device_name(const Explorer *explorer)
+{
+    const Result *result = desk_result(explorer);
+    if (result && result->device.name[0] && !explorer->stale_since)
+        return result->device.name;
+    if (explorer->device_info.name[0])
+        return explorer->device_info.name;
+    return explorer->device ? explorer->device : "";
+}
+
+static void draw_figure(Pen *pen, Style style, Label text, int trend, int reserved)
+{
+    int width = draw_width(text.text) + 2 + (trend ? 2 : 0);
+    if (!*text.text || width + reserved > pen_room(pen))
+        return;
+    Pen figure = *pen;
+    figure.x = (pen->right -= width) + 1;
+    pen_print(&figure, style, "%s ", text.text);
+    history_draw_trend(&figure, trend);
+}
+
+void header_draw(Explorer *explorer, Rect line)
+{
+    Label count = {""}, time = {""};
+    Verdict verdict = standing(explorer, &count, &time);
+    bool fresh = desk_result(explorer) && !explorer->stale_since && !explorer->error;
+    bool stale = desk_result(explorer) && explorer->stale_since && !explorer->error;
+    const VerdictLook *look = verdict < VERDICT_COUNT ? digest_look(verdict) : NULL;
+    Label word = text_label(" %s ", look ? look->word : "not run");
+    g_autofree char *name = title(explorer);
+
+    /* From the right, dropping what would crowd out the verdict and the name. */
+    Pen pen = pen_at(line, 0);
+    pen_band(&pen, STYLE_BAR);
+    int reserved = strlen(word.text) + MIN(draw_width(name), 14) + 2;
+    Label doing = activity(explorer);
+    bool idle = !engine_job(explorer->engine);
+    draw_figure(&pen, idle && !stale ? STYLE_GOOD : STYLE_WARNING,
+                text_label("%*s", line.width >= 110 ? 14 : 0, doing.text), 0, reserved);
+    Style figures = stale ? STYLE_FAINT : STYLE_STRONG;
+    draw_figure(&pen, figures, time, fresh ? history_time_trend(history_at(0)) : 0,
+                reserved + strlen(count.text) + 16);
+    draw_figure(&pen, figures, count, fresh ? history_mismatch_trend(history_at(0)) : 0, reserved);
+    if (pen_room(&pen) < (int)strlen(word.text))
+        pen_text(&pen, STYLE_STRONG, g_strstrip(word.text));
+    pen_right(&pen, !look ? STYLE_FAINT : stale ? STYLE_BADGE_QUIET : look->badge, word.text);
+    draw_figure(&pen, STYLE_FAINT, text_label("%s", device_name(explorer)), 0, 12);
+    if (pen_room(&pen) > draw_width(name) + 10)
+        pen_text(&pen, STYLE_HEADING, " hiplens ");
+    pen_print(&pen, STYLE_STRONG, " %s", name);
+}

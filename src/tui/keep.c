@@ -1,0 +1,121 @@
+#include "base/paths.h"
+#include "config/save.h"
+#include "tui/commands.h"
+#include "tui/pane.h"
+
+#include <string.h>
+
+static bool save_to(Explorer *explorer, const char *typed, Error **error)
+{
+    Draft *draft = explorer->draft;
+    if (!draft || !*typed)
+        return error_set(error, NOWHERE, draft ? "type a file name" : "no case is selected");
+    g_autofree char *expanded = g_str_has_prefix(typed, "~/")
+                                    ? g_build_filename(g_get_home_dir(), typed + 2, NULL)
+                                    : g_strdup(typed);
+    g_autofree char *path = g_canonicalize_filename(expanded, NULL);
+    if (!save_as(draft->selected, path, error))
+        return false;
+    draft_keep(draft);
+    Node *file = node_add_file(explorer->root, path);
+    file->live = draft->file->live;
+    configs_show(explorer, file, -1);
+    desk_follow(explorer);
+    dialog_say(STYLE_GOOD, "Saved as %s.", file->label);
+    return true;
+}
+
+void keep_save_as(Explorer *explorer)
+{
+    if (!desk_need_problem(explorer))
+        return;
+    g_autofree char *stem = g_strdup(config_name(case_config(explorer->draft->selected)));
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '-');
+    Label name = text_label("%.100s-case.yaml", stem);
+    for (int number = 2; g_file_test(name.text, G_FILE_TEST_EXISTS); number++)
+        name = text_label("%.100s-case-%d.yaml", stem, number);
+    prompt_open(&(Prompt){.label = "Save as:", .text = name.text, .accept = save_to});
+}
+
+/* The file now says what the settings did, so they go. */
+static void drop_settings(Explorer *explorer)
+{
+    Draft *draft = explorer->draft;
+    g_autoptr(Case) plain = case_new(case_config(draft->selected), case_index(draft->selected));
+    case_unref(draft->selected);
+    draft->selected = case_with_kernel(plain, case_kernel(explorer->problem->origin));
+    draft_keep(draft);
+    g_ptr_array_set_size(draft->undo, 0);
+    g_ptr_array_set_size(draft->redo, 0);
+    node_reload(draft->file);
+    configs_show(explorer, draft->file, draft->number);
+}
+
+void keep_save(Explorer *explorer)
+{
+    if (!desk_need_problem(explorer))
+        return;
+    const Draft *draft = explorer->draft;
+    g_autoptr(Error) error = NULL;
+    if (draft->file->shipped) {
+        keep_save_as(explorer);
+        dialog_say(STYLE_FAINT,
+                   "This config is shipped, so the case goes in a file that extends it.");
+    } else if (!case_setting_count(draft->selected)) {
+        dialog_say(STYLE_FAINT, "There are no edits to save.");
+    } else if (save_in_place(draft->selected, &error)) {
+        drop_settings(explorer);
+        dialog_say(STYLE_GOOD, "Saved %s.", draft->file->label);
+    } else {
+        dialog_complain(error);
+    }
+}
+
+/* The selected draft if it is unsaved, else the first that is. */
+static Draft *find_unsaved(const Explorer *explorer, int *count)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    node_list_files(explorer->root, files);
+    Draft *found = NULL;
+    *count = 0;
+    for (guint i = 0; i < files->len; i++) {
+        const GPtrArray *drafts = ((Node *)files->pdata[i])->drafts;
+        for (guint j = 0; drafts && j < drafts->len; j++) {
+            if (!draft_is_unsaved(drafts->pdata[j]))
+                continue;
+            ++*count;
+            if (!found || drafts->pdata[j] == explorer->draft)
+                found = drafts->pdata[j];
+        }
+    }
+    return found;
+}
+
+static void answer_quit(Explorer *explorer, const char *answer)
+{
+    int count, left;
+    Draft *draft = find_unsaved(explorer, &count);
+    explorer->quitting = g_str_equal(answer, "Quit") || !draft;
+    if (explorer->quitting || !g_str_equal(answer, "Save"))
+        return;
+    configs_show(explorer, draft->file, draft->number);
+    keep_save(explorer);
+    find_unsaved(explorer, &left);
+    if (left < count)
+        keep_quit(explorer);
+}
+
+void keep_quit(Explorer *explorer)
+{
+    int count;
+    const Draft *draft = find_unsaved(explorer, &count);
+    explorer->quitting = !draft;
+    if (!draft)
+        return;
+    g_autofree char *detail = g_strdup_printf("write %s first", draft->file->label);
+    menu_open(text_label("Unsaved edits in %d case%s", count, text_plural(count)).text,
+              answer_quit);
+    menu_add((MenuItem){"Stay", "go on exploring", 'n'});
+    menu_add((MenuItem){"Save", draft->file->shipped ? "write a new config" : detail, 'w'});
+    menu_add((MenuItem){"Quit", "lose the edits", 'y'});
+}

@@ -1,0 +1,278 @@
+#include "tui/node.h"
+
+#include "base/paths.h"
+#include "run/runner.h"
+
+#include <string.h>
+
+enum {
+    SEARCH_LIMIT = 20000 /* cases looked through for one that moved in its file */
+};
+
+static Node *add_node(Node *parent, const char *name, size_t length, bool folder)
+{
+    Node *node = g_new0(Node, 1);
+    node->parent = parent;
+    node->name = g_strndup(name, length);
+    if (folder)
+        node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    if (parent)
+        g_ptr_array_add(parent->children, node);
+    return node;
+}
+
+void node_free(Node *node)
+{
+    g_clear_pointer(&node->children, g_ptr_array_unref);
+    g_clear_pointer(&node->configs, g_ptr_array_unref);
+    g_clear_pointer(&node->drafts, g_ptr_array_unref);
+    g_clear_pointer(&node->words, g_ptr_array_unref);
+    g_clear_pointer(&node->digests, g_hash_table_unref);
+    error_free(node->error);
+    g_free(node->name);
+    g_free(node->path);
+    g_free(node->label);
+    g_free(node);
+}
+
+/* A shipped operation goes in a folder of its name, with its ready cases. */
+static void add_entry(Node *root, GHashTable *folders, const CatalogEntry *entry)
+{
+    bool operation = entry->shipped && !strchr(entry->label, '/');
+    g_autofree char *route =
+        g_strconcat(entry->shipped ? "s" : "u", entry->label, operation ? "/default" : "", NULL);
+    Node *parent = root;
+    const char *name = route + 1;
+    for (const char *end; (end = strchr(name, '/')); name = end + 1) {
+        char *key = g_strndup(route, end - route);
+        Node *folder = g_hash_table_lookup(folders, key);
+        parent = folder ? folder : add_node(parent, name, end - name, true);
+        g_hash_table_insert(folders, key, parent);
+    }
+    Node *file = add_node(parent, name, strlen(name), false);
+    file->path = g_strdup(entry->path);
+    file->label = g_strdup(entry->label);
+    file->shipped = entry->shipped;
+}
+
+/* Joins a folder that holds one thing with that thing. */
+static void compact(Node *folder)
+{
+    for (guint i = 0; i < folder->children->len; i++) {
+        Node *child = folder->children->pdata[i];
+        if (!child->children)
+            continue;
+        compact(child);
+        if (child->children->len != 1)
+            continue;
+        Node *only = folder->children->pdata[i] = g_ptr_array_steal_index(child->children, 0);
+        g_autofree char *name = only->name;
+        only->parent = folder;
+        if (only->shipped)
+            only->name = g_strdup(only->label);
+        else if (!only->children && only->label[0] == '/')
+            only->name = g_strdup(name);
+        else
+            only->name = g_strconcat(child->name, "/", name, NULL);
+        node_free(child);
+    }
+}
+
+Node *node_new_tree(const GPtrArray *catalog)
+{
+    Node *root = add_node(NULL, "", 0, true);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < catalog->len; i++)
+        add_entry(root, folders, catalog->pdata[i]);
+    compact(root);
+    root->expanded = true;
+    return root;
+}
+
+Node *node_add_file(Node *root, const char *path)
+{
+    char *label = paths_display(path);
+    Node *file = add_node(NULL, label, strlen(label), false);
+    file->parent = root;
+    file->path = g_strdup(path);
+    file->label = label;
+    g_ptr_array_insert(root->children, 0, file);
+    return file;
+}
+
+void node_list_files(Node *node, GPtrArray *files)
+{
+    if (!node->children)
+        g_ptr_array_add(files, node);
+    for (guint i = 0; node->children && i < node->children->len; i++)
+        node_list_files(node->children->pdata[i], files);
+}
+
+static Case *plain_case(const Node *file, int64_t number)
+{
+    Config **config = (Config **)file->configs->pdata;
+    for (; number >= config_case_count(*config); config++)
+        number -= config_case_count(*config);
+    return case_new(*config, number);
+}
+
+static bool resolves(const Node *file)
+{
+    g_autoptr(Case) first = plain_case(file, 0);
+    Target target = runner_target(NULL);
+    g_autoptr(Problem) problem = problem_resolve(first, &target, NULL);
+    return problem != NULL;
+}
+
+void node_load(Node *file)
+{
+    if (file->loaded || file->children)
+        return;
+    file->loaded = true;
+    file->case_count = 0;
+    g_clear_pointer(&file->error, error_free);
+    g_clear_pointer(&file->words, g_ptr_array_unref);
+    GPtrArray *configs = config_load(file->path, &file->error);
+    if (configs && !configs->len) {
+        g_clear_pointer(&configs, g_ptr_array_unref);
+        error_set(&file->error, (Place){g_intern_string(file->path)}, "the file holds no config");
+    }
+    if (!configs)
+        return;
+    g_clear_pointer(&file->configs, g_ptr_array_unref);
+    file->configs = configs;
+    for (guint i = 0; i < configs->len; i++)
+        file->case_count += config_case_count(configs->pdata[i]);
+    file->unresolved = !resolves(file);
+}
+
+static bool has_id(const Node *file, int64_t number, const char *id)
+{
+    g_autoptr(Case) candidate = plain_case(file, number);
+    return g_str_equal(case_id(candidate), id);
+}
+
+int64_t node_find_case(const Node *file, const char *id)
+{
+    for (int64_t number = 0; number < MIN(file->case_count, SEARCH_LIMIT); number++) {
+        if (has_id(file, number, id))
+            return number;
+    }
+    return -1;
+}
+
+void node_reload(Node *file)
+{
+    file->loaded = false;
+    node_load(file);
+    node_forget_digests(file);
+    for (guint i = 0; file->case_count && file->drafts && i < file->drafts->len; i++) {
+        Draft *draft = file->drafts->pdata[i];
+        int64_t number = MIN(draft->number, file->case_count - 1);
+        if (!has_id(file, number, case_id(draft->selected))) {
+            int64_t moved = node_find_case(file, case_id(draft->selected));
+            number = moved < 0 ? number : moved;
+        }
+        g_autoptr(Case) base = plain_case(file, number);
+        draft_rebase(draft, number, base);
+    }
+}
+
+void node_list_paths(const Node *file, GPtrArray *paths)
+{
+    g_ptr_array_add(paths, file->path);
+    if (file->error && file->error->place.file)
+        g_ptr_array_add(paths, (char *)file->error->place.file);
+    for (guint i = 0; file->configs && i < file->configs->len; i++) {
+        for (const char *const *path = config_files(file->configs->pdata[i]); *path; path++)
+            g_ptr_array_add(paths, (char *)*path);
+    }
+}
+
+bool node_reads(const Node *file, const char *path)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    node_list_paths(file, paths);
+    return g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL);
+}
+
+Draft *node_find_draft(const Node *file, int64_t number)
+{
+    for (guint i = 0; file->drafts && i < file->drafts->len; i++) {
+        Draft *draft = file->drafts->pdata[i];
+        if (draft->number == number)
+            return draft;
+    }
+    return NULL;
+}
+
+Case *node_case(const Node *file, int64_t number)
+{
+    const Draft *draft = node_find_draft(file, number);
+    return draft ? case_ref(draft->selected) : plain_case(file, number);
+}
+
+Draft *node_draft(Node *file, int64_t number)
+{
+    Draft *draft = node_find_draft(file, number);
+    if (draft)
+        return draft;
+    if (!file->drafts)
+        file->drafts = g_ptr_array_new_with_free_func((GDestroyNotify)draft_free);
+    draft = draft_new(file, number, plain_case(file, number));
+    g_ptr_array_add(file->drafts, draft);
+    return draft;
+}
+
+const char *node_case_name(const Node *file, const Case *selected)
+{
+    const char *id = case_id(selected);
+    const char *name = config_name(case_config(selected));
+    if (file->configs->len > 1 || !g_str_has_prefix(id, name) || !id[strlen(name)])
+        return id;
+    return id + strlen(name) + 1;
+}
+
+Digest *node_digest(const Node *file, int64_t number)
+{
+    return file->digests ? g_hash_table_lookup(file->digests, GSIZE_TO_POINTER(number)) : NULL;
+}
+
+static void count_verdict(Node *node, Verdict verdict, int64_t change)
+{
+    for (; node; node = node->parent)
+        node->verdicts[verdict] += change;
+}
+
+void node_set_digest(Node *file, int64_t number, Digest *digest)
+{
+    if (number >= file->case_count)
+        return;
+    const Digest *before = node_digest(file, number);
+    if (before)
+        count_verdict(file, before->verdict, -1);
+    count_verdict(file, digest->verdict, 1);
+    if (!file->digests)
+        file->digests = g_hash_table_new_full(NULL, NULL, NULL, digest_unref);
+    g_hash_table_insert(file->digests, GSIZE_TO_POINTER(number), digest_ref(digest));
+}
+
+void node_forget_digests(Node *node)
+{
+    for (guint i = 0; node->children && i < node->children->len; i++)
+        node_forget_digests(node->children->pdata[i]);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        count_verdict(node, verdict, -node->verdicts[verdict]);
+    g_clear_pointer(&node->digests, g_hash_table_unref);
+}
+
+Verdict node_verdict(const Node *node)
+{
+    static const Verdict gravest_first[] = {VERDICT_FAIL, VERDICT_FAULT, VERDICT_ERROR,
+                                            VERDICT_PASS, VERDICT_UNSUPPORTED};
+    for (size_t i = 0; i < G_N_ELEMENTS(gravest_first); i++) {
+        if (node->verdicts[gravest_first[i]])
+            return gravest_first[i];
+    }
+    return node->error || node->unresolved ? VERDICT_ERROR : VERDICT_COUNT;
+}

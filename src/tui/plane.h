@@ -1,0 +1,54 @@
+/* A tensor seen as rows and columns, and reduced to cells of 2^n elements each way. A cell holds
+ * its element of largest magnitude, NaN above all, so no fault is averaged away.
+ *
+ * Small cells are read straight from the tensor. Larger ones come from a summary that is made
+ * once, in the background if it is big, so a frame costs the same whatever the tensor's size. */
+#pragma once
+
+#include "run/result.h"
+
+/* One number for each element. */
+typedef struct {
+    void (*read)(const void *data, int64_t first, int count, float *values);
+    const void *data; /* inside `result`; with `read`, what tells layers apart */
+} Layer;
+
+Layer layer_of_grades(const uint8_t *grades);
+Layer layer_of_doubles(const double *values);
+Layer layer_of_tensor(const Tensor *tensor);
+
+enum {
+    DOWN,
+    ACROSS,
+    SIDES,
+};
+
+typedef struct {
+    Result *result;
+    Layer layer;
+    Layout layout;
+    int axes[SIDES]; /* -1 where the rank is too low */
+    bool project;    /* over the other axes; else they are sliced at `index` */
+    int64_t index[RANK_LIMIT];
+} Plane;
+
+/* A rectangle of cells, all inside the plane. */
+typedef struct {
+    int shift[SIDES];
+    int64_t first[SIDES];
+    int64_t count[SIDES];
+} Cells;
+
+int64_t plane_extent(const Plane *plane, int side);
+
+/* The elements behind each row and column. */
+int64_t plane_depth(const Plane *plane);
+
+/* Fills `values` row by row. False if they are only samples, the summary not being ready. */
+bool plane_read(const Plane *plane, const Cells *cells, float *values);
+
+/* The flat index of the element that the first of `cells` shows. */
+int64_t plane_worst(const Plane *plane, const Cells *cells);
+
+/* Drops the summaries, and with them their hold on results. */
+void plane_forget(void);

@@ -1,0 +1,25 @@
+/* Lays the panes out, draws a frame, and takes input to the pane that it is for. */
+#pragma once
+
+#include "tui/pane.h"
+
+void screen_draw(Explorer *explorer);
+void screen_input(Explorer *explorer, const Input *input);
+
+/* Shows and focuses a view; Esc goes back to the one before. */
+void screen_show(const Pane *view);
+const Pane *screen_view(void);
+
+/* The line that the editor should open at, as the panes see it; or nowhere. */
+Place screen_place(Explorer *explorer);
+
+void screen_close(void);
+
+/* The top line: the case, the device, the verdict and what is running. */
+void header_draw(Explorer *explorer, Rect line);
+
+/* The key bindings, over the whole screen. */
+void help_open(void);
+bool help_is_open(void);
+void help_input(Explorer *explorer, const Input *input);
+void help_draw(Rect area);

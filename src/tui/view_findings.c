@@ -1,0 +1,144 @@
+/* What was seen in the run, the one that explains most first. Enter goes to the evidence. */
+#include "base/paths.h"
+#include "tui/pane.h"
+
+enum {
+    MEASURE = 110,
+    VISIBLE_LIMIT = 64,
+};
+
+static struct {
+    List list; /* of findings, though each takes several lines */
+    int64_t serial;
+    int ends[VISIBLE_LIMIT]; /* the screen line after each that shows */
+    int shown;
+} findings;
+
+static const Result *result_with_findings(const Explorer *explorer)
+{
+    const Result *result = desk_result(explorer);
+    if (findings.serial != explorer->result_serial)
+        findings.list = (List){0};
+    findings.serial = explorer->result_serial;
+    if (!result || !result->findings->len)
+        return NULL;
+    findings.list.cursor = MIN(findings.list.cursor, result->findings->len - 1);
+    return result;
+}
+
+static const Finding *current(const Explorer *explorer)
+{
+    const Result *result = result_with_findings(explorer);
+    return result ? result->findings->pdata[findings.list.cursor] : NULL;
+}
+
+static int height_of(const Finding *finding, int width)
+{
+    return 2 + draw_paragraph_height(MIN(width - 4, MEASURE), finding->message);
+}
+
+static void draw_finding(const Result *result, const Finding *finding, Rect *area, Style band,
+                         bool stale)
+{
+    Pen pen = pen_next(area);
+    pen_band(&pen, band);
+    pen_print(&pen,
+              stale                             ? STYLE_FAINT
+              : result->verdict == VERDICT_PASS ? STYLE_WARNING
+                                                : STYLE_EDITED,
+              " %s  ", finding_kind_name(finding->kind));
+    const Operand *operand = finding->tensor && result->problem
+                                 ? problem_operand(result->problem, finding->tensor)
+                                 : NULL;
+    if (operand) {
+        bool inside = finding->flat >= 0 && finding->flat < layout_elements(&operand->layout);
+        pen_print(&pen, STYLE_PLAIN, "%s%s  ", operand->name,
+                  inside ? layout_index_text(&operand->layout, finding->flat).text : "");
+    }
+    if (finding->place.file) {
+        g_autofree char *name = g_path_get_basename(finding->place.file);
+        pen_print(&pen, STYLE_PLAIN, "%s:%d", name, finding->place.line);
+    }
+    Rect text = rect_take_top(area, height_of(finding, area->width) - 1);
+    rect_take_left(&text, 3);
+    text.width = CLAMP(text.width - 1, 0, MEASURE);
+    draw_paragraph(&text, stale ? STYLE_FAINT : STYLE_PLAIN, finding->message);
+}
+
+static void draw_none(Explorer *explorer, Rect area)
+{
+    const Result *result = desk_result(explorer);
+    if (!result || desk_error(explorer))
+        notice_draw(explorer, area);
+    else if (engine_job(explorer->engine) && result->verdict != VERDICT_PASS)
+        notice_draw_empty(area, "Looking for a pattern.");
+    else if (result->verdict == VERDICT_PASS)
+        notice_draw_empty(area, "Nothing to report for this case. An audit tries others.");
+    else
+        notice_draw_empty(area, "No pattern fits these errors. Shrinking the case may show one.");
+}
+
+static void draw(Explorer *explorer, Rect area, bool focused)
+{
+    const Result *result = result_with_findings(explorer);
+    findings.shown = 0;
+    if (!result) {
+        draw_none(explorer, area);
+        return;
+    }
+    List *list = &findings.list;
+    int64_t least = list->cursor;
+    for (int room = area.height - height_of(result->findings->pdata[least], area.width); least;
+         least--) {
+        room -= height_of(result->findings->pdata[least - 1], area.width);
+        if (room < 0)
+            break;
+    }
+    list->top = CLAMP(list->top, least, list->cursor);
+    for (int64_t i = list->top;
+         i < result->findings->len && area.height && findings.shown < VISIBLE_LIMIT; i++) {
+        Style band = i != list->cursor ? STYLE_PLAIN : focused ? STYLE_SELECTED : STYLE_MARKED;
+        draw_finding(result, result->findings->pdata[i], &area, band, desk_looks_stale(explorer));
+        findings.ends[findings.shown++] = area.y;
+    }
+}
+
+static bool handle(Explorer *explorer, Command command)
+{
+    const Finding *finding = current(explorer);
+    if (!finding)
+        return false;
+    if (command != DO_OPEN)
+        return list_move(&findings.list, command, desk_result(explorer)->findings->len);
+    if (finding->place.file)
+        source_show(explorer, finding->place);
+    else
+        map_show(explorer, finding->tensor, finding->flat);
+    return true;
+}
+
+static bool click(Explorer *explorer G_GNUC_UNUSED, int x G_GNUC_UNUSED, int y)
+{
+    for (int i = 0; i < findings.shown; i++) {
+        if (y < findings.ends[i]) {
+            bool again = findings.list.cursor == findings.list.top + i;
+            findings.list.cursor = findings.list.top + i;
+            return again;
+        }
+    }
+    return false;
+}
+
+static Place place(Explorer *explorer)
+{
+    return current(explorer) ? current(explorer)->place : NOWHERE;
+}
+
+const Pane findings_view = {
+    .title = "Findings",
+    .hints = {{DO_OPEN, "go there"}, {DO_EXPERIMENT, "experiment"}},
+    .draw = draw,
+    .handle = handle,
+    .click = click,
+    .place = place,
+};
