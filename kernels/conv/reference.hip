@@ -29,6 +29,7 @@ __device__ long long volume(const long long *extents)
 __device__ long long image_position(const Sizes &s, long long o, long long f)
 {
     long long position = 0, step = 1;
+#pragma unroll 1
     for (int d = 2; d >= 0; o /= s.out[d], f /= s.filter[d], step *= s.image[d--]) {
         const long long i =
             o % s.out[d] * s.strides[d] + f % s.filter[d] * s.dilations[d] - s.pads[d];
@@ -43,6 +44,7 @@ __device__ long long image_position(const Sizes &s, long long o, long long f)
 __device__ long long output_position(const Sizes &s, long long i, long long f)
 {
     long long position = 0, step = 1;
+#pragma unroll 1
     for (int d = 2; d >= 0; i /= s.image[d], f /= s.filter[d], step *= s.out[d--]) {
         const long long start = i % s.image[d] + s.pads[d] - f % s.filter[d] * s.dilations[d];
         if (start < 0 || start % s.strides[d] != 0 || start / s.strides[d] >= s.out[d])

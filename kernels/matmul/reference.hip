@@ -19,6 +19,7 @@ __global__ void matmul_reference(const double *a, const double *b, double *c, do
     }
 
     double sums[4][4] = {}, squares[4][4] = {};
+#pragma unroll 1
     for (long long p = 0; p < k; p++) {
 #pragma unroll
         for (int e = 0; e < 16; e++) {

@@ -22,7 +22,7 @@ static bool is_scale(const Format *format)
     return format->kind == FORMAT_FLOAT && format->lowest > 0;
 }
 
-/* A float narrower than double, as the constants that its conversions need. */
+/* A float narrower than f32, as the constants that its conversions need. */
 typedef struct {
     int dropped_bits; /* of a double's fraction */
     int sign_shift;   /* from its sign bit up to a double's */
@@ -118,6 +118,28 @@ VECTORIZED static void decode_narrow(const Format *format, const uint64_t *codes
     }
 }
 
+/* The processor converts f32 itself. */
+VECTORIZED static void round_singles(double *values, int64_t count)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (float)values[i];
+}
+
+VECTORIZED static void encode_singles(const double *values, int64_t count, uint64_t *codes)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        codes[i] = bits_of_float((float)values[i]);
+}
+
+VECTORIZED static void decode_singles(const uint64_t *codes, int64_t count, double *values)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        values[i] = float_of_bits((uint32_t)codes[i]);
+}
+
 static uint64_t encode_scale(const Format *format, double value)
 {
     if (isnan(value) || isinf(value))
@@ -181,6 +203,8 @@ void format_encode_many(const Format *format, const double *values, int64_t coun
 {
     if (is_float(format, 64)) {
         memcpy(codes, values, (size_t)count * sizeof *codes);
+    } else if (is_float(format, 32)) {
+        encode_singles(values, count, codes);
     } else if (is_scale(format)) {
         for (int64_t i = 0; i < count; i++)
             codes[i] = encode_scale(format, values[i]);
@@ -198,6 +222,8 @@ void format_decode_many(const Format *format, const uint64_t *codes, int64_t cou
 {
     if (is_float(format, 64)) {
         memcpy(values, codes, (size_t)count * sizeof *values);
+    } else if (is_float(format, 32)) {
+        decode_singles(codes, count, values);
     } else if (is_scale(format)) {
         for (int64_t i = 0; i < count; i++)
             values[i] = codes[i] == 0xff ? NAN : ldexp(1, (int)codes[i] - format->bias);
@@ -219,7 +245,9 @@ void format_round_many(const Format *format, double *values, int64_t count)
     } else if (is_scale(format)) {
         for (int64_t i = 0; i < count; i++)
             values[i] = format_decode(format, encode_scale(format, values[i]));
-    } else if (format->bits < 64) {
+    } else if (format->bits == 32) {
+        round_singles(values, count);
+    } else if (format->bits < 32) {
         round_narrow(format, values, count);
     }
 }

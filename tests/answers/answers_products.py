@@ -5,7 +5,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from answer import Answer, eighths
 from jax import lax
 from numpy.random import Generator

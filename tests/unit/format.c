@@ -139,8 +139,7 @@ START_TEST(rounding_in_bulk_agrees_with_single_conversions)
         g_autofree double *bulk = g_memdup2(values, COUNT * sizeof *values);
         format_round_many(format, bulk, COUNT);
         for (int i = 0; i < COUNT; i++) {
-            double one =
-                format == format_find("f32") ? (float)values[i] : rounded(format->name, values[i]);
+            double one = rounded(format->name, values[i]);
             if (isnan(one) ? !isnan(bulk[i]) : one != bulk[i] || signbit(one) != signbit(bulk[i]))
                 ck_abort_msg("%a as %s is %a or %a", values[i], format->name, one, bulk[i]);
         }
