@@ -10,6 +10,7 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
 """
 
 import json
+import os
 import re
 import shutil
 from itertools import cycle
@@ -103,6 +104,19 @@ def test_shipped_configs_pass(operation, device):
 def test_every_kernel_passes_where_it_is_supported(operation, device):
     results = run(operation, "--kernel", "all", *device, status=None)
     assert not not_passing(results, accepted=("pass", "unsupported"))
+
+
+@pytest.mark.parametrize(("arch", "compiler"), [("gfx90a", "hipcc"), ("sm_90", "nvcc")])
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_compiles_for_a_real_gpu(operation, arch, compiler):
+    """HIPLENS_TEST_FULL=1 adds every ready config, which takes minutes."""
+    if not shutil.which(compiler):
+        pytest.skip(f"no {compiler}")
+    configs = shipped(operation) if os.environ.get("HIPLENS_TEST_FULL") == "1" else []
+    done = hiplens("compile", operation, *configs, "--arch", arch, "--json")
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    assert {record["verdict"] for record in records} == {"compiled"}
+    assert all(entry["registers"] > 0 for record in records for entry in record["entries"])
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
