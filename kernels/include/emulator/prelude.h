@@ -1,0 +1,2 @@
+/* Precompiled, and read before every source that the emulator compiles. */
+#include <hip/hip_runtime.h>

@@ -1,0 +1,205 @@
+/* The emulator as a device. */
+#include "worker/backend.h"
+
+#include "worker/emu/launch.h"
+#include "worker/emu/memory.h"
+#include "worker/emu/translate.h"
+
+#include <llvm-c/Core.h>
+#include <omp.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *arch;
+    const char *model;
+    int wave;
+} Architecture;
+
+/* The first is the default. */
+static const Architecture architectures[] = {
+    {"gfx90a", "CDNA 2 (MI200)", 64},    {"gfx908", "CDNA (MI100)", 64},
+    {"gfx942", "CDNA 3 (MI300)", 64},    {"gfx1030", "RDNA 2 (RX 6800)", 32},
+    {"gfx1100", "RDNA 3 (RX 7900)", 32}, {"gfx1201", "RDNA 4 (RX 9070)", 32},
+};
+
+struct Module {
+    Code *code;
+};
+
+static const Architecture *target;
+static struct timespec timer;
+
+static DeviceInfo describe(const Architecture *architecture)
+{
+    DeviceInfo info = {
+        .wave = architecture->wave,
+        .units = omp_get_max_threads(),
+        .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+        .emulated = true,
+    };
+    g_snprintf(info.name, sizeof info.name, "emu:%s", architecture->arch);
+    g_snprintf(info.model, sizeof info.model, "emulated %s", architecture->model);
+    g_strlcpy(info.arch, architecture->arch, sizeof info.arch);
+    return info;
+}
+
+static bool has_clang(Error **error)
+{
+    if (access(EMULATOR_CLANG, X_OK) == 0)
+        return true;
+    error_set(error, NOWHERE, "the emulator's compiler, %s, is missing", EMULATOR_CLANG);
+    return error_advise(error, "install clang 19");
+}
+
+static bool emu_list(GArray *found, Error **error)
+{
+    if (!has_clang(error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
+        DeviceInfo info = describe(&architectures[i]);
+        g_array_append_val(found, info);
+    }
+    return true;
+}
+
+static bool emu_open(const char *which, DeviceInfo *info, Error **error)
+{
+    const char *known[G_N_ELEMENTS(architectures) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
+        known[i] = architectures[i].arch;
+        if (which ? strcmp(which, known[i]) == 0 : i == 0)
+            target = &architectures[i];
+    }
+    if (!target) {
+        error_set(error, NOWHERE, "the emulator has no target %s", which);
+        return error_suggest(error, which, known);
+    }
+    if (!has_clang(error))
+        return false;
+    translate_start();
+    launch_start();
+    *info = describe(target);
+    return true;
+}
+
+static Module *emu_compile(const Unit *unit, Provenance *provenance, Error **error)
+{
+    unsigned version[3];
+    LLVMGetVersion(&version[0], &version[1], &version[2]);
+    provenance->compiler = g_strdup_printf("clang %u.%u.%u", version[0], version[1], version[2]);
+    Code *code = code_build(target->arch, unit, false, &provenance->files, error);
+    return code ? g_memdup2(&(Module){code}, sizeof(Module)) : NULL;
+}
+
+static void emu_unload(Module *module)
+{
+    code_free(module->code);
+    g_free(module);
+}
+
+static bool emu_upload(Address to, const void *from, int64_t size, Error **error)
+{
+    (void)error;
+    memcpy((void *)to, from, size);
+    return true;
+}
+
+static bool emu_download(void *to, Address from, int64_t size, Error **error)
+{
+    (void)error;
+    memcpy(to, (void *)from, size);
+    return true;
+}
+
+/* The kernel may have overwritten anything, so the worker does not go on. */
+static _Noreturn void report_crash(const Step *step, const Crash *crash)
+{
+    Error *error = NULL;
+    Label thread = {0};
+    if (crash->thread >= 0)
+        thread = text_label("thread %s of ", launch_coordinates(crash->thread, step->block).text);
+    error_set_kind(&error, crash->kind, crash->place, "%s, in %sblock %s", crash->reason.text,
+                   thread.text, launch_coordinates(crash->block, step->grid).text);
+    worker_abort(error);
+}
+
+static bool run_kernel(Module *module, const Step *step, Error **error)
+{
+    Launch launch = {.code = module->code, .step = step, .wave = target->wave, .only = -1};
+    Crash crash;
+    if (!launch_run(&launch, &crash, error))
+        return false;
+    if (crash.block >= 0)
+        report_crash(step, &crash);
+    return true;
+}
+
+static bool set_symbol(const Code *code, const Step *step, Error **error)
+{
+    const Variable *variable = &code->variables[step->entry];
+    if (step->size > variable->size)
+        return error_set(error, NOWHERE, "%s bytes do not fit a variable of %s",
+                         text_count(step->size).text, text_count(variable->size).text);
+    memcpy(variable->address, step->arguments, step->size);
+    return true;
+}
+
+static bool emu_submit(Module *module, const Step *step, Error **error)
+{
+    switch (step->kind) {
+    case STEP_LAUNCH:
+        return run_kernel(module, step, error);
+    case STEP_FILL:
+        memory_fill(step->to, step->byte, step->size);
+        break;
+    case STEP_COPY:
+        memmove((void *)step->to, (void *)step->from, step->size);
+        break;
+    case STEP_RESET:
+        code_reset_variables(module->code);
+        break;
+    case STEP_SYMBOL:
+        return set_symbol(module->code, step, error);
+    }
+    return true;
+}
+
+static bool emu_finish(Error **error)
+{
+    (void)error;
+    return true;
+}
+
+static bool emu_start_timer(Error **error)
+{
+    (void)error;
+    clock_gettime(CLOCK_MONOTONIC, &timer);
+    return true;
+}
+
+static bool emu_stop_timer(double *microseconds, Error **error)
+{
+    (void)error;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *microseconds = (double)(now.tv_sec - timer.tv_sec) * 1e6 + (now.tv_nsec - timer.tv_nsec) / 1e3;
+    return true;
+}
+
+const Backend emu_backend = {
+    .name = "emu",
+    .list = emu_list,
+    .open = emu_open,
+    .compile = emu_compile,
+    .unload = emu_unload,
+    .allocate = memory_allocate,
+    .release = memory_release,
+    .upload = emu_upload,
+    .download = emu_download,
+    .submit = emu_submit,
+    .finish = emu_finish,
+    .start_timer = emu_start_timer,
+    .stop_timer = emu_stop_timer,
+};

@@ -1,0 +1,332 @@
+#include "worker/emu/frontend.h"
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "worker/cache.h"
+#include "worker/compiler.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <hip/hip_version.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    KEPT_PRELUDES = 16,
+};
+
+static void add(GPtrArray *arguments, const char *words)
+{
+    g_auto(GStrv) split = g_strsplit(words, " ", -1);
+    for (char **word = split; *word; word++)
+        g_ptr_array_add(arguments, g_strdup(*word));
+}
+
+static void add_word(GPtrArray *arguments, const char *word)
+{
+    g_ptr_array_add(arguments, g_strdup(word));
+}
+
+static char *own_path(const char *name)
+{
+    g_autofree char *folder = paths_data("kernels/include/emulator");
+    return g_build_filename(folder, name, NULL);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void list_files(GPtrArray *files, const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            list_files(files, path);
+        else
+            add_word(files, path);
+    }
+}
+
+/* Changes with clang, ROCm or any of the emulator's own device code. */
+static const char *toolchain_stamp(void)
+{
+    static Label stamp;
+    if (stamp.text[0])
+        return stamp.text;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = own_path("");
+    list_files(files, folder);
+    g_ptr_array_sort(files, compare_paths);
+    g_ptr_array_add(files, NULL);
+    g_autofree char *hash = cache_hash_files((const char *const *)files->pdata);
+    struct stat clang = {0};
+    struct stat hip = {0};
+    stat(EMULATOR_CLANG, &clang);
+    stat(EMULATOR_ROCM "/include/hip/hip_version.h", &hip);
+    stamp = text_label("%s %ld %ld", hash ? hash : "", (long)clang.st_mtime, (long)hip.st_mtime);
+    return stamp.text;
+}
+
+static GPtrArray *start_command(const char *arch)
+{
+    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    add_word(arguments, EMULATOR_CLANG);
+    add(arguments, "-x hip --cuda-device-only --no-gpu-bundle-output -emit-llvm -nogpulib "
+                   "-fno-color-diagnostics -Wno-unused-command-line-argument");
+    g_ptr_array_add(arguments, g_strconcat("--offload-arch=", arch, NULL));
+    return arguments;
+}
+
+static GPtrArray *start_hip_command(const char *arch)
+{
+    GPtrArray *arguments = start_command(arch);
+    add_word(arguments, "--rocm-path=" EMULATOR_ROCM);
+    g_ptr_array_add(arguments, g_strdup_printf("--hip-version=%d.%d.%d", HIP_VERSION_MAJOR,
+                                               HIP_VERSION_MINOR, HIP_VERSION_PATCH));
+    add(arguments, "-std=c++17 -D__HIP_PLATFORM_AMD__ -Wno-pragma-once-outside-header -idirafter");
+    g_ptr_array_add(arguments, own_path("headers"));
+    return arguments;
+}
+
+/* After the user's flags, which they override. Control flow must reach the translator as it was
+ * written, since it decides which lanes meet. */
+static void add_translation_flags(GPtrArray *arguments)
+{
+    add(arguments, "-O2 -gline-tables-only -Xclang -disable-llvm-passes -Xclang "
+                   "-disable-lifetime-markers -Xclang -disable-llvm-verifier -fno-strict-aliasing "
+                   "-mprintf-kind=hostcall -fno-gpu-rdc");
+}
+
+static char *join(const GPtrArray *arguments)
+{
+    GString *text = g_string_new(toolchain_stamp());
+    for (guint i = 0; i < arguments->len; i++)
+        g_string_append_printf(text, "\n%s", (char *)arguments->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+static bool run(GPtrArray *arguments, const char *input, const char *product, char **output)
+{
+    add_word(arguments, input);
+    add_word(arguments, "-o");
+    add_word(arguments, product);
+    g_ptr_array_add(arguments, NULL);
+    return compiler_capture((const char *const *)arguments->pdata, output);
+}
+
+/* Names by which the standard and HIP headers are configured. */
+#define HEADER_MACRO "(?:_|NDEBUG\\b|HIP_|ROCM_|AMD_)"
+
+/* Options that cannot change what the prelude means are left out, so that sources share one. */
+static void add_prelude_options(GPtrArray *arguments, const Source *source)
+{
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    compiler_add_options(options, source);
+    for (guint i = 0; i < options->len; i++) {
+        const char *option = options->pdata[i];
+        if (!g_regex_match_simple("^-(?:I.|W[^plam]|Wall|O|D(?!" HEADER_MACRO ").)", option,
+                                  G_REGEX_RAW, 0))
+            add_word(arguments, option);
+    }
+}
+
+/* A source that configures the headers itself has to be the first to include them. */
+static bool configures_headers(const Source *source)
+{
+    g_autofree char *text = NULL;
+    return g_file_get_contents(source->path, &text, NULL, NULL) &&
+           g_regex_match_simple("(?s)#\\s*(?:define|undef)\\s+(?:NDEBUG|__HIP_\\w+|HIP_ENABLE\\w+|"
+                                "HIP_TEMPLATE\\w+|_GLIBCXX\\w+)\\b.*#\\s*include\\s*.hip/hip_runtime",
+                                text, G_REGEX_RAW, 0);
+}
+
+static int64_t last_used(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    return status.st_mtime;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    int64_t a = last_used(*(char *const *)left);
+    int64_t b = last_used(*(char *const *)right);
+    return (a < b) - (a > b);
+}
+
+static void trim_preludes(const char *folder)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    list_files(files, folder);
+    g_ptr_array_sort(files, newest_first);
+    for (guint i = KEPT_PRELUDES; i < files->len; i++)
+        unlink(files->pdata[i]);
+}
+
+/* The precompiled headers for this source, built if need be; NULL if there can be none. */
+static char *find_prelude(const char *arch, const Source *source)
+{
+    if (configures_headers(source))
+        return NULL;
+    g_autoptr(GPtrArray) arguments = start_hip_command(arch);
+    add_prelude_options(arguments, source);
+    add_translation_flags(arguments);
+    add(arguments, "-S -Xclang -emit-pch -fpch-instantiate-templates -Xclang -fno-pch-timestamp");
+    g_autofree char *key = join(arguments);
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA1, key, -1);
+    g_autofree char *folder = paths_cache("preludes");
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
+        return g_steal_pointer(&path);
+
+    /* Parallel runs wait for one build. clang renames its output into place. */
+    int lock = open(folder, O_RDONLY | O_CLOEXEC);
+    if (lock < 0)
+        return NULL;
+    flock(lock, LOCK_EX);
+    g_autofree char *header = own_path("prelude.h");
+    g_autofree char *output = NULL;
+    bool built = access(path, R_OK) == 0 ||
+                 (access(folder, W_OK) == 0 && run(arguments, header, path, &output));
+    trim_preludes(folder);
+    close(lock);
+    return built ? g_steal_pointer(&path) : NULL;
+}
+
+static char *unit_text(const Unit *unit)
+{
+    const Source *source = unit->source;
+    GString *text = g_string_new(NULL);
+    g_string_append_printf(text, "#include \"%s\"\n%s\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n",
+                           source->path, unit->appendix);
+    g_string_append(text, "extern \"C\" __attribute__((device, used)) "
+                          "const void *const " FRONTEND_WANTED "[] = {\n");
+    for (const char *const *entry = source->entries; *entry; entry++)
+        g_string_append_printf(text, "(const void *)&%s,\n", *entry);
+    for (const char *const *symbol = source->symbols; *symbol; symbol++)
+        g_string_append_printf(text, "(const void *)&%s,\n", *symbol);
+    g_string_append(text, "};\n");
+    return g_string_free(text, FALSE);
+}
+
+static GPtrArray *unit_command(const char *arch, const Unit *unit)
+{
+    GPtrArray *arguments = start_hip_command(arch);
+    compiler_add_options(arguments, unit->source);
+    add_translation_flags(arguments);
+    return arguments;
+}
+
+char *frontend_key(const char *arch, const Unit *unit)
+{
+    g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
+    g_ptr_array_add(arguments, unit_text(unit));
+    return join(arguments);
+}
+
+static char *scratch_path(const char *suffix)
+{
+    return g_strdup_printf("%s/hiplens-emu-%d.%s", g_get_tmp_dir(), getpid(), suffix);
+}
+
+static GBytes *take_file(const char *path, Error **error)
+{
+    char *data = NULL;
+    gsize size = 0;
+    bool found = g_file_get_contents(path, &data, &size, NULL);
+    unlink(path);
+    if (!found)
+        error_set(error, NOWHERE, "clang wrote no bitcode: check the kernel's flags");
+    return found ? g_bytes_new_take(data, size) : NULL;
+}
+
+static bool run_unit(const char *arch, const Unit *unit, const char *prelude, char **output)
+{
+    g_autofree char *input = scratch_path("hip");
+    g_autofree char *product = scratch_path("bc");
+    g_autofree char *text = unit_text(unit);
+    g_file_set_contents_full(input, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
+    if (prelude) {
+        add(arguments, "-Xclang -include-pch -Xclang");
+        add_word(arguments, prelude);
+    } else if (!configures_headers(unit->source)) {
+        add_word(arguments, "-include");
+        g_ptr_array_add(arguments, own_path("prelude.h"));
+    }
+    add(arguments, "-c -MMD -MF");
+    g_ptr_array_add(arguments, scratch_path("d"));
+    bool succeeded = run(arguments, input, product, output);
+    unlink(input);
+    return succeeded;
+}
+
+/* The source comes first, and the emulator's own files are left out. */
+static char **take_dependencies(const Source *source)
+{
+    g_autofree char *rule = scratch_path("d");
+    g_auto(GStrv) named = compiler_read_dependencies(rule);
+    unlink(rule);
+    g_autofree char *own = own_path("");
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    g_strv_builder_add(files, source->path);
+    for (char **file = named; *file; file++)
+        if (strcmp(*file, source->path) != 0 && !g_str_has_prefix(*file, own))
+            g_strv_builder_add(files, *file);
+    return g_strv_builder_end(files);
+}
+
+GBytes *frontend_compile(const char *arch, const Unit *unit, char ***files, Error **error)
+{
+    g_autofree char *prelude = find_prelude(arch, unit->source);
+    g_autofree char *output = NULL;
+    bool succeeded = run_unit(arch, unit, prelude, &output);
+    /* A prelude that is damaged, or older than a system header, is rebuilt next time. */
+    if (!succeeded && prelude &&
+        g_regex_match_simple("precompiled|PCH|AST file|PLEASE submit", output, G_REGEX_RAW, 0)) {
+        unlink(prelude);
+        g_clear_pointer(&output, g_free);
+        succeeded = run_unit(arch, unit, NULL, &output);
+    }
+    fputs(output, stderr);
+    *files = take_dependencies(unit->source);
+    if (!succeeded) {
+        compiler_error(output, unit->source, error);
+        return NULL;
+    }
+    g_autofree char *product = scratch_path("bc");
+    return take_file(product, error);
+}
+
+GBytes *frontend_library(const char *arch, Error **error)
+{
+    static GBytes *library;
+    if (library)
+        return library;
+    g_autoptr(GPtrArray) arguments = start_command(arch);
+    add(arguments, "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
+                   "-ffp-contract=off");
+    g_autofree char *key = join(arguments);
+    library = cache_find(key, NULL);
+    if (library)
+        return library;
+
+    g_autofree char *input = own_path("library/library.hip");
+    g_autofree char *product = scratch_path("bc");
+    g_autofree char *output = NULL;
+    if (!run(arguments, input, product, &output)) {
+        fputs(output, stderr);
+        error_set(error, NOWHERE, "%s cannot compile the emulator's library, %s", EMULATOR_CLANG,
+                  input);
+        return NULL;
+    }
+    library = take_file(product, error);
+    if (library)
+        cache_store(key, (const char *const[]){NULL}, g_get_real_time(), library);
+    return library;
+}

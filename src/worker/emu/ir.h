@@ -1,0 +1,72 @@
+/* A module on its way from AMDGPU bitcode to a host object, and what every pass over it needs. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+
+typedef struct {
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    LLVMTargetMachineRef machine;
+    LLVMTypeRef pointer, byte, word, wide, nothing; /* ptr, i8, i32, i64, void */
+    const char *const *files;                       /* the user's; the source is first */
+    json_t *manifest; /* what the loader is told: see module.c */
+} Ir;
+
+enum {
+    SPACE_GLOBAL = 1,
+    SPACE_SHARED = 3,
+    SPACE_CONSTANT = 4,
+    SPACE_PRIVATE = 5,
+};
+
+#define EACH_FUNCTION(function, ir)                                                                \
+    for (LLVMValueRef function = LLVMGetFirstFunction((ir)->module); (function);                   \
+         (function) = LLVMGetNextFunction(function))
+
+#define EACH_GLOBAL(global, ir)                                                                    \
+    for (LLVMValueRef global = LLVMGetFirstGlobal((ir)->module); (global);                         \
+         (global) = LLVMGetNextGlobal(global))
+
+/* Snapshots, so that the caller may add and erase as it goes. */
+GPtrArray *ir_instructions(LLVMValueRef function);
+GPtrArray *ir_all_instructions(const Ir *ir);
+GPtrArray *ir_calls(const Ir *ir, const char *name);
+
+const char *ir_name(LLVMValueRef value);
+
+/* The name of the function that `instruction` calls directly, else "". */
+const char *ir_callee(LLVMValueRef instruction);
+
+/* The object that `pointer` is an offset into, as far as casts and indexing show. */
+LLVMValueRef ir_base(LLVMValueRef pointer);
+unsigned ir_space(LLVMValueRef pointer);
+int64_t ir_size(const Ir *ir, LLVMTypeRef type);
+
+/* The innermost line in the user's files that `instruction` was inlined through. */
+Place ir_place(const Ir *ir, LLVMValueRef instruction);
+
+/* Moves the builder, which takes the instruction's line. */
+void ir_before(Ir *ir, LLVMValueRef instruction);
+void ir_after(Ir *ir, LLVMValueRef instruction);
+void ir_at_start(Ir *ir, LLVMValueRef function);
+
+LLVMValueRef ir_call(Ir *ir, const char *name, LLVMValueRef *arguments, unsigned count);
+LLVMValueRef ir_offset(Ir *ir, LLVMValueRef pointer, int64_t bytes);
+
+/* The same bits as another type; integers are extended with zeros or truncated. */
+LLVMValueRef ir_coerce(Ir *ir, LLVMValueRef value, LLVMTypeRef type);
+
+/* Erases the instruction; `value` takes over its uses. */
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+unsigned ir_attribute_kind(const char *name);
+void ir_add_attribute(Ir *ir, LLVMValueRef function, const char *name);
+
+/* `passes` is as opt -passes takes it. */
+void ir_run(Ir *ir, const char *passes);
