@@ -310,7 +310,7 @@ GBytes *frontend_library(const char *arch, Error **error)
         return library;
     g_autoptr(GPtrArray) arguments = start_command(arch);
     add(arguments, "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
-                   "-ffp-contract=off");
+                   "-ffp-contract=off -fgpu-rdc");
     g_autofree char *key = join(arguments);
     library = cache_find(key, NULL);
     if (library)
