@@ -2,7 +2,7 @@
 #include "worker/backend.h"
 
 #include "worker/emu/launch.h"
-#include "worker/emu/memory.h"
+#include "worker/emu/heap.h"
 #include "worker/emu/translate.h"
 
 #include <llvm-c/Core.h>
@@ -152,7 +152,7 @@ static bool emu_submit(Module *module, const Step *step, Error **error)
     case STEP_LAUNCH:
         return run_kernel(module, step, error);
     case STEP_FILL:
-        memory_fill(step->to, step->byte, step->size);
+        heap_fill(step->to, step->byte, step->size);
         break;
     case STEP_COPY:
         memmove((void *)step->to, (void *)step->from, step->size);
@@ -194,8 +194,8 @@ const Backend emu_backend = {
     .open = emu_open,
     .compile = emu_compile,
     .unload = emu_unload,
-    .allocate = memory_allocate,
-    .release = memory_release,
+    .allocate = heap_allocate,
+    .release = heap_release,
     .upload = emu_upload,
     .download = emu_download,
     .submit = emu_submit,

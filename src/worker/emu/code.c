@@ -5,6 +5,7 @@
 #include "worker/emu/runtime.h"
 #include "worker/emu/translate.h"
 
+#include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "worker/emu/launch.h"
 
 #include "worker/emu/converge.h"
-#include "worker/emu/memory.h"
+#include "worker/emu/heap.h"
 
 #include <omp.h>
 #include <setjmp.h>
@@ -115,12 +115,12 @@ static Label describe_signal(int number, const siginfo_t *info, const greg_t *re
         return text_label("the kernel ran into undefined behaviour");
     Address address = (Address)info->si_addr;
     const char *verb = registers[REG_ERR] & 2 ? "a write" : "a read";
-    const Allocation *near = memory_near(address);
+    const Allocation *near = heap_near(address);
     int64_t into_shared = (int64_t)(address - (Address)core->block.shared);
     if (info->si_code == SI_KERNEL)
         return text_label("an access through a wild pointer");
     if (near)
-        return text_label("%s %s", verb, memory_describe(near, address).text);
+        return text_label("%s %s", verb, heap_describe(near, address).text);
     if (address < SHARED_GUARD)
         return text_label("%s through a null pointer", verb);
     if (address >> 32 == 0)

@@ -1,4 +1,4 @@
-#include "worker/emu/memory.h"
+#include "worker/emu/heap.h"
 
 #include <errno.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static char *reserve(int64_t size, int64_t margin)
     return NULL;
 }
 
-Address memory_allocate(int64_t size, const char *label, Range data, Error **error)
+Address heap_allocate(int64_t size, const char *label, Range data, Error **error)
 {
     Allocation made = {.size = whole_pages(size), .margin = WIDE_MARGIN, .data = data};
     made.start = reserve(made.size, made.margin);
@@ -57,9 +57,9 @@ Address memory_allocate(int64_t size, const char *label, Range data, Error **err
     return (Address)made.start;
 }
 
-void memory_release(Address address)
+void heap_release(Address address)
 {
-    Allocation *allocation = (Allocation *)memory_near(address);
+    Allocation *allocation = (Allocation *)heap_near(address);
     if (!allocation)
         return;
     munmap(allocation->start - allocation->margin, allocation->size + 2 * allocation->margin);
@@ -67,7 +67,7 @@ void memory_release(Address address)
     g_ptr_array_remove(allocations, allocation);
 }
 
-const Allocation *memory_near(Address address)
+const Allocation *heap_near(Address address)
 {
     for (guint i = 0; allocations && i < allocations->len; i++) {
         const Allocation *allocation = allocations->pdata[i];
@@ -78,7 +78,7 @@ const Allocation *memory_near(Address address)
     return NULL;
 }
 
-Label memory_describe(const Allocation *allocation, Address address)
+Label heap_describe(const Allocation *allocation, Address address)
 {
     int64_t offset = (int64_t)(address - (Address)allocation->start) - allocation->data.offset;
     int64_t distance = offset < 0 ? -offset : offset - allocation->data.size;
@@ -86,7 +86,7 @@ Label memory_describe(const Allocation *allocation, Address address)
                       offset < 0 ? "before the start" : "past the end", allocation->label);
 }
 
-void memory_fill(Address address, uint8_t byte, int64_t size)
+void heap_fill(Address address, uint8_t byte, int64_t size)
 {
     char *start = (char *)address;
     char *end = start + size;

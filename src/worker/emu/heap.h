@@ -14,13 +14,13 @@ typedef struct {
     Range data;
 } Allocation;
 
-Address memory_allocate(int64_t size, const char *label, Range data, Error **error);
-void memory_release(Address address);
+Address heap_allocate(int64_t size, const char *label, Range data, Error **error);
+void heap_release(Address address);
 
 /* The allocation that `address` is in or is in the margin of, or NULL. */
-const Allocation *memory_near(Address address);
+const Allocation *heap_near(Address address);
 
 /* "12 bytes past the end of a", for an address that is outside the allocation's data. */
-Label memory_describe(const Allocation *allocation, Address address);
+Label heap_describe(const Allocation *allocation, Address address);
 
-void memory_fill(Address address, uint8_t byte, int64_t size);
+void heap_fill(Address address, uint8_t byte, int64_t size);
