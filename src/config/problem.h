@@ -51,6 +51,7 @@ typedef struct {
     const Format *format;
     Layout layout;
     const Generator *generator; /* NULL for a poisoned output or workspace */
+    bool of_reference; /* a reference's workspace: packed f64, named reference.NAME */
 
     /* Of an output. */
     Tolerance tolerance;
