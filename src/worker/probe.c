@@ -184,7 +184,9 @@ static bool add_slots(GArray *slots, const Record *leaf, const char *type, int o
         slot.kind = SLOT_POINTER;
     else if (strcmp(type, "bool") == 0)
         slot.kind = SLOT_BOOLEAN;
-    else if (!slot.format && !(slot.format = vector_format(type, &lanes)))
+    else if (!slot.format)
+        slot.format = vector_format(type, &lanes);
+    if (slot.kind == SLOT_NUMBER && !slot.format)
         return false;
     for (int i = 0; i < lanes; i++) {
         g_array_append_val(slots, slot);

@@ -187,12 +187,14 @@ static char *mangled_name(const Attempt *attempt, guint index)
     if (attempt->names)
         return g_strdup(attempt->names[index]);
     Label pointer = text_label(POINTER, index);
-    const char *name = NULL;
-    if (attempt->code)
-        name = object_pointee(attempt->code, pointer.text);
-    else if ((name = strstr(attempt->assembly, text_label("\n%s:\n\t.quad\t", pointer.text).text)))
-        name = strstr(name, ".quad") + strlen(".quad\t");
-    return name ? g_strndup(name, strcspn(name, "\n")) : g_strdup("");
+    if (attempt->code) {
+        const char *name = object_pointee(attempt->code, pointer.text);
+        return g_strdup(name ? name : "");
+    }
+    Label definition = text_label("\n%s:\n\t.quad\t", pointer.text);
+    const char *found = strstr(attempt->assembly, definition.text);
+    const char *name = found ? found + strlen(definition.text) : "";
+    return g_strndup(name, strcspn(name, "\n"));
 }
 
 /* A cache entry is lines with the compiler and each mangled name, a zero, and the product. */
