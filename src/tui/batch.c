@@ -17,22 +17,16 @@ static void deliver(Job *job, Explorer *explorer, void *digest)
     batch->report(explorer, batch->reported++, digest);
 }
 
-static void deliver_device(Job *job G_GNUC_UNUSED, Explorer *explorer, void *device)
-{
-    desk_learn_device(explorer, device);
-}
-
 static void work(Job *job, Runner *runner)
 {
     const Batch *batch = (Batch *)job;
+    runner = desk_prepare(job, runner);
     for (; job->done < job->total; job->done++) {
         g_autoptr(Result) result =
             runner_run(runner, batch->cases->pdata[job->done], &job->options);
         if (!result)
             return;
-        if (job->done == 0)
-            engine_post(job, deliver_device, g_memdup2(&result->device, sizeof(DeviceInfo)),
-                        g_free);
+
         engine_post(job, deliver, digest_new(result), digest_unref);
     }
 }
@@ -57,6 +51,7 @@ void batch_start(Explorer *explorer, const char *title, GPtrArray *cases, bool t
                        .options = explorer->run,
                        .total = cases->len};
     batch->job.options.timing = timing;
+    batch->job.options.verdict_only = true;
     batch->cases = cases;
     batch->report = report;
     newest = batch;

@@ -33,6 +33,24 @@ static void cancel(Explorer *explorer)
     engine_cancel(explorer->engine);
 }
 
+static void trace(Explorer *explorer)
+{
+    if (!explorer->run.trace && !desk_need_problem(explorer))
+        return;
+    explorer->run.trace = !explorer->run.trace;
+    if (explorer->draft)
+        desk_run(explorer);
+    dialog_say(STYLE_FAINT,
+               explorer->run.trace ? "Runs are traced on the emulator until %s is pressed again."
+                                   : "Runs are no longer traced; %s traces again.",
+               keys_name(DO_TRACE, SCOPE_RUN));
+}
+
+static void experiment(Explorer *explorer)
+{
+    findings_view.handle(explorer, DO_EXPERIMENT);
+}
+
 static void find_devices(Chore *chore)
 {
     ((DeviceSearch *)chore)->entries = device_list();
@@ -144,7 +162,10 @@ static void copy(Explorer *explorer)
         desk_need_problem(explorer);
         return;
     }
-    g_autofree char *command = result_reproduce(explorer->draft->selected, explorer->device);
+    const Result *result = explorer->stale_since ? NULL : desk_result(explorer);
+    g_autofree char *command = result && result->device.name[0]
+                                   ? result_command(result, NULL)
+                                   : result_reproduce(explorer->draft->selected, explorer->device);
     g_autofree char *printable = text_printable(command);
     terminal_copy(printable);
     dialog_say(STYLE_STRONG, "Sent to the clipboard, if the terminal allows it:\n%s", printable);
@@ -198,13 +219,25 @@ static void suspend(Explorer *explorer G_GNUC_UNUSED)
 }
 
 static void (*const performers[])(Explorer *explorer) = {
-    [DO_OPEN] = run,          [DO_RUN] = run,
-    [DO_CANCEL] = cancel,     [DO_DEVICE] = ask_device,
-    [DO_KERNEL] = ask_kernel, [DO_EDIT] = edit,
-    [DO_SAVE] = keep_save,    [DO_SAVE_AS] = keep_save_as,
-    [DO_COPY] = copy,         [DO_HELP] = show_help,
-    [DO_MANUAL] = ask_page,   [DO_THEME] = flip_theme,
-    [DO_REDRAW] = redraw,     [DO_SUSPEND] = suspend,
+    [DO_OPEN] = run,
+    [DO_RUN] = run,
+    [DO_CANCEL] = cancel,
+    [DO_DEVICE] = ask_device,
+    [DO_KERNEL] = ask_kernel,
+    [DO_TRACE] = trace,
+    [DO_EXPERIMENT] = experiment,
+    [DO_AUDIT] = hunt_audit,
+    [DO_SHRINK] = hunt_shrink,
+    [DO_TUNE] = tune_start,
+    [DO_EDIT] = edit,
+    [DO_SAVE] = keep_save,
+    [DO_SAVE_AS] = keep_save_as,
+    [DO_COPY] = copy,
+    [DO_HELP] = show_help,
+    [DO_MANUAL] = ask_page,
+    [DO_THEME] = flip_theme,
+    [DO_REDRAW] = redraw,
+    [DO_SUSPEND] = suspend,
     [DO_QUIT] = keep_quit,
 };
 

@@ -110,12 +110,24 @@ static void go_stale(Explorer *explorer)
         explorer->stale_since = g_get_monotonic_time();
 }
 
-void desk_learn_device(Explorer *explorer, const DeviceInfo *device)
+static void learn_device(Job *job G_GNUC_UNUSED, Explorer *explorer, void *data)
 {
-    if (!device->name[0] || g_str_equal(device->name, explorer->device_info.name))
+    const DeviceInfo *device = data;
+    if (g_str_equal(device->name, explorer->device_info.name))
         return;
     explorer->device_info = *device;
     resolve(explorer);
+}
+
+Runner *desk_prepare(Job *job, Runner *runner)
+{
+    const DeviceInfo *device = runner_start(runner, NULL);
+    if (!device)
+        return runner;
+    engine_post(job, learn_device, g_memdup2(device, sizeof *device), g_free);
+    if (!job->options.trace || device->emulated)
+        return runner;
+    return runner_companion(runner, device->wave == 64 ? "emu:gfx90a" : "emu:gfx1100");
 }
 
 /* A run that stops early may not have seen every header, so the earlier ones stay watched. */
@@ -145,8 +157,7 @@ static void deliver(Job *job, Explorer *explorer, void *data)
     explorer->stale_since = 0;
     if (run->saves != explorer->saves)
         go_stale(explorer);
-    if (job->device == explorer->device)
-        desk_learn_device(explorer, &result->device);
+
     note_sources(explorer, result);
 
     Digest *digest = digest_new(result);
@@ -163,7 +174,8 @@ static void post_result(Result *result, void *job)
 
 static void work(Job *job, Runner *runner)
 {
-    g_autoptr(Result) result = runner_run(runner, ((Run *)job)->selected, &job->options);
+    g_autoptr(Result) result =
+        runner_run(desk_prepare(job, runner), ((Run *)job)->selected, &job->options);
     if (result)
         post_result(result, job);
 }
@@ -242,14 +254,37 @@ bool desk_open(Explorer *explorer, Case *selected, Error **error)
     return desk_change(explorer, current, error);
 }
 
-void desk_set_device(Explorer *explorer, const char *device)
+static void change_device(Explorer *explorer, const char *device)
 {
     engine_cancel(explorer->engine);
     explorer->device = g_intern_string(device);
     explorer->device_info = (DeviceInfo){0};
     node_forget_digests(explorer->root);
     go_stale(explorer);
+}
+
+void desk_set_device(Explorer *explorer, const char *device)
+{
+    change_device(explorer, device);
     desk_follow(explorer);
+}
+
+bool desk_adopt(Explorer *explorer, Case *selected, const Experiment *how)
+{
+    bool same =
+        !how->device || !*how->device || g_str_equal(how->device, explorer->device_info.name);
+    bool retraced = how->trace && !explorer->device_info.emulated;
+    if (!same && !retraced)
+        change_device(explorer, how->device);
+    int repeat = explorer->run.repeat;
+    explorer->run.trace = how->trace;
+    explorer->run.repeat = MAX(how->repeat, repeat);
+    g_autoptr(Error) error = NULL;
+    bool opened = desk_open(explorer, selected, &error);
+    explorer->run.repeat = repeat;
+    if (!opened)
+        dialog_complain(error);
+    return opened;
 }
 
 static bool any_read(const Node *file, const GPtrArray *paths)

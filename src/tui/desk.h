@@ -58,12 +58,19 @@ bool desk_set(Explorer *explorer, const char *key, const char *value, Error **er
 /* The same, but it runs whether or not the config is live. */
 bool desk_open(Explorer *explorer, Case *selected, Error **error);
 
+/* Opens a case on the device and with the trace and repeats that `how` asks for; its settings are
+ * not read. The repeats are for that one run. A failure is told to the user. */
+bool desk_adopt(Explorer *explorer, Case *selected, const Experiment *how);
+
 /* After the draft has been changed by other means. */
 void desk_follow(Explorer *explorer);
 
 void desk_run(Explorer *explorer);
 void desk_set_device(Explorer *explorer, const char *device);
-void desk_learn_device(Explorer *explorer, const DeviceInfo *device);
+
+/* From a job's `work`: starts the device and makes it known. Returns the runner for the job, which
+ * for a trace from a GPU is that of an emulated target with waves as wide. */
+Runner *desk_prepare(Job *job, Runner *runner);
 
 /* These interned paths were saved. */
 void desk_files_changed(Explorer *explorer, const GPtrArray *paths);

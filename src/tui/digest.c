@@ -20,6 +20,8 @@ Digest *digest_new(const Result *result)
         .median = result->timing.samples ? result->timing.median : 0,
         .flops = result->problem ? result->problem->flops : 0,
         .bytes = result->problem ? result->problem->bytes : 0,
+        .traced = result->traced,
+        .repeat = result->repeat,
         .device = g_intern_string(result->device.name),
         .kernel = g_intern_string(result_kernel(result)),
         .remark = g_strdup(result->reason ? result->reason->message
@@ -28,6 +30,31 @@ Digest *digest_new(const Result *result)
         .source_hash = g_strdup(result->source_hash),
     };
     return digest;
+}
+
+Digest *digest_from_record(const json_t *record, Case *origin)
+{
+    const char *reason = record_text(record, "reason");
+    const json_t *lead = json_array_get(json_object_get(record, "findings"), 0);
+    Digest *digest = g_atomic_rc_box_new(Digest);
+    *digest = (Digest){
+        .origin = case_ref(origin),
+        .verdict = MIN(record_verdict(record), VERDICT_ERROR),
+        .elements = record_total(record, "elements"),
+        .mismatches = record_total(record, "mismatches"),
+        .median =
+            json_number_value(json_object_get(json_object_get(record, "timing"), "median_us")),
+        .device = g_intern_string(record_text(record, "device")),
+        .kernel = g_intern_string(record_text(record, "kernel")),
+        .remark = g_strdup(*reason ? reason : record_text(lead, "message")),
+    };
+    return digest;
+}
+
+Experiment digest_conditions(const Digest *digest)
+{
+    return (Experiment){
+        .device = (char *)digest->device, .trace = digest->traced, .repeat = digest->repeat};
 }
 
 Digest *digest_ref(Digest *digest)

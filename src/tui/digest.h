@@ -1,7 +1,7 @@
 /* What is remembered of a result once its tensors are gone, and how a verdict is shown. */
 #pragma once
 
-#include "run/result.h"
+#include "report/record.h"
 #include "tui/draw.h"
 
 typedef struct {
@@ -12,6 +12,8 @@ typedef struct {
     double median; /* microseconds; 0 if it was not timed */
     double flops;
     double bytes;
+    bool traced;
+    int repeat;
     const char *device; /* interned, as is the next */
     const char *kernel;
     char *remark; /* the reason or the lead finding, or NULL */
@@ -19,6 +21,13 @@ typedef struct {
 } Digest;
 
 Digest *digest_new(const Result *result);
+
+/* Of a result that was saved, and the case that gave it. */
+Digest *digest_from_record(const json_t *record, Case *origin);
+
+/* How to run its case again as it was run. */
+Experiment digest_conditions(const Digest *digest);
+
 Digest *digest_ref(Digest *digest);
 
 /* Takes NULL. */

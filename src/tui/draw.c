@@ -255,6 +255,19 @@ Rect draw_box(Rect area, const char *title, bool focused)
     return rect_inset(area, 1, 1);
 }
 
+void draw_rule(Rect *area)
+{
+    Pen pen = pen_next(area);
+    pen_repeat(&pen, STYLE_RULE, theme_glyphs()->across, area->width);
+}
+
+void pen_progress(Pen *pen, int width, double share)
+{
+    int filled = (int)(fmin(fmax(share, 0), 1) * width);
+    pen_repeat(pen, STYLE_ACCENT, theme_glyphs()->filled, filled);
+    pen_repeat(pen, STYLE_RULE, theme_glyphs()->across, width - filled);
+}
+
 Label draw_number(double value, int digits, int width)
 {
     if (isnan(value))

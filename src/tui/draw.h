@@ -67,5 +67,11 @@ Rect draw_box(Rect area, const char *title, bool focused);
 /* A bar as wide and as tall as `area` at most; `height` is from 0 to 1. */
 void draw_bar(Rect area, Style style, double height);
 
+/* A line across the top of `area`, which it takes. */
+void draw_rule(Rect *area);
+
+/* `share` is from 0 to 1. */
+void pen_progress(Pen *pen, int width, double share);
+
 /* A number in at most `width` columns, with as many of `digits` significant digits as fit. */
 Label draw_number(double value, int digits, int width);

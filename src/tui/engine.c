@@ -10,19 +10,14 @@ typedef struct {
     GDestroyNotify destroy;
 } Post;
 
-typedef struct {
-    const char *device; /* interned */
-    Runner *runner;
-} Station;
-
 struct Engine {
     GThread *thread;
     int descriptor;
     GAsyncQueue *posts;
     GQueue unfinished; /* the main thread's; newest first */
 
-    /* The thread's. Two, so that retracing on the emulator leaves a GPU's worker warm. */
-    Station stations[2];
+    Runner *kept; /* the thread's, from job to job */
+    const char *device;
 
     GMutex mutex;
     GCond changed;
@@ -48,15 +43,12 @@ void engine_post(Job *job, void (*deliver)(Job *job, Explorer *explorer, void *d
 
 static Runner *runner_for(Engine *engine, const char *device)
 {
-    Station *stations = engine->stations;
-    if (!stations[0].runner || stations[0].device != device) {
-        Station other = stations[1];
-        if (other.runner && other.device != device)
-            g_clear_pointer(&other.runner, runner_free);
-        stations[1] = stations[0];
-        stations[0] = other.runner ? other : (Station){device, runner_new(device)};
-    }
-    return stations[0].runner;
+    if (engine->device != device)
+        g_clear_pointer(&engine->kept, runner_free);
+    if (!engine->kept)
+        engine->kept = runner_new(device);
+    engine->device = device;
+    return engine->kept;
 }
 
 /* Called with the mutex held. */
@@ -95,8 +87,7 @@ static void *serve(void *context)
             engine_post(job, NULL, NULL, NULL);
     }
     g_mutex_unlock(&engine->mutex);
-    for (size_t i = 0; i < G_N_ELEMENTS(engine->stations); i++)
-        g_clear_pointer(&engine->stations[i].runner, runner_free);
+    g_clear_pointer(&engine->kept, runner_free);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "tui/commands.h"
 #include "tui/history.h"
 #include "tui/plane.h"
+#include "tui/recall.h"
 #include "tui/screen.h"
 
 #include <poll.h>
@@ -122,7 +123,9 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     };
     Node *file = NULL;
     int64_t number = -1;
-    if (!find_start(&explorer, options->case_id, &file, &number, error) || !terminal_open(error)) {
+    Recalled recalled = {0};
+    if ((options->saved && !recall_results(explorer.root, options->saved, &recalled, error)) ||
+        !find_start(&explorer, options->case_id, &file, &number, error) || !terminal_open(error)) {
         node_free(explorer.root);
         return false;
     }
@@ -130,9 +133,15 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     explorer.watch = watch_new();
     explorer.sources = g_ptr_array_new();
     chore_open(explorer.engine);
+    if (recalled.file && !options->case_id) {
+        file = recalled.file;
+        number = recalled.number;
+    }
     if (file && file->case_count)
         apply_options(node_draft(file, number), options);
     configs_show(&explorer, file, number);
+    if (options->saved)
+        recall_announce(&recalled);
 
     int ending = serve(&explorer);
     terminal_close();

@@ -5,7 +5,6 @@
 
 enum {
     SPIN_US = 120000,
-    PROGRESS_WIDTH = 12,
 };
 
 static Label activity(const Explorer *explorer)
@@ -13,9 +12,11 @@ static Label activity(const Explorer *explorer)
     const Job *job = engine_job(explorer->engine);
     if (!job) {
         bool stale = desk_result(explorer) && explorer->stale_since;
-        return text_label("%s", stale                                    ? "stale"
-                                : explorer->node && explorer->node->live ? "live"
-                                                                         : "");
+        bool live = explorer->node && explorer->node->live;
+        return text_label("%s", stale                 ? "stale"
+                                : explorer->run.trace ? "tracing"
+                                : live                ? "live"
+                                                      : "");
     }
     int64_t elapsed = g_get_monotonic_time() - job->started;
     const char *spinner = theme_glyphs()->spinner[elapsed / SPIN_US % 4];
@@ -24,7 +25,7 @@ static Label activity(const Explorer *explorer)
         return text_label("%s %s %s/%s", spinner, job->title, text_count(job->done).text,
                           text_count(job->total).text);
     if (job->title)
-        return text_label("%s %s %s", spinner, job->title, text_count(job->done).text);
+        return text_label("%s %s", spinner, job->title);
     if (elapsed > 2 * G_USEC_PER_SEC)
         return text_label("%s %s %d s", spinner, stage ? stage : "", (int)(elapsed / 1000000));
     return text_label("%s %s", spinner, stage ? stage : "starting");

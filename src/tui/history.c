@@ -88,6 +88,9 @@ static char *describe_change(const Explorer *explorer, const Digest *before, con
         add_change(text, "kernel", before->kernel, after->kernel);
     if (*before->device && *after->device)
         add_change(text, "device", before->device, after->device);
+    if (before->traced != after->traced)
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                               after->traced ? "traced" : "not traced");
     if (!text->len)
         g_string_append(text, "run again");
     return g_string_free(text, FALSE);
@@ -110,7 +113,7 @@ void history_record(Explorer *explorer, Draft *draft, Digest *digest, bool amend
     entry->number = ++history.runs;
     entry->when = g_get_real_time() / G_USEC_PER_SEC;
     entry->draft = draft;
-    entry->device = explorer->device;
+
     entry->digest = digest_ref(digest);
     entry->change = describe_change(explorer, entry->before, digest);
     history.saved = NULL;

@@ -7,7 +7,7 @@ typedef struct {
     int64_t number;
     int64_t when; /* seconds since the epoch */
     Draft *draft;
-    const char *device; /* as it was asked for */
+
     Digest *digest;
     Digest *before; /* of the same case's previous run, or NULL */
     char *change;

@@ -17,7 +17,8 @@ static bool save_to(Explorer *explorer, const char *typed, Error **error)
     if (!save_as(draft->selected, path, error))
         return false;
     draft_keep(draft);
-    Node *file = node_add_file(explorer->root, path);
+    g_autofree char *label = paths_display(path);
+    Node *file = node_add_file(explorer->root, &(CatalogEntry){path, label});
     file->live = draft->file->live;
     configs_show(explorer, file, -1);
     desk_follow(explorer);

@@ -33,9 +33,11 @@ static const KeyBinding bindings[] = {
     {SCOPE_RUN, DO_EXPERIMENT, "x", "run a finding's next experiment"},
     {SCOPE_RUN, DO_AUDIT, "A", "audit: look for a failing case"},
     {SCOPE_RUN, DO_SHRINK, "s", "shrink a failing case"},
+    {SCOPE_RUN, DO_TUNE, "T", "tune: rank the cases by speed"},
 
     {SCOPE_CONFIGS, DO_FOLD, "Space", "fold or unfold"},
     {SCOPE_CONFIGS, DO_NEXT_FAILURE, "F", "the next case that failed"},
+    {SCOPE_CONFIGS, DO_RUN_FAILURES, "E", "run every failed case again"},
 
     {SCOPE_CASE, DO_INCREASE, "+", "step up, or the next choice"},
     {SCOPE_CASE, DO_DECREASE, "-", "step down, or the previous choice"},

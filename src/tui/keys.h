@@ -43,9 +43,11 @@ typedef enum {
     DO_EXPERIMENT,
     DO_AUDIT,
     DO_SHRINK,
+    DO_TUNE,
 
     DO_FOLD,
     DO_NEXT_FAILURE,
+    DO_RUN_FAILURES,
 
     DO_INCREASE,
     DO_DECREASE,

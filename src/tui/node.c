@@ -1,6 +1,5 @@
 #include "tui/node.h"
 
-#include "base/paths.h"
 #include "run/runner.h"
 
 #include <string.h>
@@ -35,6 +34,15 @@ void node_free(Node *node)
     g_free(node);
 }
 
+static Node *add_file(Node *parent, const char *name, const CatalogEntry *entry)
+{
+    Node *file = add_node(parent, name, strlen(name), false);
+    file->path = g_strdup(entry->path);
+    file->label = g_strdup(entry->label);
+    file->shipped = entry->shipped;
+    return file;
+}
+
 /* A shipped operation goes in a folder of its name, with its ready cases. */
 static void add_entry(Node *root, GHashTable *folders, const CatalogEntry *entry)
 {
@@ -49,10 +57,7 @@ static void add_entry(Node *root, GHashTable *folders, const CatalogEntry *entry
         parent = folder ? folder : add_node(parent, name, end - name, true);
         g_hash_table_insert(folders, key, parent);
     }
-    Node *file = add_node(parent, name, strlen(name), false);
-    file->path = g_strdup(entry->path);
-    file->label = g_strdup(entry->label);
-    file->shipped = entry->shipped;
+    add_file(parent, name, entry);
 }
 
 /* Joins a folder that holds one thing with that thing. */
@@ -89,14 +94,11 @@ Node *node_new_tree(const GPtrArray *catalog)
     return root;
 }
 
-Node *node_add_file(Node *root, const char *path)
+Node *node_add_file(Node *root, const CatalogEntry *entry)
 {
-    char *label = paths_display(path);
-    Node *file = add_node(NULL, label, strlen(label), false);
-    file->parent = root;
-    file->path = g_strdup(path);
-    file->label = label;
-    g_ptr_array_insert(root->children, 0, file);
+    Node *file = add_file(root, entry->label, entry);
+    g_ptr_array_insert(root->children, 0,
+                       g_ptr_array_steal_index(root->children, root->children->len - 1));
     return file;
 }
 

@@ -31,8 +31,8 @@ struct Node {
 Node *node_new_tree(const GPtrArray *catalog);
 void node_free(Node *node);
 
-/* Adds one of the user's files at the top of the tree. */
-Node *node_add_file(Node *root, const char *path);
+/* Adds a file at the top of the tree. */
+Node *node_add_file(Node *root, const CatalogEntry *entry);
 
 /* Appends the files at and under `node`, in order. */
 void node_list_files(Node *node, GPtrArray *files);

@@ -166,8 +166,10 @@ static void draw_group(const Node *node, Rect area)
     Label all = text_label("run its %s cases", text_count(node->case_count).text);
     draw_advice(&area, DO_OPEN, node->children ? "run every case in this folder" : all.text);
     draw_advice(&area, DO_FOLD, "fold or unfold it");
-    if (node_verdict(node) < VERDICT_COUNT && digest_is_bad(node_verdict(node)))
+    if (node_verdict(node) < VERDICT_COUNT && digest_is_bad(node_verdict(node))) {
         draw_advice(&area, DO_NEXT_FAILURE, "open the next case that failed");
+        draw_advice(&area, DO_RUN_FAILURES, "run every failed case again");
+    }
     rect_take_top(&area, 1);
     draw_failures(node, &area);
 }

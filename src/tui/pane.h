@@ -28,7 +28,7 @@ typedef struct {
 
 extern const Pane configs_pane, case_pane;
 extern const Pane map_view, values_view, findings_view, timing_view, shapes_view, source_view,
-    log_view, history_view, kernels_view;
+    log_view, history_view, kernels_view, hunt_view, tune_view;
 
 /* Fills the Configs pane, and puts its cursor on a case (-1 for a whole node) and selects it. */
 void configs_show(Explorer *explorer, Node *node, int64_t number);
@@ -37,14 +37,19 @@ int64_t configs_row_count(void);
 /* Does a few milliseconds of reading for a search or a run; false when none is left to do. */
 bool configs_work(Explorer *explorer);
 
-/* The words being searched for, or NULL. */
-char **configs_query(void);
-
 /* Shows the Source view at a line. */
 void source_show(Explorer *explorer, Place place);
 
+/* The key that runs a finding's experiment, and what that is; nothing if it has none. */
+void findings_draw_experiment(const Finding *finding, Pen pen);
+
 /* Goes to an element in the Map. */
 void map_show(Explorer *explorer, const char *tensor, int64_t flat);
+
+/* These start a search from the selected case, or go back to the one that was started from it. */
+void hunt_audit(Explorer *explorer);
+void hunt_shrink(Explorer *explorer);
+void tune_start(Explorer *explorer);
 
 /* What a view shows when the selection has no tensors: the error, or what would be run. */
 void notice_draw(Explorer *explorer, Rect area);

@@ -109,8 +109,7 @@ static void draw_field(Pen pen, const Field *field, int name_width, bool current
 
 static void draw_footer(const Explorer *explorer, const Field *field, Rect area)
 {
-    Pen rule = pen_next(&area);
-    pen_repeat(&rule, STYLE_RULE, theme_glyphs()->across, area.width);
+    draw_rule(&area);
     area = rect_inset(area, 1, 0);
     const Problem *problem = pane.preview ? pane.preview : explorer->problem;
     const Operand *operand = field->operand ? problem_operand(problem, field->operand) : NULL;

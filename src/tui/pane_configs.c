@@ -32,6 +32,7 @@ static struct {
     char **query;
     Walk indexing;
     Walk gathering;
+    bool failures_only;
     GPtrArray *cases; /* gathered so far */
     GArray *members;  /* the Row of each case of the batch */
 } tree;
@@ -118,11 +119,6 @@ int64_t configs_row_count(void)
     return tree.rows->len + (tree.query != NULL);
 }
 
-char **configs_query(void)
-{
-    return tree.query;
-}
-
 static void start_walk(Walk *walk, Node *node)
 {
     g_clear_pointer(&walk->files, g_ptr_array_unref);
@@ -167,8 +163,10 @@ static void finish(Job *job, Explorer *explorer G_GNUC_UNUSED)
     if (bad)
         dialog_say(STYLE_WARNING, "%s: %s did not pass. %s goes to the next.", ran.text,
                    text_count(bad).text, keys_name(DO_NEXT_FAILURE, SCOPE_CONFIGS));
-    else
+    else if (job->total)
         dialog_say(STYLE_GOOD, "%s, and none failed.", ran.text);
+    else
+        dialog_say(STYLE_FAINT, "There is no such case to run.");
 }
 
 static bool stop_gathering(void)
@@ -179,15 +177,16 @@ static bool stop_gathering(void)
     return was;
 }
 
-static void run_all(Explorer *explorer, Node *node)
+static void run_all(Explorer *explorer, Node *node, bool failures_only)
 {
+    tree.failures_only = failures_only;
     engine_cancel(explorer->engine);
     stop_gathering();
     start_walk(&tree.gathering, node);
     g_clear_pointer(&tree.members, g_array_unref);
     tree.members = g_array_new(FALSE, FALSE, sizeof(Row));
     tree.cases = batch_cases_new();
-    if (!tree.query)
+    if (!tree.query && !failures_only)
         node_forget_digests(node);
 }
 
@@ -201,7 +200,8 @@ static void gather(Explorer *explorer)
         return;
     }
     Node *file = walk->files->pdata[walk->file];
-    node_load(file);
+    if (!tree.failures_only)
+        node_load(file);
     if (tree.cases->len + file->case_count - walk->number > BATCH_LIMIT) {
         dialog_say(STYLE_WARNING, "That is more than %s cases: use 'hiplens run --shard'.",
                    text_count(BATCH_LIMIT).text);
@@ -209,7 +209,9 @@ static void gather(Explorer *explorer)
     } else if (walk->number >= file->case_count) {
         *walk = (Walk){.files = walk->files, .file = walk->file + 1};
     } else {
-        if (!tree.query || query_finds_case(file, walk->number, tree.query)) {
+        const Digest *digest = node_digest(file, walk->number);
+        if (tree.failures_only ? digest && digest_is_bad(digest->verdict)
+                               : !tree.query || query_finds_case(file, walk->number, tree.query)) {
             g_ptr_array_add(tree.cases, node_case(file, walk->number));
             g_array_append_val(tree.members, ((Row){file, walk->number}));
         }
@@ -281,7 +283,7 @@ static bool handle_row(Explorer *explorer, Row row, Command command)
     if (command == DO_LEFT || command == DO_RIGHT || command == DO_FOLD) {
         fold(explorer, &row, command);
     } else if (command == DO_OPEN && folds(&row)) {
-        run_all(explorer, row.node);
+        run_all(explorer, row.node, false);
         fold(explorer, &row, DO_RIGHT);
     } else if (command == DO_OPEN) {
         if (row.node->error) {
@@ -291,7 +293,7 @@ static bool handle_row(Explorer *explorer, Row row, Command command)
         desk_run(explorer);
     } else if (command == DO_RUN_ALL) {
         bool whole = folds(&row) || row.number >= 0;
-        run_all(explorer, tree.query ? explorer->root : whole ? row.node : row.node->parent);
+        run_all(explorer, tree.query ? explorer->root : whole ? row.node : row.node->parent, false);
     } else {
         return false;
     }
@@ -309,6 +311,8 @@ static bool handle(Explorer *explorer, Command command)
         follow_search(explorer, NULL);
     } else if (command == DO_NEXT_FAILURE) {
         next_failure(explorer);
+    } else if (command == DO_RUN_FAILURES) {
+        run_all(explorer, explorer->root, true);
     } else if (command == DO_CANCEL) {
         return stop_gathering();
     } else {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const Pane *const views[] = {
-    &map_view,    &values_view, &findings_view, &timing_view,  &shapes_view,
-    &source_view, &log_view,    &history_view,  &kernels_view,
+    &map_view, &values_view,  &findings_view, &timing_view, &shapes_view, &source_view,
+    &log_view, &history_view, &kernels_view,  &hunt_view,   &tune_view,
 };
 
 static const Hint common_hints[] = {
@@ -23,6 +23,7 @@ typedef enum {
 
 enum {
     VIEW_COUNT = G_N_ELEMENTS(views),
+    TAB_COUNT = 9,     /* the views after these are opened by their commands */
     SIDE_BY_SIDE = 64, /* the least width for the side panes and a view */
     BUTTON_LIMIT = 48,
 };
@@ -88,7 +89,7 @@ static void add_button(int from, const Pen *pen, Command command, int view)
 static int tabs_width(int padding)
 {
     int width = 0;
-    for (int i = 0; i < VIEW_COUNT; i++)
+    for (int i = 0; i < TAB_COUNT; i++)
         width += strlen(views[i]->title) + 2 + padding;
     return width;
 }
@@ -97,7 +98,7 @@ static void draw_tabs(const Explorer *explorer, Pen pen)
 {
     const Result *result = desk_result(explorer);
     bool roomy = tabs_width(2) <= pen_room(&pen), named = tabs_width(1) <= pen_room(&pen);
-    for (int i = 0; i < VIEW_COUNT; i++) {
+    for (int i = 0; i < TAB_COUNT; i++) {
         int from = pen.x;
         bool shown = i == screen.view;
         bool news = result && ((views[i] == &findings_view && result->findings->len) ||
@@ -232,15 +233,14 @@ static void go_back(Explorer *explorer)
 
 static void perform(Explorer *explorer, Command command, int view)
 {
-    /* What a view lists is what these act on, wherever the focus is. */
-    bool for_view = command == DO_RUN_ALL || command == DO_EXPERIMENT;
-    if ((for_view && offer(explorer, screen_view(), command)) ||
+    /* Running all means all that the view lists, wherever the focus is. */
+    if ((command == DO_RUN_ALL && offer(explorer, screen_view(), command)) ||
         offer(explorer, pane_at(screen.focus), command))
         return;
     if (command == DO_NEXT_PANE || command == DO_PREVIOUS_PANE) {
         screen.focus = (screen.focus + (command == DO_NEXT_PANE ? 1 : 2)) % FOCUS_COUNT;
     } else if (command == DO_VIEW) {
-        screen_show(views[MIN(view, VIEW_COUNT - 1)]);
+        screen_show(views[view]);
         screen.return_view = 0;
     } else if (command == DO_WIDEN) {
         screen.wide = !screen.wide || screen.focus != FOCUS_VIEW;

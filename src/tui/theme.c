@@ -79,16 +79,16 @@ static const short tones[SCHEME_MONO][TONE_COUNT] = {
 };
 
 static const Glyphs unicode_glyphs = {
-    .across = "─", .down = "│", .crossing = "┼", .tee = "┤", .corners = {"╭", "╮", "╰", "╯"},
+    .across = "─", .down = "│", .crossing = "┼", .corners = {"╭", "╮", "╰", "╯"},
     .open = "▾", .closed = "▸", .pointer = "▸", .ellipsis = "…", .dot = "·", .arrow = "→",
-    .rise = "▲", .fall = "▼", .thumb = "┃",
+    .rise = "▲", .fall = "▼", .thumb = "┃", .filled = "━",
     .bars = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, .spinner = {"◐", "◓", "◑", "◒"},
 };
 
 static const Glyphs ascii_glyphs = {
-    .across = "-", .down = "|", .crossing = "+", .tee = "+", .corners = {"+", "+", "+", "+"},
+    .across = "-", .down = "|", .crossing = "+", .corners = {"+", "+", "+", "+"},
     .open = "v", .closed = ">", .pointer = ">", .ellipsis = "~", .dot = "-", .arrow = "->",
-    .rise = "^", .fall = "v", .thumb = "#",
+    .rise = "^", .fall = "v", .thumb = "#", .filled = "=",
     .bars = {" ", "_", ".", ".", ":", ":", "=", "#", "#"}, .spinner = {"|", "/", "-", "\\"},
 };
 /* clang-format on */

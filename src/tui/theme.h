@@ -65,9 +65,9 @@ typedef struct {
 } Ink;
 
 typedef struct {
-    const char *across, *down, *crossing, *tee;
+    const char *across, *down, *crossing;
     const char *corners[4]; /* in reading order */
-    const char *open, *closed, *pointer, *ellipsis, *dot, *arrow, *rise, *fall, *thumb;
+    const char *open, *closed, *pointer, *ellipsis, *dot, *arrow, *rise, *fall, *thumb, *filled;
     const char *bars[9]; /* from empty to full */
     const char *spinner[4];
 } Glyphs;

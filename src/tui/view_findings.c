@@ -1,6 +1,5 @@
 /* What was seen in the run, the one that explains most first. Enter goes to the evidence. */
-#include "base/paths.h"
-#include "tui/pane.h"
+#include "tui/screen.h"
 
 enum {
     MEASURE = 110,
@@ -12,6 +11,7 @@ static struct {
     int64_t serial;
     int ends[VISIBLE_LIMIT]; /* the screen line after each that shows */
     int shown;
+    const Finding *visited; /* only compared */
 } findings;
 
 static const Result *result_with_findings(const Explorer *explorer)
@@ -32,9 +32,61 @@ static const Finding *current(const Explorer *explorer)
     return result ? result->findings->pdata[findings.list.cursor] : NULL;
 }
 
+static char *experiment_text(const Experiment *next)
+{
+    GString *text = g_string_new(next->trace ? "trace it" : "run it");
+    for (char **setting = next->settings; setting && *setting; setting++)
+        g_string_append_printf(text, "%s%s", setting == next->settings ? " with " : ", ", *setting);
+    if (next->device)
+        g_string_append_printf(text, " on %s", next->device);
+    if (next->repeat > 1)
+        g_string_append_printf(text, " %d times", next->repeat);
+    return g_string_free(text, FALSE);
+}
+
+void findings_draw_experiment(const Finding *finding, Pen pen)
+{
+    if (!finding_has_experiment(finding))
+        return;
+    g_autofree char *text = experiment_text(&finding->next);
+    pen_print(&pen, STYLE_KEY, "%s ", keys_name(DO_EXPERIMENT, SCOPE_RUN));
+    pen_text(&pen, STYLE_FAINT, text);
+}
+
+/* That of the finding under the cursor while the view shows, else the first that there is. */
+static void run_experiment(Explorer *explorer)
+{
+    const Result *result = result_with_findings(explorer);
+    for (guint i = 0; result && i < result->findings->len; i++) {
+        const Finding *finding = result->findings->pdata[i];
+        if (!finding_has_experiment(finding) ||
+            (screen_view() == &findings_view && i != findings.list.cursor))
+            continue;
+        g_autoptr(Case) selected = result_experiment_case(result, &finding->next);
+        g_autofree char *text = experiment_text(&finding->next);
+        if (desk_adopt(explorer, selected, &finding->next))
+            dialog_say(STYLE_FAINT, "Experiment: %s.%s", text,
+                       finding->next.settings
+                           ? text_label(" %s goes back.", keys_name(DO_UNDO, SCOPE_CASE)).text
+                           : "");
+        return;
+    }
+    dialog_say(STYLE_FAINT, "There is no experiment to run.");
+}
+
+/* A race has two places, and going there again gives the other. */
+static Place next_place(Explorer *explorer, const Finding *finding)
+{
+    Place shown = source_view.place(explorer);
+    bool there = shown.file == finding->place.file && shown.line == finding->place.line;
+    return there && findings.visited == finding && finding->other_place.file ? finding->other_place
+                                                                             : finding->place;
+}
+
 static int height_of(const Finding *finding, int width)
 {
-    return 2 + draw_paragraph_height(MIN(width - 4, MEASURE), finding->message);
+    return 2 + finding_has_experiment(finding) +
+           draw_paragraph_height(MIN(width - 4, MEASURE), finding->message);
 }
 
 static void draw_finding(const Result *result, const Finding *finding, Rect *area, Style band,
@@ -57,12 +109,15 @@ static void draw_finding(const Result *result, const Finding *finding, Rect *are
     }
     if (finding->place.file) {
         g_autofree char *name = g_path_get_basename(finding->place.file);
-        pen_print(&pen, STYLE_PLAIN, "%s:%d", name, finding->place.line);
+        pen_print(&pen, STYLE_PLAIN, "%s:%d  ", name, finding->place.line);
     }
+    if (finding->count > 1)
+        pen_print(&pen, STYLE_FAINT, "%s times", text_count(finding->count).text);
     Rect text = rect_take_top(area, height_of(finding, area->width) - 1);
     rect_take_left(&text, 3);
     text.width = CLAMP(text.width - 1, 0, MEASURE);
     draw_paragraph(&text, stale ? STYLE_FAINT : STYLE_PLAIN, finding->message);
+    findings_draw_experiment(finding, pen_next(&text));
 }
 
 static void draw_none(Explorer *explorer, Rect area)
@@ -106,14 +161,17 @@ static void draw(Explorer *explorer, Rect area, bool focused)
 static bool handle(Explorer *explorer, Command command)
 {
     const Finding *finding = current(explorer);
-    if (!finding)
-        return false;
+    if (command == DO_EXPERIMENT)
+        run_experiment(explorer);
+    if (!finding || command == DO_EXPERIMENT)
+        return command == DO_EXPERIMENT;
     if (command != DO_OPEN)
         return list_move(&findings.list, command, desk_result(explorer)->findings->len);
     if (finding->place.file)
-        source_show(explorer, finding->place);
+        source_show(explorer, next_place(explorer, finding));
     else
         map_show(explorer, finding->tensor, finding->flat);
+    findings.visited = finding;
     return true;
 }
 

@@ -59,27 +59,23 @@ static void draw(Explorer *explorer, Rect area, bool focused)
     const Digest *digest = history_at(list.cursor)->digest;
     g_autofree char *command =
         result_reproduce(digest->origin, *digest->device ? digest->device : NULL);
-    Pen rule = pen_next(&detail);
-    pen_repeat(&rule, STYLE_RULE, theme_glyphs()->across, detail.width);
+    draw_rule(&detail);
     draw_paragraph(&detail, STYLE_PLAIN, command);
     draw_paragraph(&detail, STYLE_FAINT, digest->remark ? digest->remark : "");
 }
 
 static void restore(Explorer *explorer, const HistoryEntry *entry)
 {
-    g_autoptr(Error) error = NULL;
+
     const Digest *digest = entry->digest, *newest = history_at(0)->digest;
     bool edited = entry->draft == history_at(0)->draft && digest->source_hash &&
                   newest->source_hash && !g_str_equal(digest->source_hash, newest->source_hash);
     configs_show(explorer, entry->draft->file, entry->draft->number);
-    if (entry->device != explorer->device)
-        desk_set_device(explorer, entry->device);
+    Experiment how = digest_conditions(digest);
     chosen = 0;
-    if (desk_open(explorer, digest->origin, &error))
+    if (desk_adopt(explorer, digest->origin, &how))
         dialog_say(STYLE_FAINT, "Restored the settings of run %" PRId64 "%s.", entry->number,
                    edited ? "; the kernel's source has changed since" : "");
-    else
-        dialog_complain(error);
 }
 
 static bool handle(Explorer *explorer, Command command)

@@ -122,8 +122,7 @@ static void draw_choice(const Problem *problem, const KernelChoice *choice, Pen 
 
 static void draw_foot(const KernelChoice *choice, Rect area)
 {
-    Pen rule = pen_next(&area);
-    pen_repeat(&rule, STYLE_RULE, theme_glyphs()->across, area.width);
+    draw_rule(&area);
     const Digest *digest = digest_of(choice);
     const char *remark = choice->unsupported ? choice->unsupported->message
                          : digest            ? digest->remark

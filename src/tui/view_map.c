@@ -172,13 +172,16 @@ static void draw_findings(const Result *result, Rect area, bool stale)
         const Finding *finding = result->findings->pdata[i];
         rect_take_top(&area, area.height > draw_paragraph_height(area.width, finding->message));
         draw_paragraph(&area, i || stale ? STYLE_FAINT : STYLE_WARNING, finding->message);
+        if (!i && finding_has_experiment(finding))
+            findings_draw_experiment(finding, pen_next(&area));
     }
 }
 
 static int findings_height(const Result *result, Rect area)
 {
     const Finding *lead = result->findings->len ? result->findings->pdata[0] : NULL;
-    int height = lead ? draw_paragraph_height(area.width, lead->message) : 0;
+    int height =
+        lead ? draw_paragraph_height(area.width, lead->message) + finding_has_experiment(lead) : 0;
     return MIN(height + (lead && area.height > 30), area.height / 4);
 }
 

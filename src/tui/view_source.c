@@ -1,6 +1,7 @@
 /* The kernel's source, its headers, the reference and the config, with errors and findings marked
  * at their lines. */
 #include "base/paths.h"
+#include "tui/assembly.h"
 #include "tui/pager.h"
 #include "tui/pane.h"
 #include "tui/screen.h"
@@ -20,6 +21,7 @@ static struct {
     const char *path;   /* interned */
     Place error;        /* the last that was gone to */
     int64_t saves;
+    bool assembly;
     Pager pager;
     GByteArray *comments; /* for each line, whether it starts inside one */
 } source;
@@ -103,6 +105,7 @@ void source_show(Explorer *explorer, Place place)
 {
     follow(explorer);
     go_to(explorer, place);
+    source.assembly = false;
     screen_show(&source_view);
 }
 
@@ -145,7 +148,7 @@ static const char *remark_on(const Explorer *explorer, int64_t line)
     const Result *result = desk_result(explorer);
     for (guint i = 0; result && i < result->findings->len; i++) {
         const Finding *finding = result->findings->pdata[i];
-        if (is_at(finding->place, line))
+        if (is_at(finding->place, line) || is_at(finding->other_place, line))
             return finding->message;
     }
     return NULL;
@@ -168,6 +171,10 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
 {
     follow(explorer);
     Pager *pager = &source.pager;
+    if (source.assembly && explorer->problem) {
+        assembly_draw(explorer, area);
+        return;
+    }
     if (!pager->count) {
         notice_draw(explorer, area);
         return;
@@ -177,8 +184,7 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
     if (remark) {
         int height = MIN(draw_paragraph_height(area.width - 2, remark), area.height / 3);
         Rect foot = rect_inset(rect_take_bottom(&area, height + 1), 1, 0);
-        Pen rule = pen_next(&foot);
-        pen_repeat(&rule, STYLE_RULE, theme_glyphs()->across, foot.width);
+        draw_rule(&foot);
         draw_paragraph(&foot, STYLE_WARNING, remark);
     }
     int digits = strlen(text_label("%" PRId64, pager->count).text);
@@ -198,6 +204,14 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
 static bool handle(Explorer *explorer, Command command)
 {
     follow(explorer);
+    if (command == DO_MODE || command == DO_TARGET) {
+        source.assembly = command == DO_TARGET || !source.assembly;
+        if (command == DO_TARGET)
+            assembly_ask_target();
+        return true;
+    }
+    if (source.assembly && explorer->problem)
+        return assembly_handle(command);
     if (command != DO_FORWARD && command != DO_BACKWARD)
         return pager_handle(&source.pager, command);
     g_autoptr(GPtrArray) files = list_files(explorer);
@@ -222,6 +236,7 @@ static Place place(Explorer *explorer)
 
 static void close_view(void)
 {
+    assembly_close();
     pager_clear(&source.pager);
     g_clear_pointer(&source.comments, g_byte_array_unref);
 }
