@@ -18,7 +18,7 @@ static bool devices_wanted;
 
 static void run(Explorer *explorer)
 {
-    if (explorer->draft || !explorer->node)
+    if (explorer->draft || !explorer->branch)
         desk_run(explorer);
     else
         configs_pane.handle(explorer, DO_OPEN);
@@ -132,8 +132,8 @@ static Place place_to_edit(Explorer *explorer)
         place = error->place;
     if (!place.file && explorer->problem)
         place = source_view.place(explorer);
-    if (!place.file && explorer->node)
-        place.file = explorer->node->path;
+    if (!place.file && explorer->branch)
+        place.file = explorer->branch->path;
     return place;
 }
 

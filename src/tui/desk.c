@@ -44,10 +44,10 @@ Problem *desk_resolve(const Explorer *explorer, Case *selected, Error **error)
 static void watch_files(Explorer *explorer)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_copy(explorer->sources, NULL, NULL);
-    if (explorer->node && !explorer->node->children)
-        node_list_paths(explorer->node, paths);
+    if (explorer->branch && !explorer->branch->children)
+        branch_list_paths(explorer->branch, paths);
     if (explorer->result_draft)
-        node_list_paths(explorer->result_draft->file, paths);
+        branch_list_paths(explorer->result_draft->file, paths);
     if (!watch_set(explorer->watch, paths) && explorer->result)
         dialog_say(STYLE_WARNING, "Cannot watch every file (see inotify(7)); r runs again.");
 }
@@ -60,15 +60,15 @@ static void resolve(Explorer *explorer)
     explorer->fields = explorer->problem ? field_list(explorer->problem) : g_ptr_array_new();
 }
 
-void desk_select(Explorer *explorer, Node *node, int64_t number)
+void desk_select(Explorer *explorer, Branch *branch, int64_t number)
 {
-    if (node)
-        node_load(node);
-    if (node && number < 0 && node->case_count == 1)
+    if (branch)
+        branch_load(branch);
+    if (branch && number < 0 && branch->case_count == 1)
         number = 0;
-    bool one = node && number >= 0 && number < node->case_count;
-    explorer->node = node;
-    explorer->draft = one ? node_draft(node, number) : NULL;
+    bool one = branch && number >= 0 && number < branch->case_count;
+    explorer->branch = branch;
+    explorer->draft = one ? branch_draft(branch, number) : NULL;
     resolve(explorer);
     watch_files(explorer);
 }
@@ -80,8 +80,8 @@ Result *desk_result(const Explorer *explorer)
 
 const Error *desk_error(const Explorer *explorer)
 {
-    if (explorer->node && explorer->node->error)
-        return explorer->node->error;
+    if (explorer->branch && explorer->branch->error)
+        return explorer->branch->error;
     const Result *result = desk_result(explorer);
     return explorer->error ? explorer->error : result ? result->reason : NULL;
 }
@@ -161,7 +161,7 @@ static void deliver(Job *job, Explorer *explorer, void *data)
     note_sources(explorer, result);
 
     Digest *digest = digest_new(result);
-    node_set_digest(run->draft->file, run->draft->number, digest);
+    branch_set_digest(run->draft->file, run->draft->number, digest);
     history_record(explorer, run->draft, digest, run->answered);
     digest_unref(digest);
     run->answered = true;
@@ -259,7 +259,7 @@ static void change_device(Explorer *explorer, const char *device)
     engine_cancel(explorer->engine);
     explorer->device = g_intern_string(device);
     explorer->device_info = (DeviceInfo){0};
-    node_forget_digests(explorer->root);
+    branch_forget_digests(explorer->root);
     go_stale(explorer);
 }
 
@@ -287,10 +287,10 @@ bool desk_adopt(Explorer *explorer, Case *selected, const Experiment *how)
     return opened;
 }
 
-static bool any_read(const Node *file, const GPtrArray *paths)
+static bool any_read(const Branch *file, const GPtrArray *paths)
 {
     for (guint i = 0; i < paths->len; i++) {
-        if (file->loaded && node_reads(file, paths->pdata[i]))
+        if (file->loaded && branch_reads(file, paths->pdata[i]))
             return true;
     }
     return false;
@@ -298,29 +298,29 @@ static bool any_read(const Node *file, const GPtrArray *paths)
 
 void desk_files_changed(Explorer *explorer, const GPtrArray *paths)
 {
-    Node *node = explorer->node;
-    Node *ran = explorer->result_draft ? explorer->result_draft->file : NULL;
+    Branch *branch = explorer->branch;
+    Branch *ran = explorer->result_draft ? explorer->result_draft->file : NULL;
     bool source = false;
     for (guint i = 0; i < paths->len; i++)
         source |= g_ptr_array_find(explorer->sources, paths->pdata[i], NULL);
-    bool selected = node && !node->children && any_read(node, paths);
+    bool selected = branch && !branch->children && any_read(branch, paths);
     bool behind = ran && any_read(ran, paths);
 
     explorer->saves++;
     history_note_saves(paths);
     if (source || behind)
         go_stale(explorer);
-    if (behind && ran != node)
-        node_reload(ran);
+    if (behind && ran != branch)
+        branch_reload(ran);
     if (selected) {
         int64_t number = explorer->draft ? explorer->draft->number : -1;
-        node_reload(node);
-        if (explorer->draft && node->case_count)
+        branch_reload(branch);
+        if (explorer->draft && branch->case_count)
             number = explorer->draft->number;
-        else if (behind && ran == node && number < 0)
+        else if (behind && ran == branch && number < 0)
             number = explorer->result_draft->number;
-        desk_select(explorer, node, number);
+        desk_select(explorer, branch, number);
     }
-    if (explorer->draft && node->live && (selected || source))
+    if (explorer->draft && branch->live && (selected || source))
         desk_run(explorer);
 }

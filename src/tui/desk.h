@@ -3,20 +3,20 @@
 #pragma once
 
 #include "config/field.h"
+#include "tui/branch.h"
 #include "tui/engine.h"
-#include "tui/node.h"
 #include "tui/watch.h"
 
 struct Explorer {
     Engine *engine;
     Watch *watch;
-    Node *root;
+    Branch *root;
     RunOptions run;
     const char *device;     /* interned; NULL for the default */
     DeviceInfo device_info; /* zeros until it has started */
     bool quitting;
 
-    Node *node;        /* the selected folder or file, or NULL */
+    Branch *branch;    /* the selected folder or file, or NULL */
     Draft *draft;      /* NULL unless one case is selected */
     Problem *problem;  /* NULL without a draft, or if it does not resolve */
     Error *error;      /* why it does not */
@@ -33,8 +33,8 @@ struct Explorer {
 
 void desk_close(Explorer *explorer);
 
-/* `number` is a case of a file, or -1 for the whole node. Runs nothing. */
-void desk_select(Explorer *explorer, Node *node, int64_t number);
+/* `number` is a case of a file, or -1 for the whole branch. Runs nothing. */
+void desk_select(Explorer *explorer, Branch *branch, int64_t number);
 
 /* The latest result if it is the selected case's, else NULL. */
 Result *desk_result(const Explorer *explorer);

@@ -4,7 +4,7 @@ enum {
     UNDO_LIMIT = 500
 };
 
-Draft *draft_new(Node *file, int64_t number, Case *selected)
+Draft *draft_new(Branch *file, int64_t number, Case *selected)
 {
     Draft *draft = g_new(Draft, 1);
     *draft = (Draft){.file = file,

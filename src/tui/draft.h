@@ -3,10 +3,10 @@
 
 #include "config/case.h"
 
-typedef struct Node Node;
+typedef struct Branch Branch;
 
 typedef struct {
-    Node *file;
+    Branch *file;
     int64_t number; /* among the file's cases */
     Case *selected;
     Case *kept; /* with the settings that would not be lost by quitting */
@@ -15,7 +15,7 @@ typedef struct {
 } Draft;
 
 /* Takes `selected`. */
-Draft *draft_new(Node *file, int64_t number, Case *selected);
+Draft *draft_new(Branch *file, int64_t number, Case *selected);
 void draft_free(Draft *draft);
 
 /* Makes `selected` the case, as one step to undo. */

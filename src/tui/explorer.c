@@ -17,15 +17,15 @@ enum {
 };
 
 /* Finds the file and the case to start on. */
-static bool find_start(Explorer *explorer, const char *id, Node **file, int64_t *number,
+static bool find_start(Explorer *explorer, const char *id, Branch **file, int64_t *number,
                        Error **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    node_list_files(explorer->root, files);
+    branch_list_files(explorer->root, files);
     for (guint i = 0; i < files->len; i++) {
         *file = files->pdata[i];
-        node_load(*file);
-        *number = id ? node_find_case(*file, id) : 0;
+        branch_load(*file);
+        *number = id ? branch_find_case(*file, id) : 0;
         if (*number >= 0)
             return true;
     }
@@ -117,16 +117,16 @@ static void close_all(Explorer *explorer)
 bool explorer_run(const ExplorerOptions *options, Error **error)
 {
     Explorer explorer = {
-        .root = node_new_tree(options->catalog),
+        .root = branch_new_tree(options->catalog),
         .run = options->run,
         .device = g_intern_string(options->device),
     };
-    Node *file = NULL;
+    Branch *file = NULL;
     int64_t number = -1;
     Recalled recalled = {0};
     if ((options->saved && !recall_results(explorer.root, options->saved, &recalled, error)) ||
         !find_start(&explorer, options->case_id, &file, &number, error) || !terminal_open(error)) {
-        node_free(explorer.root);
+        branch_free(explorer.root);
         return false;
     }
     explorer.engine = engine_new();
@@ -138,7 +138,7 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
         number = recalled.number;
     }
     if (file && file->case_count)
-        apply_options(node_draft(file, number), options);
+        apply_options(branch_draft(file, number), options);
     configs_show(&explorer, file, number);
     if (options->saved)
         recall_announce(&recalled);
@@ -146,7 +146,7 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     int ending = serve(&explorer);
     terminal_close();
     close_all(&explorer);
-    node_free(explorer.root);
+    branch_free(explorer.root);
     if (ending)
         raise(ending);
     return true;

@@ -12,7 +12,7 @@ static Label activity(const Explorer *explorer)
     const Job *job = engine_job(explorer->engine);
     if (!job) {
         bool stale = desk_result(explorer) && explorer->stale_since;
-        bool live = explorer->node && explorer->node->live;
+        bool live = explorer->branch && explorer->branch->live;
         return text_label("%s", stale                 ? "stale"
                                 : explorer->run.trace ? "tracing"
                                 : live                ? "live"
@@ -31,13 +31,13 @@ static Label activity(const Explorer *explorer)
     return text_label("%s %s", spinner, stage ? stage : "starting");
 }
 
-static Label tally(const Node *node)
+static Label tally(const Branch *branch)
 {
     Label text = {""};
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        if (node->verdicts[verdict])
+        if (branch->verdicts[verdict])
             text = text_label("%s%s%s %s", text.text, *text.text ? ", " : "",
-                              text_count(node->verdicts[verdict]).text, verdict_name(verdict));
+                              text_count(branch->verdicts[verdict]).text, verdict_name(verdict));
     }
     return text;
 }
@@ -45,18 +45,18 @@ static Label tally(const Node *node)
 /* The verdict of what is selected, and the figures that go with it. */
 static Verdict standing(const Explorer *explorer, Label *count, Label *time)
 {
-    const Node *node = explorer->node;
-    if (!node)
+    const Branch *branch = explorer->branch;
+    if (!branch)
         return VERDICT_COUNT;
-    if (node->error || explorer->error)
+    if (branch->error || explorer->error)
         return VERDICT_ERROR;
     if (!explorer->draft) {
-        *count = tally(node);
-        return node_verdict(node);
+        *count = tally(branch);
+        return branch_verdict(branch);
     }
     const Result *result = desk_result(explorer);
     const Digest *digest =
-        result ? history_at(0)->digest : node_digest(node, explorer->draft->number);
+        result ? history_at(0)->digest : branch_digest(branch, explorer->draft->number);
     if (!digest)
         return VERDICT_COUNT;
     *count = digest_count_text(digest->mismatches, digest->elements);
@@ -69,15 +69,15 @@ static Verdict standing(const Explorer *explorer, Label *count, Label *time)
 
 static char *title(const Explorer *explorer)
 {
-    const Node *node = explorer->node;
+    const Branch *branch = explorer->branch;
     const Draft *draft = explorer->draft;
-    if (!node || node->children)
-        return g_strconcat(node ? node->name : "", node ? "/" : "", NULL);
+    if (!branch || branch->children)
+        return g_strconcat(branch ? branch->name : "", branch ? "/" : "", NULL);
     const char *unsaved = draft && draft_is_unsaved(draft) ? "*" : "";
-    const char *label = node->label[0] == '/' ? strrchr(node->label, '/') + 1 : node->label;
-    if (!draft || node->case_count == 1)
+    const char *label = branch->label[0] == '/' ? strrchr(branch->label, '/') + 1 : branch->label;
+    if (!draft || branch->case_count == 1)
         return g_strconcat(label, unsaved, NULL);
-    return g_strconcat(label, unsaved, "  ", node_case_name(node, draft->selected), NULL);
+    return g_strconcat(label, unsaved, "  ", branch_case_name(branch, draft->selected), NULL);
 }
 
 static const char *device_name(const Explorer *explorer)

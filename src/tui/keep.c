@@ -18,7 +18,7 @@ static bool save_to(Explorer *explorer, const char *typed, Error **error)
         return false;
     draft_keep(draft);
     g_autofree char *label = paths_display(path);
-    Node *file = node_add_file(explorer->root, &(CatalogEntry){path, label});
+    Branch *file = branch_add_file(explorer->root, &(CatalogEntry){path, label});
     file->live = draft->file->live;
     configs_show(explorer, file, -1);
     desk_follow(explorer);
@@ -48,7 +48,7 @@ static void drop_settings(Explorer *explorer)
     draft_keep(draft);
     g_ptr_array_set_size(draft->undo, 0);
     g_ptr_array_set_size(draft->redo, 0);
-    node_reload(draft->file);
+    branch_reload(draft->file);
     configs_show(explorer, draft->file, draft->number);
 }
 
@@ -76,11 +76,11 @@ void keep_save(Explorer *explorer)
 static Draft *find_unsaved(const Explorer *explorer, int *count)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    node_list_files(explorer->root, files);
+    branch_list_files(explorer->root, files);
     Draft *found = NULL;
     *count = 0;
     for (guint i = 0; i < files->len; i++) {
-        const GPtrArray *drafts = ((Node *)files->pdata[i])->drafts;
+        const GPtrArray *drafts = ((Branch *)files->pdata[i])->drafts;
         for (guint j = 0; drafts && j < drafts->len; j++) {
             if (!draft_is_unsaved(drafts->pdata[j]))
                 continue;

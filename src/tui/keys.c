@@ -98,7 +98,7 @@ static const KeyBinding bindings[] = {
 
 /* In the order of Scope's bits. */
 static const char *const scope_titles[] = {
-    "Moving", "Running", "General", "Configs", "Case",           "Map and Values",
+    "Moving", "Running", "General", "Configs pane", "Case pane",           "Map and Values",
     "Map",    "Values",  "Shapes",  "Source",  "Source and Log",
 };
 

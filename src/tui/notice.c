@@ -121,7 +121,7 @@ static void draw_case(const Explorer *explorer, Rect area)
     draw_operands(explorer->problem, &area);
     draw_kernel(explorer->problem, &area);
     rect_take_top(&area, 1);
-    const Digest *digest = node_digest(explorer->node, explorer->draft->number);
+    const Digest *digest = branch_digest(explorer->branch, explorer->draft->number);
     if (digest && digest->remark) {
         draw_paragraph(&area, digest_is_bad(digest->verdict) ? STYLE_WARNING : STYLE_FAINT,
                        digest->remark);
@@ -132,19 +132,19 @@ static void draw_case(const Explorer *explorer, Rect area)
     draw_advice(&area, DO_HELP, "list every key");
 }
 
-static void draw_failures(const Node *node, Rect *area)
+static void draw_failures(const Branch *branch, Rect *area)
 {
-    for (guint i = 0; node->children && i < node->children->len && area->height; i++)
-        draw_failures(node->children->pdata[i], area);
-    if (node->error) {
+    for (guint i = 0; branch->children && i < branch->children->len && area->height; i++)
+        draw_failures(branch->children->pdata[i], area);
+    if (branch->error) {
         Pen pen = pen_next(area);
         pen_column(&pen, STYLE_WARNING, 7, digest_look(VERDICT_ERROR)->mark);
-        pen_print(&pen, STYLE_STRONG, "%s  ", node->name);
-        pen_text(&pen, STYLE_FAINT, node->error->message);
+        pen_print(&pen, STYLE_STRONG, "%s  ", branch->name);
+        pen_text(&pen, STYLE_FAINT, branch->error->message);
     }
-    bool any = node->digests && digest_is_bad(node_verdict(node));
-    for (int64_t number = 0; any && number < node->case_count && area->height; number++) {
-        const Digest *digest = node_digest(node, number);
+    bool any = branch->digests && digest_is_bad(branch_verdict(branch));
+    for (int64_t number = 0; any && number < branch->case_count && area->height; number++) {
+        const Digest *digest = branch_digest(branch, number);
         if (!digest || !digest_is_bad(digest->verdict))
             continue;
         Pen pen = pen_next(area);
@@ -154,24 +154,24 @@ static void draw_failures(const Node *node, Rect *area)
     }
 }
 
-static void draw_group(const Node *node, Rect area)
+static void draw_group(const Branch *branch, Rect area)
 {
-    if (node->children) {
+    if (branch->children) {
         Pen pen = pen_next(&area);
-        pen_print(&pen, STYLE_HEADING, "%s/", node->name);
+        pen_print(&pen, STYLE_HEADING, "%s/", branch->name);
         rect_take_top(&area, 1);
     } else {
-        draw_config(node->configs->pdata[0], &area);
+        draw_config(branch->configs->pdata[0], &area);
     }
-    Label all = text_label("run its %s cases", text_count(node->case_count).text);
-    draw_advice(&area, DO_OPEN, node->children ? "run every case in this folder" : all.text);
+    Label all = text_label("run its %s cases", text_count(branch->case_count).text);
+    draw_advice(&area, DO_OPEN, branch->children ? "run every case in this folder" : all.text);
     draw_advice(&area, DO_FOLD, "fold or unfold it");
-    if (node_verdict(node) < VERDICT_COUNT && digest_is_bad(node_verdict(node))) {
+    if (branch_verdict(branch) < VERDICT_COUNT && digest_is_bad(branch_verdict(branch))) {
         draw_advice(&area, DO_NEXT_FAILURE, "open the next case that failed");
         draw_advice(&area, DO_RUN_FAILURES, "run every failed case again");
     }
     rect_take_top(&area, 1);
-    draw_failures(node, &area);
+    draw_failures(branch, &area);
 }
 
 void notice_draw(Explorer *explorer, Rect area)
@@ -184,8 +184,8 @@ void notice_draw(Explorer *explorer, Rect area)
         draw_error(explorer, error, area);
     else if (explorer->problem)
         draw_case(explorer, area);
-    else if (explorer->node)
-        draw_group(explorer->node, area);
+    else if (explorer->branch)
+        draw_group(explorer->branch, area);
     else
         notice_draw_empty(area, "No config is listed.");
 }

@@ -30,8 +30,8 @@ extern const Pane configs_pane, case_pane;
 extern const Pane map_view, values_view, findings_view, timing_view, shapes_view, source_view,
     log_view, history_view, kernels_view, hunt_view, tune_view;
 
-/* Fills the Configs pane, and puts its cursor on a case (-1 for a whole node) and selects it. */
-void configs_show(Explorer *explorer, Node *node, int64_t number);
+/* Fills the Configs pane, and puts its cursor on a case (-1 for a whole branch) and selects it. */
+void configs_show(Explorer *explorer, Branch *branch, int64_t number);
 int64_t configs_row_count(void);
 
 /* Does a few milliseconds of reading for a search or a run; false when none is left to do. */

@@ -12,8 +12,8 @@ enum {
 };
 
 typedef struct {
-    Node *node;
-    int64_t number; /* a case, or -1 for the node itself */
+    Branch *branch;
+    int64_t number; /* a case, or -1 for the branch itself */
     int depth;
 } Row;
 
@@ -45,32 +45,33 @@ static Row *cursor_row(void)
 
 static bool folds(const Row *row)
 {
-    return row->number < 0 && (row->node->children || row->node->case_count > 1);
+    return row->number < 0 && (row->branch->children || row->branch->case_count > 1);
 }
 
-static void add_rows(Node *node, int depth)
+static void add_rows(Branch *branch, int depth)
 {
     guint start = tree.rows->len;
-    if (node->parent)
-        g_array_append_val(tree.rows, ((Row){node, -1, depth}));
-    bool named = !tree.query || (!node->children && query_finds_file(node, tree.query));
-    bool open = node->expanded || !named;
-    for (guint i = 0; open && node->children && i < node->children->len; i++)
-        add_rows(node->children->pdata[i], depth + 1);
-    if (node->case_count == 1)
-        named = named || query_finds_case(node, 0, tree.query);
-    for (int64_t i = 0; open && node->case_count > 1 && i < MIN(node->case_count, ROW_LIMIT); i++) {
-        if (named || query_finds_case(node, i, tree.query))
-            g_array_append_val(tree.rows, ((Row){node, i, depth + 1}));
+    if (branch->parent)
+        g_array_append_val(tree.rows, ((Row){branch, -1, depth}));
+    bool named = !tree.query || (!branch->children && query_finds_file(branch, tree.query));
+    bool open = branch->expanded || !named;
+    for (guint i = 0; open && branch->children && i < branch->children->len; i++)
+        add_rows(branch->children->pdata[i], depth + 1);
+    if (branch->case_count == 1)
+        named = named || query_finds_case(branch, 0, tree.query);
+    for (int64_t i = 0; open && branch->case_count > 1 && i < MIN(branch->case_count, ROW_LIMIT);
+         i++) {
+        if (named || query_finds_case(branch, i, tree.query))
+            g_array_append_val(tree.rows, ((Row){branch, i, depth + 1}));
     }
-    if (!named && node->parent && tree.rows->len == start + 1)
+    if (!named && branch->parent && tree.rows->len == start + 1)
         g_array_set_size(tree.rows, start);
 }
 
 static void select_cursor(Explorer *explorer)
 {
     const Row *row = cursor_row();
-    desk_select(explorer, row ? row->node : NULL, row ? row->number : -1);
+    desk_select(explorer, row ? row->branch : NULL, row ? row->number : -1);
 }
 
 /* Keeps the cursor on what is selected if that is still listed, and else on the first case. */
@@ -79,15 +80,15 @@ static void rebuild(Explorer *explorer)
     g_array_set_size(tree.rows, 0);
     add_rows(explorer->root, -1);
     tree.saves = explorer->saves;
-    bool several = explorer->draft && explorer->node->case_count > 1;
+    bool several = explorer->draft && explorer->branch->case_count > 1;
     int64_t number = several ? explorer->draft->number : -1, fallback = -1;
     for (guint i = 0; i < tree.rows->len; i++) {
         const Row *row = &g_array_index(tree.rows, Row, i);
-        if (row->node == explorer->node && row->number == number) {
+        if (row->branch == explorer->branch && row->number == number) {
             tree.list.cursor = i;
             return;
         }
-        if (fallback < 0 && !row->node->children &&
+        if (fallback < 0 && !row->branch->children &&
             (i + 1 == tree.rows->len || row[1].depth <= row->depth))
             fallback = i;
     }
@@ -103,14 +104,14 @@ static void set_query(const char *text)
     tree.text = tree.query ? g_strdup(text) : NULL;
 }
 
-void configs_show(Explorer *explorer, Node *node, int64_t number)
+void configs_show(Explorer *explorer, Branch *branch, int64_t number)
 {
     if (!tree.rows)
         tree.rows = g_array_new(FALSE, FALSE, sizeof(Row));
     set_query(NULL);
-    desk_select(explorer, node, number);
-    for (Node *above = node; above; above = above->parent)
-        above->expanded |= above != node || number >= 0;
+    desk_select(explorer, branch, number);
+    for (Branch *above = branch; above; above = above->parent)
+        above->expanded |= above != branch || number >= 0;
     rebuild(explorer);
 }
 
@@ -119,18 +120,18 @@ int64_t configs_row_count(void)
     return tree.rows->len + (tree.query != NULL);
 }
 
-static void start_walk(Walk *walk, Node *node)
+static void start_walk(Walk *walk, Branch *branch)
 {
     g_clear_pointer(&walk->files, g_ptr_array_unref);
     *walk = (Walk){.files = g_ptr_array_new()};
-    node_list_files(node, walk->files);
+    branch_list_files(branch, walk->files);
 }
 
 static void follow_search(Explorer *explorer, const char *text)
 {
     set_query(text);
     if (!tree.query) {
-        configs_show(explorer, explorer->node, explorer->draft ? explorer->draft->number : -1);
+        configs_show(explorer, explorer->branch, explorer->draft ? explorer->draft->number : -1);
         return;
     }
     if (!tree.indexing.files)
@@ -147,8 +148,8 @@ static bool accept_search(Explorer *explorer, const char *text, Error **error G_
 static void report(Explorer *explorer G_GNUC_UNUSED, int64_t index, Digest *digest)
 {
     const Row *member = &g_array_index(tree.members, Row, index);
-    member->node->live = true;
-    node_set_digest(member->node, member->number, digest);
+    member->branch->live = true;
+    branch_set_digest(member->branch, member->number, digest);
 }
 
 static void finish(Job *job, Explorer *explorer G_GNUC_UNUSED)
@@ -156,7 +157,7 @@ static void finish(Job *job, Explorer *explorer G_GNUC_UNUSED)
     int64_t bad = 0;
     for (guint i = 0; i < tree.members->len; i++) {
         const Row *member = &g_array_index(tree.members, Row, i);
-        const Digest *digest = node_digest(member->node, member->number);
+        const Digest *digest = branch_digest(member->branch, member->number);
         bad += digest && digest_is_bad(digest->verdict);
     }
     Label ran = text_label("Ran %s case%s", text_count(job->total).text, text_plural(job->total));
@@ -177,17 +178,17 @@ static bool stop_gathering(void)
     return was;
 }
 
-static void run_all(Explorer *explorer, Node *node, bool failures_only)
+static void run_all(Explorer *explorer, Branch *branch, bool failures_only)
 {
     tree.failures_only = failures_only;
     engine_cancel(explorer->engine);
     stop_gathering();
-    start_walk(&tree.gathering, node);
+    start_walk(&tree.gathering, branch);
     g_clear_pointer(&tree.members, g_array_unref);
     tree.members = g_array_new(FALSE, FALSE, sizeof(Row));
     tree.cases = batch_cases_new();
     if (!tree.query && !failures_only)
-        node_forget_digests(node);
+        branch_forget_digests(branch);
 }
 
 /* A search narrows what is run to what it found. */
@@ -199,9 +200,9 @@ static void gather(Explorer *explorer)
         stop_gathering();
         return;
     }
-    Node *file = walk->files->pdata[walk->file];
+    Branch *file = walk->files->pdata[walk->file];
     if (!tree.failures_only)
-        node_load(file);
+        branch_load(file);
     if (tree.cases->len + file->case_count - walk->number > BATCH_LIMIT) {
         dialog_say(STYLE_WARNING, "That is more than %s cases: use 'hiplens run --shard'.",
                    text_count(BATCH_LIMIT).text);
@@ -209,10 +210,10 @@ static void gather(Explorer *explorer)
     } else if (walk->number >= file->case_count) {
         *walk = (Walk){.files = walk->files, .file = walk->file + 1};
     } else {
-        const Digest *digest = node_digest(file, walk->number);
+        const Digest *digest = branch_digest(file, walk->number);
         if (tree.failures_only ? digest && digest_is_bad(digest->verdict)
                                : !tree.query || query_finds_case(file, walk->number, tree.query)) {
-            g_ptr_array_add(tree.cases, node_case(file, walk->number));
+            g_ptr_array_add(tree.cases, branch_case(file, walk->number));
             g_array_append_val(tree.members, ((Row){file, walk->number}));
         }
         walk->number++;
@@ -247,17 +248,17 @@ bool configs_work(Explorer *explorer)
 static void next_failure(Explorer *explorer)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    node_list_files(explorer->root, files);
+    branch_list_files(explorer->root, files);
     guint start = 0;
-    Node *first = explorer->node;
+    Branch *first = explorer->branch;
     while (first && first->children)
         first = first->children->pdata[0];
     g_ptr_array_find(files, first, &start);
     for (guint step = 0; files->len && step <= files->len; step++) {
-        Node *file = files->pdata[(start + step) % files->len];
+        Branch *file = files->pdata[(start + step) % files->len];
         int64_t number = !step && explorer->draft ? explorer->draft->number + 1 : 0;
         for (; file->digests && number < file->case_count; number++) {
-            const Digest *digest = node_digest(file, number);
+            const Digest *digest = branch_digest(file, number);
             if (digest && digest_is_bad(digest->verdict)) {
                 configs_show(explorer, file, number);
                 desk_run(explorer);
@@ -270,10 +271,10 @@ static void next_failure(Explorer *explorer)
 
 static void fold(Explorer *explorer, const Row *row, Command command)
 {
-    if (folds(row) && (command != DO_LEFT || row->node->expanded)) {
-        row->node->expanded = command == DO_FOLD ? !row->node->expanded : command != DO_LEFT;
-    } else if (command == DO_LEFT && (row->number >= 0 || row->node->parent->parent)) {
-        desk_select(explorer, row->number >= 0 ? row->node : row->node->parent, -1);
+    if (folds(row) && (command != DO_LEFT || row->branch->expanded)) {
+        row->branch->expanded = command == DO_FOLD ? !row->branch->expanded : command != DO_LEFT;
+    } else if (command == DO_LEFT && (row->number >= 0 || row->branch->parent->parent)) {
+        desk_select(explorer, row->number >= 0 ? row->branch : row->branch->parent, -1);
     }
     rebuild(explorer);
 }
@@ -283,17 +284,21 @@ static bool handle_row(Explorer *explorer, Row row, Command command)
     if (command == DO_LEFT || command == DO_RIGHT || command == DO_FOLD) {
         fold(explorer, &row, command);
     } else if (command == DO_OPEN && folds(&row)) {
-        run_all(explorer, row.node, false);
+        run_all(explorer, row.branch, false);
         fold(explorer, &row, DO_RIGHT);
     } else if (command == DO_OPEN) {
-        if (row.node->error) {
-            node_reload(row.node);
-            configs_show(explorer, row.node, -1);
+        if (row.branch->error) {
+            branch_reload(row.branch);
+            configs_show(explorer, row.branch, -1);
         }
         desk_run(explorer);
     } else if (command == DO_RUN_ALL) {
         bool whole = folds(&row) || row.number >= 0;
-        run_all(explorer, tree.query ? explorer->root : whole ? row.node : row.node->parent, false);
+        run_all(explorer,
+                tree.query ? explorer->root
+                : whole    ? row.branch
+                           : row.branch->parent,
+                false);
     } else {
         return false;
     }
@@ -323,31 +328,31 @@ static bool handle(Explorer *explorer, Command command)
 
 static void draw_row(Pen pen, const Row *row, bool open)
 {
-    Node *node = row->node;
-    node_load(node);
+    Branch *branch = row->branch;
+    branch_load(branch);
     const Glyphs *glyphs = theme_glyphs();
-    const Digest *digest = row->number < 0 ? NULL : node_digest(node, row->number);
-    Verdict verdict = row->number < 0 ? node_verdict(node)
+    const Digest *digest = row->number < 0 ? NULL : branch_digest(branch, row->number);
+    Verdict verdict = row->number < 0 ? branch_verdict(branch)
                       : digest        ? digest->verdict
                                       : VERDICT_COUNT;
     if (verdict < VERDICT_COUNT)
         pen_right(&pen, digest_look(verdict)->text,
                   text_label(" %s", digest_look(verdict)->mark).text);
-    if (row->number < 0 && node->case_count > 1)
-        pen_right(&pen, STYLE_FAINT, text_label(" %s", text_count(node->case_count).text).text);
+    if (row->number < 0 && branch->case_count > 1)
+        pen_right(&pen, STYLE_FAINT, text_label(" %s", text_count(branch->case_count).text).text);
 
     pen_skip(&pen, MIN(row->depth, 6) * (pen_room(&pen) < 28 ? 1 : 2));
     pen_column(&pen, STYLE_ACCENT, 2, !folds(row) ? "" : open ? glyphs->open : glyphs->closed);
-    const Draft *draft = folds(row) ? NULL : node_find_draft(node, MAX(row->number, 0));
+    const Draft *draft = folds(row) ? NULL : branch_find_draft(branch, MAX(row->number, 0));
     bool unsaved = draft && draft_is_unsaved(draft);
-    g_autoptr(Case) selected = row->number < 0 ? NULL : node_case(node, row->number);
-    const char *name = selected ? node_case_name(node, selected) : node->name;
+    g_autoptr(Case) selected = row->number < 0 ? NULL : branch_case(branch, row->number);
+    const char *name = selected ? branch_case_name(branch, selected) : branch->name;
     if (name[0] == '/' && draw_width(name) > pen_room(&pen))
         name = strrchr(name, '/') + 1;
     pen_print(&pen,
-              unsaved          ? STYLE_EDITED
-              : node->children ? STYLE_STRONG
-                               : STYLE_PLAIN,
+              unsaved            ? STYLE_EDITED
+              : branch->children ? STYLE_STRONG
+                                 : STYLE_PLAIN,
               "%s%s", name, unsaved ? "*" : "");
 }
 
@@ -381,8 +386,8 @@ static bool click(Explorer *explorer, int x G_GNUC_UNUSED, int y)
 
 static Place place(Explorer *explorer)
 {
-    const Node *node = explorer->node;
-    return node && !desk_error(explorer) ? (Place){.file = node->path} : NOWHERE;
+    const Branch *branch = explorer->branch;
+    return branch && !desk_error(explorer) ? (Place){.file = branch->path} : NOWHERE;
 }
 
 static void close_pane(void)

@@ -79,24 +79,24 @@ static char *describe(Case *selected, const Target *target)
     return g_string_free(words, FALSE);
 }
 
-bool query_index(Node *file, const Target *target)
+bool query_index(Branch *file, const Target *target)
 {
-    node_load(file);
+    branch_load(file);
     if (!file->words)
         file->words = g_ptr_array_new_with_free_func(g_free);
     if (file->words->len == MIN(file->case_count, INDEX_LIMIT))
         return true;
-    g_autoptr(Case) selected = node_case(file, file->words->len);
+    g_autoptr(Case) selected = branch_case(file, file->words->len);
     g_ptr_array_add(file->words, describe(selected, target));
     return false;
 }
 
-bool query_finds_file(const Node *file, char **query)
+bool query_finds_file(const Branch *file, char **query)
 {
     return matches(file->label, "", query);
 }
 
-bool query_finds_case(const Node *file, int64_t number, char **query)
+bool query_finds_case(const Branch *file, int64_t number, char **query)
 {
     bool indexed = file->words && number < file->words->len;
     return matches(file->label, indexed ? file->words->pdata[number] : "", query);

@@ -3,17 +3,17 @@
 #pragma once
 
 #include "config/problem.h"
-#include "tui/node.h"
+#include "tui/branch.h"
 
 /* The words of `text`, ready to match; NULL if it has none. */
 char **query_parse(const char *text);
 
 /* Reads a little more of the file; true when query_finds_case knows all that it will. */
-bool query_index(Node *file, const Target *target);
+bool query_index(Branch *file, const Target *target);
 
 /* Whether the file's name alone matches. */
-bool query_finds_file(const Node *file, char **query);
-bool query_finds_case(const Node *file, int64_t number, char **query);
+bool query_finds_file(const Branch *file, char **query);
+bool query_finds_case(const Branch *file, int64_t number, char **query);
 bool query_finds_kernel(const KernelChoice *choice, char **query);
 
 /* "gemm=xdl split_k=atomic" */

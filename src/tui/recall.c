@@ -4,7 +4,7 @@
 #include "tui/dialog.h"
 
 typedef struct {
-    Node *file;          /* NULL if the config is gone */
+    Branch *file;        /* NULL if the config is gone */
     GHashTable *numbers; /* one more than each case's, by id */
 } Roll;
 
@@ -14,22 +14,22 @@ static void free_roll(void *data)
     g_free(data);
 }
 
-static Node *find_file(Node *root, const char *config)
+static Branch *find_file(Branch *root, const char *config)
 {
     g_autoptr(GPtrArray) catalog = catalog_new();
     if (!catalog_add(catalog, config, NULL) || !catalog->len)
         return NULL;
     const CatalogEntry *entry = catalog->pdata[0];
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    node_list_files(root, files);
+    branch_list_files(root, files);
     for (guint i = 0; i < files->len; i++) {
-        if (g_str_equal(((Node *)files->pdata[i])->path, entry->path))
+        if (g_str_equal(((Branch *)files->pdata[i])->path, entry->path))
             return files->pdata[i];
     }
-    return node_add_file(root, entry);
+    return branch_add_file(root, entry);
 }
 
-static const Roll *roll_of(GHashTable *rolls, Node *root, const char *config)
+static const Roll *roll_of(GHashTable *rolls, Branch *root, const char *config)
 {
     Roll *roll = g_hash_table_lookup(rolls, config);
     if (roll)
@@ -38,9 +38,9 @@ static const Roll *roll_of(GHashTable *rolls, Node *root, const char *config)
     *roll = (Roll){*config ? find_file(root, config) : NULL,
                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (roll->file)
-        node_load(roll->file);
+        branch_load(roll->file);
     for (int64_t number = 0; roll->file && number < roll->file->case_count; number++) {
-        g_autoptr(Case) selected = node_case(roll->file, number);
+        g_autoptr(Case) selected = branch_case(roll->file, number);
         g_hash_table_insert(roll->numbers, g_strdup(case_id(selected)),
                             GSIZE_TO_POINTER(number + 1));
     }
@@ -49,15 +49,15 @@ static const Roll *roll_of(GHashTable *rolls, Node *root, const char *config)
 }
 
 /* One case may have a result for each of several kernels or devices; its first failure stands. */
-static void recall(const json_t *record, Node *file, int64_t number, Recalled *recalled)
+static void recall(const json_t *record, Branch *file, int64_t number, Recalled *recalled)
 {
-    const Digest *before = node_digest(file, number);
+    const Digest *before = branch_digest(file, number);
     if (before && digest_is_bad(before->verdict))
         return;
     bool bad = digest_is_bad(record_verdict(record));
     g_autoptr(Case) then = bad ? saved_case(record, NULL) : NULL;
     if (then) {
-        Draft *draft = node_draft(file, number);
+        Draft *draft = branch_draft(file, number);
         g_autoptr(Case) selected = draft_transplant(then, draft->selected);
         draft_change(draft, selected);
         draft_keep(draft);
@@ -66,14 +66,14 @@ static void recall(const json_t *record, Node *file, int64_t number, Recalled *r
         recalled->file = file;
         recalled->number = number;
     }
-    g_autoptr(Case) origin = node_case(file, number);
+    g_autoptr(Case) origin = branch_case(file, number);
     Digest *digest = digest_from_record(record, origin);
     if (!before || digest->verdict != VERDICT_UNSUPPORTED)
-        node_set_digest(file, number, digest);
+        branch_set_digest(file, number, digest);
     digest_unref(digest);
 }
 
-bool recall_results(Node *root, const char *path, Recalled *recalled, Error **error)
+bool recall_results(Branch *root, const char *path, Recalled *recalled, Error **error)
 {
     json_auto_t *all = json_array();
     if (!saved_read(path, all, NULL, error))

@@ -81,9 +81,9 @@ static void follow(const Explorer *explorer)
 {
     const Problem *problem = explorer->problem;
     const Source *kernel = problem && problem->kernel.source_count ? problem->kernel.sources : NULL;
-    const char *home = g_intern_string(kernel           ? kernel->path
-                                       : explorer->node ? explorer->node->path
-                                                        : NULL);
+    const char *home = g_intern_string(kernel             ? kernel->path
+                                       : explorer->branch ? explorer->branch->path
+                                                          : NULL);
     if (home != source.home || explorer->draft != source.draft) {
         source.home = home;
         source.draft = explorer->draft;
@@ -123,7 +123,7 @@ static GPtrArray *list_files(const Explorer *explorer)
     const Result *result = desk_result(explorer);
     for (int i = 0; problem && i < problem->kernel.source_count; i++)
         add_file(files, problem->kernel.sources[i].path);
-    add_file(files, explorer->node ? explorer->node->path : NULL);
+    add_file(files, explorer->branch ? explorer->branch->path : NULL);
     for (int i = 0; problem && i < problem->reference.source_count; i++)
         add_file(files, problem->reference.sources[i].path);
     for (guint i = 0; result && i < result->files->len; i++) {

@@ -15,7 +15,7 @@ typedef struct {
 } Tuning;
 
 static struct {
-    Node *file;
+    Branch *file;
     int64_t saves;
     Case *model; /* whose settings every case was given */
     GPtrArray *ranking;
@@ -96,7 +96,7 @@ static bool is_running(void)
 /* The selected case's edits apply to every case, as --set would. */
 void tune_start(Explorer *explorer)
 {
-    Node *file = explorer->node;
+    Branch *file = explorer->branch;
     if (!file || file->case_count < 2 || file->case_count > CASE_LIMIT) {
         dialog_say(
             STYLE_WARNING,
@@ -104,7 +104,7 @@ void tune_start(Explorer *explorer)
             text_count(CASE_LIMIT).text);
         return;
     }
-    g_autoptr(Case) model = node_case(file, explorer->draft ? explorer->draft->number : 0);
+    g_autoptr(Case) model = branch_case(file, explorer->draft ? explorer->draft->number : 0);
     bool same = tune.file == file && tune.saves == explorer->saves &&
                 draft_same_settings(model, tune.model) && (is_running() || tune.finished);
     bool away = screen_view() != &tune_view;
@@ -114,7 +114,7 @@ void tune_start(Explorer *explorer)
     close_view();
     GPtrArray *cases = batch_cases_new();
     for (int64_t number = 0; number < file->case_count; number++) {
-        g_autoptr(Case) base = node_case(file, number);
+        g_autoptr(Case) base = branch_case(file, number);
         g_autoptr(Case) selected = draft_transplant(model, base);
         if (!case_is_repeat(selected))
             g_ptr_array_add(cases, case_ref(selected));
@@ -148,7 +148,7 @@ static void draw_ranked(Pen pen, guint index)
                    digest_look(ranked->verdict)->mark);
     }
     pen_print(&pen, place == 1 ? STYLE_STRONG : STYLE_PLAIN, " %s",
-              node_case_name(tune.file, ranked->origin));
+              branch_case_name(tune.file, ranked->origin));
 }
 
 static void draw(Explorer *explorer G_GNUC_UNUSED, Rect area, bool focused)
@@ -179,7 +179,7 @@ static bool handle(Explorer *explorer, Command command)
     if (!tune.ranking->len || (command != DO_OPEN && !saving))
         return list_move(&tune.list, command, tune.ranking->len);
     Case *selected = ((Ranked *)tune.ranking->pdata[tune.list.cursor])->origin;
-    configs_show(explorer, tune.file, node_find_case(tune.file, case_id(selected)));
+    configs_show(explorer, tune.file, branch_find_case(tune.file, case_id(selected)));
     if (!desk_adopt(explorer, selected, &(Experiment){0}))
         return true;
     screen_show(&timing_view);

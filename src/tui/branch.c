@@ -1,4 +1,4 @@
-#include "tui/node.h"
+#include "tui/branch.h"
 
 #include "run/runner.h"
 
@@ -8,35 +8,35 @@ enum {
     SEARCH_LIMIT = 20000 /* cases looked through for one that moved in its file */
 };
 
-static Node *add_node(Node *parent, const char *name, size_t length, bool folder)
+static Branch *add_branch(Branch *parent, const char *name, size_t length, bool folder)
 {
-    Node *node = g_new0(Node, 1);
-    node->parent = parent;
-    node->name = g_strndup(name, length);
+    Branch *branch = g_new0(Branch, 1);
+    branch->parent = parent;
+    branch->name = g_strndup(name, length);
     if (folder)
-        node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+        branch->children = g_ptr_array_new_with_free_func((GDestroyNotify)branch_free);
     if (parent)
-        g_ptr_array_add(parent->children, node);
-    return node;
+        g_ptr_array_add(parent->children, branch);
+    return branch;
 }
 
-void node_free(Node *node)
+void branch_free(Branch *branch)
 {
-    g_clear_pointer(&node->children, g_ptr_array_unref);
-    g_clear_pointer(&node->configs, g_ptr_array_unref);
-    g_clear_pointer(&node->drafts, g_ptr_array_unref);
-    g_clear_pointer(&node->words, g_ptr_array_unref);
-    g_clear_pointer(&node->digests, g_hash_table_unref);
-    error_free(node->error);
-    g_free(node->name);
-    g_free(node->path);
-    g_free(node->label);
-    g_free(node);
+    g_clear_pointer(&branch->children, g_ptr_array_unref);
+    g_clear_pointer(&branch->configs, g_ptr_array_unref);
+    g_clear_pointer(&branch->drafts, g_ptr_array_unref);
+    g_clear_pointer(&branch->words, g_ptr_array_unref);
+    g_clear_pointer(&branch->digests, g_hash_table_unref);
+    error_free(branch->error);
+    g_free(branch->name);
+    g_free(branch->path);
+    g_free(branch->label);
+    g_free(branch);
 }
 
-static Node *add_file(Node *parent, const char *name, const CatalogEntry *entry)
+static Branch *add_file(Branch *parent, const char *name, const CatalogEntry *entry)
 {
-    Node *file = add_node(parent, name, strlen(name), false);
+    Branch *file = add_branch(parent, name, strlen(name), false);
     file->path = g_strdup(entry->path);
     file->label = g_strdup(entry->label);
     file->shipped = entry->shipped;
@@ -44,33 +44,33 @@ static Node *add_file(Node *parent, const char *name, const CatalogEntry *entry)
 }
 
 /* A shipped operation goes in a folder of its name, with its ready cases. */
-static void add_entry(Node *root, GHashTable *folders, const CatalogEntry *entry)
+static void add_entry(Branch *root, GHashTable *folders, const CatalogEntry *entry)
 {
     bool operation = entry->shipped && !strchr(entry->label, '/');
     g_autofree char *route =
         g_strconcat(entry->shipped ? "s" : "u", entry->label, operation ? "/default" : "", NULL);
-    Node *parent = root;
+    Branch *parent = root;
     const char *name = route + 1;
     for (const char *end; (end = strchr(name, '/')); name = end + 1) {
         char *key = g_strndup(route, end - route);
-        Node *folder = g_hash_table_lookup(folders, key);
-        parent = folder ? folder : add_node(parent, name, end - name, true);
+        Branch *folder = g_hash_table_lookup(folders, key);
+        parent = folder ? folder : add_branch(parent, name, end - name, true);
         g_hash_table_insert(folders, key, parent);
     }
     add_file(parent, name, entry);
 }
 
 /* Joins a folder that holds one thing with that thing. */
-static void compact(Node *folder)
+static void compact(Branch *folder)
 {
     for (guint i = 0; i < folder->children->len; i++) {
-        Node *child = folder->children->pdata[i];
+        Branch *child = folder->children->pdata[i];
         if (!child->children)
             continue;
         compact(child);
         if (child->children->len != 1)
             continue;
-        Node *only = folder->children->pdata[i] = g_ptr_array_steal_index(child->children, 0);
+        Branch *only = folder->children->pdata[i] = g_ptr_array_steal_index(child->children, 0);
         g_autofree char *name = only->name;
         only->parent = folder;
         if (only->shipped)
@@ -79,13 +79,13 @@ static void compact(Node *folder)
             only->name = g_strdup(name);
         else
             only->name = g_strconcat(child->name, "/", name, NULL);
-        node_free(child);
+        branch_free(child);
     }
 }
 
-Node *node_new_tree(const GPtrArray *catalog)
+Branch *branch_new_tree(const GPtrArray *catalog)
 {
-    Node *root = add_node(NULL, "", 0, true);
+    Branch *root = add_branch(NULL, "", 0, true);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < catalog->len; i++)
         add_entry(root, folders, catalog->pdata[i]);
@@ -94,23 +94,23 @@ Node *node_new_tree(const GPtrArray *catalog)
     return root;
 }
 
-Node *node_add_file(Node *root, const CatalogEntry *entry)
+Branch *branch_add_file(Branch *root, const CatalogEntry *entry)
 {
-    Node *file = add_file(root, entry->label, entry);
+    Branch *file = add_file(root, entry->label, entry);
     g_ptr_array_insert(root->children, 0,
                        g_ptr_array_steal_index(root->children, root->children->len - 1));
     return file;
 }
 
-void node_list_files(Node *node, GPtrArray *files)
+void branch_list_files(Branch *branch, GPtrArray *files)
 {
-    if (!node->children)
-        g_ptr_array_add(files, node);
-    for (guint i = 0; node->children && i < node->children->len; i++)
-        node_list_files(node->children->pdata[i], files);
+    if (!branch->children)
+        g_ptr_array_add(files, branch);
+    for (guint i = 0; branch->children && i < branch->children->len; i++)
+        branch_list_files(branch->children->pdata[i], files);
 }
 
-static Case *plain_case(const Node *file, int64_t number)
+static Case *plain_case(const Branch *file, int64_t number)
 {
     Config **config = (Config **)file->configs->pdata;
     for (; number >= config_case_count(*config); config++)
@@ -118,7 +118,7 @@ static Case *plain_case(const Node *file, int64_t number)
     return case_new(*config, number);
 }
 
-static bool resolves(const Node *file)
+static bool resolves(const Branch *file)
 {
     g_autoptr(Case) first = plain_case(file, 0);
     Target target = runner_target(NULL);
@@ -126,7 +126,7 @@ static bool resolves(const Node *file)
     return problem != NULL;
 }
 
-void node_load(Node *file)
+void branch_load(Branch *file)
 {
     if (file->loaded || file->children)
         return;
@@ -148,13 +148,13 @@ void node_load(Node *file)
     file->unresolved = !resolves(file);
 }
 
-static bool has_id(const Node *file, int64_t number, const char *id)
+static bool has_id(const Branch *file, int64_t number, const char *id)
 {
     g_autoptr(Case) candidate = plain_case(file, number);
     return g_str_equal(case_id(candidate), id);
 }
 
-int64_t node_find_case(const Node *file, const char *id)
+int64_t branch_find_case(const Branch *file, const char *id)
 {
     for (int64_t number = 0; number < MIN(file->case_count, SEARCH_LIMIT); number++) {
         if (has_id(file, number, id))
@@ -163,16 +163,16 @@ int64_t node_find_case(const Node *file, const char *id)
     return -1;
 }
 
-void node_reload(Node *file)
+void branch_reload(Branch *file)
 {
     file->loaded = false;
-    node_load(file);
-    node_forget_digests(file);
+    branch_load(file);
+    branch_forget_digests(file);
     for (guint i = 0; file->case_count && file->drafts && i < file->drafts->len; i++) {
         Draft *draft = file->drafts->pdata[i];
         int64_t number = MIN(draft->number, file->case_count - 1);
         if (!has_id(file, number, case_id(draft->selected))) {
-            int64_t moved = node_find_case(file, case_id(draft->selected));
+            int64_t moved = branch_find_case(file, case_id(draft->selected));
             number = moved < 0 ? number : moved;
         }
         g_autoptr(Case) base = plain_case(file, number);
@@ -180,7 +180,7 @@ void node_reload(Node *file)
     }
 }
 
-void node_list_paths(const Node *file, GPtrArray *paths)
+void branch_list_paths(const Branch *file, GPtrArray *paths)
 {
     g_ptr_array_add(paths, file->path);
     if (file->error && file->error->place.file)
@@ -191,14 +191,14 @@ void node_list_paths(const Node *file, GPtrArray *paths)
     }
 }
 
-bool node_reads(const Node *file, const char *path)
+bool branch_reads(const Branch *file, const char *path)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    node_list_paths(file, paths);
+    branch_list_paths(file, paths);
     return g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL);
 }
 
-Draft *node_find_draft(const Node *file, int64_t number)
+Draft *branch_find_draft(const Branch *file, int64_t number)
 {
     for (guint i = 0; file->drafts && i < file->drafts->len; i++) {
         Draft *draft = file->drafts->pdata[i];
@@ -208,15 +208,15 @@ Draft *node_find_draft(const Node *file, int64_t number)
     return NULL;
 }
 
-Case *node_case(const Node *file, int64_t number)
+Case *branch_case(const Branch *file, int64_t number)
 {
-    const Draft *draft = node_find_draft(file, number);
+    const Draft *draft = branch_find_draft(file, number);
     return draft ? case_ref(draft->selected) : plain_case(file, number);
 }
 
-Draft *node_draft(Node *file, int64_t number)
+Draft *branch_draft(Branch *file, int64_t number)
 {
-    Draft *draft = node_find_draft(file, number);
+    Draft *draft = branch_find_draft(file, number);
     if (draft)
         return draft;
     if (!file->drafts)
@@ -226,7 +226,7 @@ Draft *node_draft(Node *file, int64_t number)
     return draft;
 }
 
-const char *node_case_name(const Node *file, const Case *selected)
+const char *branch_case_name(const Branch *file, const Case *selected)
 {
     const char *id = case_id(selected);
     const char *name = config_name(case_config(selected));
@@ -235,22 +235,22 @@ const char *node_case_name(const Node *file, const Case *selected)
     return id + strlen(name) + 1;
 }
 
-Digest *node_digest(const Node *file, int64_t number)
+Digest *branch_digest(const Branch *file, int64_t number)
 {
     return file->digests ? g_hash_table_lookup(file->digests, GSIZE_TO_POINTER(number)) : NULL;
 }
 
-static void count_verdict(Node *node, Verdict verdict, int64_t change)
+static void count_verdict(Branch *branch, Verdict verdict, int64_t change)
 {
-    for (; node; node = node->parent)
-        node->verdicts[verdict] += change;
+    for (; branch; branch = branch->parent)
+        branch->verdicts[verdict] += change;
 }
 
-void node_set_digest(Node *file, int64_t number, Digest *digest)
+void branch_set_digest(Branch *file, int64_t number, Digest *digest)
 {
     if (number >= file->case_count)
         return;
-    const Digest *before = node_digest(file, number);
+    const Digest *before = branch_digest(file, number);
     if (before)
         count_verdict(file, before->verdict, -1);
     count_verdict(file, digest->verdict, 1);
@@ -259,22 +259,22 @@ void node_set_digest(Node *file, int64_t number, Digest *digest)
     g_hash_table_insert(file->digests, GSIZE_TO_POINTER(number), digest_ref(digest));
 }
 
-void node_forget_digests(Node *node)
+void branch_forget_digests(Branch *branch)
 {
-    for (guint i = 0; node->children && i < node->children->len; i++)
-        node_forget_digests(node->children->pdata[i]);
+    for (guint i = 0; branch->children && i < branch->children->len; i++)
+        branch_forget_digests(branch->children->pdata[i]);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        count_verdict(node, verdict, -node->verdicts[verdict]);
-    g_clear_pointer(&node->digests, g_hash_table_unref);
+        count_verdict(branch, verdict, -branch->verdicts[verdict]);
+    g_clear_pointer(&branch->digests, g_hash_table_unref);
 }
 
-Verdict node_verdict(const Node *node)
+Verdict branch_verdict(const Branch *branch)
 {
     static const Verdict gravest_first[] = {VERDICT_FAIL, VERDICT_FAULT, VERDICT_ERROR,
                                             VERDICT_PASS, VERDICT_UNSUPPORTED};
     for (size_t i = 0; i < G_N_ELEMENTS(gravest_first); i++) {
-        if (node->verdicts[gravest_first[i]])
+        if (branch->verdicts[gravest_first[i]])
             return gravest_first[i];
     }
-    return node->error || node->unresolved ? VERDICT_ERROR : VERDICT_COUNT;
+    return branch->error || branch->unresolved ? VERDICT_ERROR : VERDICT_COUNT;
 }

@@ -6,8 +6,8 @@
 #include "tui/digest.h"
 #include "tui/draft.h"
 
-struct Node {
-    Node *parent;
+struct Branch {
+    Branch *parent;
     char *name;
     GPtrArray *children; /* NULL for a file */
     bool expanded;
@@ -28,39 +28,39 @@ struct Node {
     GPtrArray *words;    /* what a search reads, for the first of its cases; or NULL */
 };
 
-Node *node_new_tree(const GPtrArray *catalog);
-void node_free(Node *node);
+Branch *branch_new_tree(const GPtrArray *catalog);
+void branch_free(Branch *branch);
 
 /* Adds a file at the top of the tree. */
-Node *node_add_file(Node *root, const CatalogEntry *entry);
+Branch *branch_add_file(Branch *root, const CatalogEntry *entry);
 
-/* Appends the files at and under `node`, in order. */
-void node_list_files(Node *node, GPtrArray *files);
+/* Appends the files at and under `branch`, in order. */
+void branch_list_files(Branch *branch, GPtrArray *files);
 
 /* Reads a file unless it has been read. */
-void node_load(Node *file);
+void branch_load(Branch *file);
 
 /* Reads it again, and moves its drafts onto the new cases. */
-void node_reload(Node *file);
+void branch_reload(Branch *file);
 
 /* Whether `path` is the file or one that it extends. */
-bool node_reads(const Node *file, const char *path);
-void node_list_paths(const Node *file, GPtrArray *paths);
+bool branch_reads(const Branch *file, const char *path);
+void branch_list_paths(const Branch *file, GPtrArray *paths);
 
 /* With the user's edits, if it has any. */
-Case *node_case(const Node *file, int64_t number);
-Draft *node_find_draft(const Node *file, int64_t number);
-Draft *node_draft(Node *file, int64_t number);
+Case *branch_case(const Branch *file, int64_t number);
+Draft *branch_find_draft(const Branch *file, int64_t number);
+Draft *branch_draft(Branch *file, int64_t number);
 
 /* The number of the case with this id, or -1. */
-int64_t node_find_case(const Node *file, const char *id);
+int64_t branch_find_case(const Branch *file, const char *id);
 
 /* A case's id without the part that the file's name already says. */
-const char *node_case_name(const Node *file, const Case *selected);
+const char *branch_case_name(const Branch *file, const Case *selected);
 
-Digest *node_digest(const Node *file, int64_t number);
-void node_set_digest(Node *file, int64_t number, Digest *digest);
-void node_forget_digests(Node *node);
+Digest *branch_digest(const Branch *file, int64_t number);
+void branch_set_digest(Branch *file, int64_t number, Digest *digest);
+void branch_forget_digests(Branch *branch);
 
-/* The verdict that stands for all that has run under `node`; VERDICT_COUNT if nothing has. */
-Verdict node_verdict(const Node *node);
+/* The verdict that stands for all that has run under `branch`; VERDICT_COUNT if nothing has. */
+Verdict branch_verdict(const Branch *branch);
