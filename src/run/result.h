@@ -40,6 +40,12 @@ typedef struct {
     char *source_hash;
 } Result;
 
+/* With no problem yet, and the verdict `error`. */
+Result *result_new(Case *origin);
+
+/* Shares the tensors. */
+Result *result_copy(const Result *result);
+
 Result *result_ref(Result *result);
 void result_unref(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_unref)

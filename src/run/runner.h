@@ -4,6 +4,10 @@
 
 #include "run/result.h"
 
+enum {
+    DEFAULT_TIMEOUT = 60
+};
+
 typedef struct {
     bool timing;
     double timeout; /* seconds for one run of the kernel; 0 for the default */

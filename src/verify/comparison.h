@@ -5,9 +5,10 @@
 #include "base/buffer.h"
 #include "config/problem.h"
 #include "tensor/tensor.h"
+#include "verify/bound.h"
 
 /* One byte says how wrong an element is; a larger grade is worse. Between the named ones, a grade
- * is GRADE_LIMIT + ceil(GRADES_PER_DECADE log10(error / allowed)). */
+ * is about GRADE_LIMIT + GRADES_PER_DECADE log10(error / allowed). */
 enum {
     GRADES_PER_DECADE = 16,
     GRADE_EXACT = 0,        /* the reference, rounded to the output's format */
@@ -25,8 +26,24 @@ typedef struct {
     double got;
     double want;
     double allowed;
+    double ratio; /* error over allowed; infinite if there is no number to compare */
     uint8_t grade;
 } Element;
+
+/* What the reference says of one output: flat doubles. */
+typedef struct {
+    Buffer *want;
+    Buffer *magnitude; /* or NULL */
+    Buffer *flushed;   /* `want` had subnormal inputs been zero, or NULL */
+} Answer;
+
+void answer_clear(Answer *answer);
+
+/* What a kernel left in one output: a view into `storage`. */
+typedef struct {
+    Buffer *storage;
+    Tensor tensor;
+} Outcome;
 
 typedef struct {
     Problem *problem;
@@ -41,7 +58,15 @@ typedef struct {
     int64_t excused;
     Element first; /* the first mismatch */
     Element worst; /* the largest error over allowed, in a pass too */
+
+    Bound bound;
+    Answer answer;
+    Buffer *storage;
 } Comparison;
+
+/* Takes over `marks`, which is NULL or a byte for each element: GRADE_UNWRITTEN, or else 0. */
+Comparison *comparison_new(Problem *problem, const Operand *output, const Outcome *outcome,
+                           const Answer *answer, uint8_t *marks);
 
 Comparison *comparison_ref(Comparison *comparison);
 void comparison_unref(Comparison *comparison);

@@ -1,0 +1,16 @@
+/* The commands, one file each. Each returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+enum {
+    STATUS_PASSED = 0,
+    STATUS_FAILED = 1,
+    STATUS_ERROR = 2,
+};
+
+int command_explore(const Options *options);
+int command_run(const Options *options);
+int command_check(const Options *options);
+int command_list(const Options *options);
+int command_devices(const Options *options);

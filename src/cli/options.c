@@ -1,0 +1,145 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stddef.h>
+
+typedef struct Option Option;
+struct Option {
+    const char *name;
+    const char *argument; /* or NULL */
+    OptionGroup group;
+    bool (*take)(const Option *option, char *text, void *member, Error **error);
+    size_t member;
+    const char *help;
+};
+
+static bool take_flag(const Option *option G_GNUC_UNUSED, char *text G_GNUC_UNUSED, void *member,
+                      Error **error G_GNUC_UNUSED)
+{
+    *(bool *)member = true;
+    return true;
+}
+
+static bool take_text(const Option *option, char *text, void *member, Error **error)
+{
+    *(const char **)member = text;
+    return *text || error_set(error, NOWHERE, "--%s needs %s", option->name, option->argument);
+}
+
+static bool take_seconds(const Option *option, char *text, void *member, Error **error)
+{
+    char *end;
+    double seconds = *(double *)member = g_ascii_strtod(text, &end);
+    return (!*end && seconds > 0 && isfinite(seconds)) ||
+           error_set(error, NOWHERE, "--%s needs a positive number of seconds, not '%s'",
+                     option->name, text);
+}
+
+static bool take_setting(const Option *option, char *text, void *member, Error **error)
+{
+    char *equals = strchr(text, '=');
+    if (!equals || equals == text) {
+        error_set(error, NOWHERE, "--%s needs %s, not '%s'", option->name, option->argument, text);
+        return error_advise(error, "write it like --set m=64, with no spaces around the =");
+    }
+    *equals = '\0';
+    g_array_append_val(*(GArray **)member, ((Setting){g_strstrip(text), equals + 1}));
+    return true;
+}
+
+#define AT(member) offsetof(Options, member)
+
+static const Option table[] = {
+    {"set", "KEY=VALUE", GROUP_SELECT, take_setting, AT(settings),
+     "override a param or any key: m=64, a.generator=ones"},
+    {"case", "ID", GROUP_SELECT, take_text, AT(case_id), "only the case with this id"},
+    {"kernel", "NAME", GROUP_SELECT, take_text, AT(kernel), "one of the config's kernels, or all"},
+    {"device", "DEVICE", GROUP_DEVICE, take_text, AT(device), "emu[:gfx90a], hip[:N] or cuda[:N]"},
+    {"timeout", "SECONDS", GROUP_DEVICE, take_seconds, AT(timeout),
+     "how long a kernel may run (60)"},
+    {"no-timing", NULL, GROUP_RUN, take_flag, AT(no_timing), "verify only"},
+    {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
+    {"arch", "TARGET", GROUP_COMPILE, take_text, AT(arch), "gfx90a, gfx942, sm_90, ..."},
+    {"assembly", NULL, GROUP_COMPILE, take_flag, AT(assembly), "print the assembly too"},
+    {"cases", NULL, GROUP_LIST, take_flag, AT(cases), "list the id of every case"},
+    {"json", NULL, GROUP_JSON, take_flag, AT(json), "one JSON object a line"},
+    {"help", NULL, GROUP_ALWAYS, take_flag, AT(help), "show this"},
+    {"version", NULL, GROUP_ALWAYS, take_flag, AT(version), "show the version"},
+};
+
+enum {
+    OPTION_COUNT = G_N_ELEMENTS(table),
+    FIRST_CODE = 256,
+};
+
+static bool applies(const Option *option, unsigned groups)
+{
+    return option->group & (groups | GROUP_ALWAYS);
+}
+
+static bool refuse(const char *word, unsigned groups, Error **error)
+{
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+    bool elsewhere = false;
+    for (const Option *option = table; option < table + OPTION_COUNT; option++) {
+        bool named = g_str_has_prefix(name, "--") && g_str_equal(name + 2, option->name);
+        if (named && applies(option, groups))
+            return error_set(error, NOWHERE, "%s takes %s", name,
+                             option->argument ? option->argument : "no value");
+        elsewhere |= named;
+        if (applies(option, groups))
+            g_ptr_array_add(known, g_strconcat("--", option->name, NULL));
+    }
+    g_ptr_array_add(known, NULL);
+    error_set(error, NOWHERE, elsewhere ? "this command does not take %s" : "unknown option %s",
+              name);
+    return error_suggest(error, name, (const char *const *)known->pdata);
+}
+
+bool options_parse(Options *options, unsigned groups, int argc, char **argv, Error **error)
+{
+    *options = (Options){.settings = g_array_new(FALSE, FALSE, sizeof(Setting))};
+    struct option longs[OPTION_COUNT + 1] = {0};
+    for (int i = 0, count = 0; i < OPTION_COUNT; i++)
+        if (applies(&table[i], groups))
+            longs[count++] = (struct option){table[i].name, !!table[i].argument, 0, FIRST_CODE + i};
+    opterr = 0;
+    for (int code; (code = getopt_long(argc, argv, "h", longs, NULL)) != -1;) {
+        if (code == 'h') {
+            options->help = true;
+            continue;
+        }
+        if (code < FIRST_CODE) {
+            bool letter = optopt > 0 && optopt < FIRST_CODE;
+            return refuse(letter ? text_label("-%c", optopt).text : argv[optind - 1], groups,
+                          error);
+        }
+        const Option *option = &table[code - FIRST_CODE];
+        if (!option->take(option, optarg, (char *)options + option->member, error))
+            return false;
+    }
+    options->paths = argv + optind;
+    options->path_count = argc - optind;
+    return true;
+}
+
+void options_clear(Options *options)
+{
+    g_clear_pointer(&options->settings, g_array_unref);
+}
+
+void options_print_help(unsigned groups)
+{
+    for (const Option *option = table; option < table + OPTION_COUNT; option++) {
+        Label usage = text_label("--%s %s", option->name, option->argument ? option->argument : "");
+        if (applies(option, groups))
+            printf("  %-20s %s\n", usage.text, option->help);
+    }
+}
+
+RunOptions options_for_run(const Options *options)
+{
+    return (RunOptions){.timing = !options->no_timing, .timeout = options->timeout};
+}

@@ -1,0 +1,47 @@
+/* The command line's options: one table, which also gives the help. */
+#pragma once
+
+#include "config/case.h"
+#include "run/runner.h"
+
+#include <stdio.h>
+
+/* A command takes the options of the groups that it names. */
+typedef enum {
+    GROUP_SELECT = 1 << 0,
+    GROUP_DEVICE = 1 << 1,
+    GROUP_RUN = 1 << 2,
+    GROUP_JSON = 1 << 3,
+    GROUP_BATCH = 1 << 4,
+    GROUP_COMPILE = 1 << 5,
+    GROUP_LIST = 1 << 6,
+    GROUP_ALWAYS = 1 << 15,
+} OptionGroup;
+
+/* Strings point into argv. */
+typedef struct {
+    char **paths; /* NULL-terminated */
+    int path_count;
+    GArray *settings; /* of Setting */
+    const char *case_id;
+    const char *kernel;
+    const char *device;
+    const char *dump;
+    const char *arch;
+    double timeout;
+    bool no_timing;
+    bool assembly;
+    bool cases;
+    bool json;
+    bool help;
+    bool version;
+} Options;
+
+/* argv[0] is the command's name. */
+bool options_parse(Options *options, unsigned groups, int argc, char **argv, Error **error);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+void options_print_help(unsigned groups);
+
+RunOptions options_for_run(const Options *options);

@@ -1,0 +1,18 @@
+/* Printing for the commands. Nothing that a user or a kernel wrote reaches the terminal raw. */
+#pragma once
+
+#include "cli/options.h"
+
+/* To standard output. */
+void output_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* To standard error. Returns STATUS_ERROR. */
+int output_error(const Error *error);
+
+/* As JSON or as prose; an error goes to standard error. */
+void output_result(const Result *result, const Options *options);
+
+bool output_wants_colour(FILE *stream);
+
+/* The exit status for so many cases of each verdict. */
+int output_status(const int64_t counts[VERDICT_COUNT]);

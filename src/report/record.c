@@ -1,0 +1,169 @@
+#include "report/record.h"
+
+#include "run/params.h"
+
+json_t *record_string(const char *text)
+{
+    if (!text)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+static json_t *integers(const int64_t *values, int count)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(values[i]));
+    return list;
+}
+
+static json_t *index_of(const Layout *layout, int64_t flat)
+{
+    int64_t index[RANK_LIMIT];
+    layout_index(layout, flat, index);
+    return integers(index, layout->rank);
+}
+
+static json_t *element_record(const Comparison *output, const Element *element)
+{
+    if (element->flat < 0)
+        return json_null();
+    return json_pack("{so so so so}", "index", index_of(&output->got.layout, element->flat), "got",
+                     params_number(element->got), "want", params_number(element->want), "allowed",
+                     params_number(element->allowed));
+}
+
+static json_t *output_record(const Comparison *output)
+{
+    const Layout *layout = &output->got.layout;
+    return json_pack("{ss ss so sI sI sI sI sI so so}", "name", output->operand->name, "type",
+                     output->got.format->name, "shape", integers(layout->shape, layout->rank),
+                     "elements", (json_int_t)output->elements, "mismatches",
+                     (json_int_t)output->mismatches, "unwritten", (json_int_t)output->unwritten,
+                     "non_finite", (json_int_t)output->non_finite, "excused",
+                     (json_int_t)output->excused, "first", element_record(output, &output->first),
+                     "worst", element_record(output, &output->worst));
+}
+
+static void add_place(json_t *record, Place place)
+{
+    if (place.file)
+        json_object_set_new(record, "file", record_string(place.file));
+    if (place.line)
+        json_object_set_new(record, "line", json_integer(place.line));
+    if (place.column)
+        json_object_set_new(record, "column", json_integer(place.column));
+}
+
+static json_t *finding_record(const Result *result, const Finding *finding)
+{
+    json_t *record = json_pack("{ss so}", "kind", finding_kind_name(finding->kind), "message",
+                               record_string(finding->message));
+    if (finding->tensor)
+        json_object_set_new(record, "tensor", record_string(finding->tensor));
+    const Operand *operand =
+        finding->tensor ? problem_operand(result->problem, finding->tensor) : NULL;
+    if (operand && finding->flat >= 0)
+        json_object_set_new(record, "index", index_of(&operand->layout, finding->flat));
+    add_place(record, finding->place);
+    return record;
+}
+
+static json_t *timing_record(const Result *result)
+{
+    const Timing *timing = &result->timing;
+    json_t *record =
+        json_pack("{sf sf sf si ss}", "median_us", timing->median, "min_us",
+                  g_array_index(timing->samples, double, 0), "spread", timing->spread, "samples",
+                  (int)timing->samples->len, "clock", result->device.emulated ? "cpu" : "gpu");
+    double seconds = timing->median / 1e6;
+    if (seconds > 0 && result->problem->flops > 0)
+        json_object_set_new(record, "flops_per_second",
+                            json_real(result->problem->flops / seconds));
+    if (seconds > 0)
+        json_object_set_new(record, "bytes_per_second",
+                            json_real(result->problem->bytes / seconds));
+    return record;
+}
+
+static void add_problem(json_t *record, const Problem *problem)
+{
+    json_object_set_new(record, "seed", json_integer((json_int_t)problem->seed));
+    json_object_set_new(record, "params", params_to_json(problem));
+    json_t *sizes = json_object();
+    for (int i = 0; i < problem->param_count; i++) {
+        const Param *param = &problem->params[i];
+        if (param->is_size)
+            json_object_set_new(sizes, param->name,
+                                json_string(param->is_static ? "static" : "dynamic"));
+    }
+    json_object_set_new(record, "dynamicity", sizes);
+    const KernelChoice *choice = &problem->choices[problem->chosen];
+    if (choice->descriptor_count == 0)
+        return;
+    json_t *descriptor = json_object();
+    for (int i = 0; i < choice->descriptor_count; i++)
+        json_object_set_new(descriptor, choice->descriptor[i].key,
+                            record_string(choice->descriptor[i].value));
+    json_object_set_new(record, "descriptor", descriptor);
+}
+
+static void add_verdict(json_t *record, Verdict verdict, const Error *reason)
+{
+    json_object_set_new(record, "verdict", json_string(verdict_name(verdict)));
+    if (reason) {
+        g_autofree char *text = error_format(reason);
+        json_object_set_new(record, "reason", record_string(text));
+        add_place(record, reason->place);
+    }
+    json_object_set_new(record, "outputs", json_array());
+    json_object_set_new(record, "findings", json_array());
+}
+
+static void add_text(json_t *record, const char *key, const char *text)
+{
+    if (text && *text)
+        json_object_set_new(record, key, record_string(text));
+}
+
+json_t *record_from_result(const Result *result)
+{
+    json_t *record = json_pack("{si so so so ss}", "schema", RECORD_SCHEMA, "name",
+                               record_string(config_name(case_config(result->origin))), "case",
+                               record_string(case_id(result->origin)), "kernel",
+                               record_string(result_kernel(result)), "device", result->device.name);
+    if (result->problem)
+        add_problem(record, result->problem);
+    add_verdict(record, result->verdict, result->reason);
+    for (guint i = 0; i < result->outputs->len; i++)
+        json_array_append_new(json_object_get(record, "outputs"),
+                              output_record(result->outputs->pdata[i]));
+    for (guint i = 0; i < result->findings->len; i++)
+        json_array_append_new(json_object_get(record, "findings"),
+                              finding_record(result, result->findings->pdata[i]));
+    if (result->timing.samples)
+        json_object_set_new(record, "timing", timing_record(result));
+    add_text(record, "model", result->device.model);
+    add_text(record, "compiler", result->compiler);
+    add_text(record, "source_hash", result->source_hash);
+    add_text(record, "log", result->log);
+    g_autofree char *command = result_reproduce(result->origin, result->device.name);
+    add_text(record, "reproduce", command);
+    return record;
+}
+
+json_t *record_from_error(const char *name, const Error *error)
+{
+    json_t *record = json_pack("{si so so}", "schema", RECORD_SCHEMA, "name", record_string(name),
+                               "case", record_string(name));
+    add_verdict(record, VERDICT_ERROR, error);
+    return record;
+}
+
+void record_print(const json_t *record, FILE *stream)
+{
+    json_dumpf(record, stream, JSON_ENSURE_ASCII);
+    fputc('\n', stream);
+    fflush(stream);
+}

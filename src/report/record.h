@@ -1,0 +1,22 @@
+/* A result as the JSON object that scripts read. hiplens(1) describes its keys. */
+#pragma once
+
+#include "run/result.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+enum {
+    RECORD_SCHEMA = 1
+};
+
+json_t *record_from_result(const Result *result);
+
+/* For a file that gave no case to run. */
+json_t *record_from_error(const char *name, const Error *error);
+
+/* Text that may not be valid UTF-8; JSON's null for NULL. */
+json_t *record_string(const char *text);
+
+/* One line, flushed, in ASCII so that it is safe on a terminal. */
+void record_print(const json_t *record, FILE *stream);

@@ -1,0 +1,16 @@
+/* Converts a config's values to the bytes that compiled code declares, and refuses those that the
+ * code would misread. */
+#pragma once
+
+#include "run/resident.h"
+
+/* The resident of that name in the array, or NULL. */
+const Resident *arguments_find(const GPtrArray *residents, const char *name);
+
+/* The argument block of a launch; the caller frees it. An error shows the signature. */
+void *arguments_pack(const Action *launch, const char *entry, const Signature *signature,
+                     const GPtrArray *residents, Error **error);
+
+/* A variable's bytes, from numbers or lists; what they do not reach is zero. */
+void *arguments_pack_symbol(const Value *value, const char *name, const Symbol *symbol,
+                            const GPtrArray *residents, Error **error);

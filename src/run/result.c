@@ -1,0 +1,129 @@
+#include "run/result.h"
+
+#include "base/paths.h"
+
+Result *result_new(Case *origin)
+{
+    Result *result = g_atomic_rc_box_new(Result);
+    *result = (Result){
+        .origin = case_ref(origin),
+        .verdict = VERDICT_ERROR,
+        .inputs = g_ptr_array_new_with_free_func((GDestroyNotify)buffer_unref),
+        .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_unref),
+        .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref),
+        .files = g_ptr_array_new_with_free_func(g_free),
+    };
+    return result;
+}
+
+static void *copy_box(const void *box, void *unused G_GNUC_UNUSED)
+{
+    return box ? g_atomic_rc_box_acquire((void *)box) : NULL;
+}
+
+static void *copy_string(const void *text, void *unused G_GNUC_UNUSED)
+{
+    return g_strdup(text);
+}
+
+Result *result_copy(const Result *result)
+{
+    Result *copy = g_atomic_rc_box_dup(sizeof *result, result);
+    copy->origin = case_ref(result->origin);
+    copy->problem = result->problem ? problem_ref(result->problem) : NULL;
+    copy->reason = error_copy(result->reason);
+    copy->inputs = g_ptr_array_copy(result->inputs, copy_box, NULL);
+    copy->outputs = g_ptr_array_copy(result->outputs, copy_box, NULL);
+    copy->findings = g_ptr_array_copy(result->findings, copy_box, NULL);
+    copy->timing.samples = result->timing.samples ? g_array_ref(result->timing.samples) : NULL;
+    copy->log = g_strdup(result->log);
+    copy->files = g_ptr_array_copy(result->files, copy_string, NULL);
+    copy->compiler = g_strdup(result->compiler);
+    copy->source_hash = g_strdup(result->source_hash);
+    return copy;
+}
+
+Result *result_ref(Result *result)
+{
+    return result ? g_atomic_rc_box_acquire(result) : NULL;
+}
+
+static void clear(void *box)
+{
+    Result *result = box;
+    case_unref(result->origin);
+    g_clear_pointer(&result->problem, problem_unref);
+    error_free(result->reason);
+    g_ptr_array_unref(result->inputs);
+    g_ptr_array_unref(result->outputs);
+    g_ptr_array_unref(result->findings);
+    g_clear_pointer(&result->timing.samples, g_array_unref);
+    g_free(result->log);
+    g_ptr_array_unref(result->files);
+    g_free(result->compiler);
+    g_free(result->source_hash);
+}
+
+void result_unref(Result *result)
+{
+    if (result)
+        g_atomic_rc_box_release_full(result, clear);
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[VERDICT_COUNT] = {"pass", "fail", "fault", "unsupported",
+                                                     "error"};
+    return names[verdict];
+}
+
+const char *result_kernel(const Result *result)
+{
+    return result->problem ? result->problem->choices[result->problem->chosen].name : "";
+}
+
+int64_t result_elements(const Result *result)
+{
+    int64_t sum = 0;
+    for (guint i = 0; i < result->outputs->len; i++)
+        sum += ((const Comparison *)result->outputs->pdata[i])->elements;
+    return sum;
+}
+
+int64_t result_mismatches(const Result *result)
+{
+    int64_t sum = 0;
+    for (guint i = 0; i < result->outputs->len; i++)
+        sum += ((const Comparison *)result->outputs->pdata[i])->mismatches;
+    return sum;
+}
+
+static void append_option(GString *command, const char *option, const char *value)
+{
+    g_autofree char *word = text_shell_word(value);
+    g_string_append_printf(command, "%s %s", option, word);
+}
+
+char *result_reproduce(const Case *selected, const char *device)
+{
+    const Config *config = case_config(selected);
+    g_autofree char *path = paths_display(config_path(config));
+    const char *shipped = config_shipped_name(config);
+    GString *command = g_string_new(NULL);
+    append_option(command, "hiplens run",
+                  shipped        ? shipped
+                  : *path == '-' ? config_path(config)
+                                 : path);
+    if (config_case_count(config) > 1 || config_document_count(config) > 1)
+        append_option(command, " --case", case_id(selected));
+    if (case_kernel(selected))
+        append_option(command, " --kernel", case_kernel(selected));
+    for (int i = 0; i < case_setting_count(selected); i++) {
+        Setting setting = case_setting(selected, i);
+        g_autofree char *assignment = g_strconcat(setting.key, "=", setting.value, NULL);
+        append_option(command, " --set", assignment);
+    }
+    if (device && *device)
+        append_option(command, " --device", device);
+    return g_string_free(command, FALSE);
+}

@@ -1,0 +1,142 @@
+#include "run/runner.h"
+
+#include "run/diagnosis.h"
+
+struct Runner {
+    Device *device;
+    Store *store;
+};
+
+Runner *runner_new(const char *device)
+{
+    Runner *runner = g_new(Runner, 1);
+    *runner = (Runner){device_new(device), store_new()};
+    return runner;
+}
+
+void runner_free(Runner *runner)
+{
+    if (!runner)
+        return;
+    device_free(runner->device);
+    store_free(runner->store);
+    g_free(runner);
+}
+
+const DeviceInfo *runner_start(Runner *runner, Error **error)
+{
+    return device_start(runner->device, error);
+}
+
+Target runner_target(const DeviceInfo *device)
+{
+    return device ? (Target){device->arch, device->wave, device->units}
+                  : (Target){"gfx90a", 64, 104};
+}
+
+void runner_cancel(Runner *runner)
+{
+    device_cancel(runner->device);
+}
+
+void runner_resume(Runner *runner)
+{
+    device_resume(runner->device);
+}
+
+static bool resolve(Runner *runner, Result *result, Error **error)
+{
+    for (const char *const *file = config_files(case_config(result->origin)); *file; file++)
+        plan_note_file(result->files, *file);
+    const DeviceInfo *device = device_start(runner->device, error);
+    if (!device)
+        return false;
+    result->device = *device;
+    Target target = runner_target(device);
+    result->problem = problem_resolve(result->origin, &target, error);
+    if (!result->problem)
+        return false;
+    *error = error_copy(result->problem->choices[result->problem->chosen].unsupported);
+    if (*error)
+        (*error)->kind = ERROR_UNSUPPORTED;
+    return !*error;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static double quantile(const GArray *sorted, double share)
+{
+    const double *samples = (const double *)sorted->data;
+    double position = share * (sorted->len - 1);
+    guint below = (guint)position;
+    guint above = MIN(below + 1, sorted->len - 1);
+    return samples[below] + (position - below) * (samples[above] - samples[below]);
+}
+
+static bool measure(Session *session, Result *result, Error **error)
+{
+    session_announce(session, "timing");
+    GArray *samples = trial_time(session->trial, result->verdict == VERDICT_PASS, error);
+    if (!samples)
+        return error_prefix(error, "while timing: ");
+    g_array_sort(samples, compare_doubles);
+    double median = quantile(samples, 0.5);
+    double range = quantile(samples, 0.75) - quantile(samples, 0.25);
+    result->timing = (Timing){samples, median, median > 0 ? range / median : 0};
+    return true;
+}
+
+static void show_progress(const Result *result, const RunOptions *options)
+{
+    if (!options->on_result)
+        return;
+    g_autoptr(Result) copy = result_copy(result);
+    options->on_result(copy, options->context);
+}
+
+static bool run_stages(Runner *runner, Result *result, const RunOptions *options, Error **error)
+{
+    if (!resolve(runner, result, error))
+        return false;
+    device_set_timeout(runner->device, options->timeout);
+    g_auto(Session) session = {runner->device, runner->store, options, result->problem};
+    if (!session_verify(&session, result, error))
+        return false;
+    show_progress(result, options);
+    /* Timing comes first, because an experiment may cost the worker its life. */
+    if (options->timing) {
+        if (!measure(&session, result, error))
+            return false;
+        show_progress(result, options);
+    }
+    session_announce(&session, "explaining");
+    return diagnosis_run(&session, result, error);
+}
+
+Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
+{
+    static const Verdict verdicts[] = {
+        [ERROR_INVALID] = VERDICT_ERROR,
+        [ERROR_UNSUPPORTED] = VERDICT_UNSUPPORTED,
+        [ERROR_FAULT] = VERDICT_FAULT,
+    };
+    RunOptions settled = *options;
+    if (settled.timeout <= 0)
+        settled.timeout = DEFAULT_TIMEOUT;
+    g_autoptr(Result) result = result_new(selected);
+    bool completed = run_stages(runner, result, &settled, &result->reason);
+    store_end_run(runner->store);
+    /* Launches after the first only print the same again. */
+    g_autofree char *log = device_take_log(runner->device);
+    if (!result->log)
+        result->log = g_steal_pointer(&log);
+    if (!completed && result->reason->kind == ERROR_CANCELLED)
+        return NULL;
+    if (!completed)
+        result->verdict = verdicts[result->reason->kind];
+    return g_steal_pointer(&result);
+}

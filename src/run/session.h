@@ -1,0 +1,32 @@
+/* One problem being checked: its kernel and reference made ready, and what the launches showed.
+ * Later stages run their experiments on it. */
+#pragma once
+
+#include "run/reference.h"
+#include "run/runner.h"
+#include "run/trial.h"
+
+typedef struct {
+    Device *device;
+    Store *store; /* or NULL */
+    const RunOptions *options;
+    Problem *problem;
+    Trial *trial;
+    Reference *reference;
+    GArray *values;      /* of Values */
+    GArray *answers;     /* of Answer */
+    GArray *launches[2]; /* of Outcome, under each Poison */
+} Session;
+
+void session_clear(Session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+/* Takes a session with its first four members set, and a result with its problem and device, as
+ * far as a verdict of pass or fail; stray writes become findings. */
+bool session_verify(Session *session, Result *result, Error **error);
+
+/* Tells the caller's on_stage. */
+void session_announce(const Session *session, const char *stage);
+
+/* The output's comparison for one launch, with no element marked unwritten. */
+Comparison *session_compare(const Session *session, const GArray *launch, int operand);

@@ -1,0 +1,55 @@
+/* How far an element may be from its reference. hiplens-findings(7) gives the reasoning. */
+#pragma once
+
+#include "config/problem.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    DEFAULT_TERMS = 256
+};
+
+typedef struct {
+    const Format *format;
+    const Format *compute;
+    Tolerance tolerance; /* never derived for an integer format */
+    double terms;
+    double growth;  /* the share of an element's magnitude that rounding in `compute` may cost */
+    double typical; /* rms(want): stands in for the size of terms that the reference did not give */
+    double epsilon; /* the format's unit in the last place at 1; 0 for an integer */
+} Bound;
+
+/* `want` is the whole reference, which is read only if the output has no magnitudes. */
+Bound bound_new(const Operand *output, const Format *compute, const double *want);
+
+/* format_ulp, without a call for each element. */
+static inline double bound_ulp(const Bound *bound, double want)
+{
+    uint64_t bits;
+    memcpy(&bits, &want, sizeof bits);
+    bits &= UINT64_C(0x7ff) << 52;
+    double binade;
+    memcpy(&binade, &bits, sizeof binade);
+    return MAX(binade * bound->epsilon, bound->format->smallest);
+}
+
+static inline double bound_derived(const Bound *bound, double want, double magnitude)
+{
+    return bound_ulp(bound, want) + bound->growth * magnitude;
+}
+
+typedef struct {
+    double allowed;
+    double ratio; /* error over allowed; over one step where nothing is allowed */
+    enum {
+        JUDGED_EXACT,
+        JUDGED_WITHIN,
+        JUDGED_EXCUSED,
+        JUDGED_WRONG,
+        JUDGED_NON_FINITE,
+    } outcome;
+} Judgement;
+
+/* `magnitude` is the reference's, or NULL. */
+Judgement bound_judge(const Bound *bound, double got, double want, const double *magnitude);

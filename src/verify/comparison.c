@@ -1,0 +1,265 @@
+#include "verify/comparison.h"
+
+enum {
+    CHUNK = 2048,
+    PARALLEL_ELEMENTS = 1 << 17,
+};
+
+const char comparison_grade_legend[] =
+    ". within  1 2 3 up to 10x 100x 1000x over  # more  N NaN/Inf  U unwritten";
+
+void answer_clear(Answer *answer)
+{
+    g_clear_pointer(&answer->want, buffer_unref);
+    g_clear_pointer(&answer->magnitude, buffer_unref);
+    g_clear_pointer(&answer->flushed, buffer_unref);
+}
+
+/* A double's bits are close enough to its logarithm for choosing a colour. */
+static inline int grade_of_ratio(double ratio)
+{
+    int64_t bits;
+    memcpy(&bits, &ratio, sizeof bits);
+    double octaves = (double)(int32_t)(bits >> 32) / (1 << 20) - 1023;
+    return GRADE_LIMIT + 1 + (int)(octaves * (G_LN2 / G_LN10 * GRADES_PER_DECADE) + 1e4) - 10000;
+}
+
+static inline uint8_t grade_within(double ratio)
+{
+    int grade = grade_of_ratio(ratio);
+    return CLAMP(grade, GRADE_EXACT + 1, GRADE_LIMIT);
+}
+
+static const double *element_of(const Buffer *buffer, int64_t flat)
+{
+    return buffer ? (const double *)buffer->data + flat : NULL;
+}
+
+static Element judge(const Comparison *comparison, int64_t flat, double got)
+{
+    const double *magnitude = element_of(comparison->answer.magnitude, flat);
+    const double *flushed = element_of(comparison->answer.flushed, flat);
+    double want = comparison->want[flat];
+    Judgement judged = bound_judge(&comparison->bound, got, want, magnitude);
+    Element element = {flat, 0, got, want, judged.allowed, judged.ratio, GRADE_NON_FINITE};
+    if (judged.outcome > JUDGED_EXCUSED && flushed &&
+        bound_judge(&comparison->bound, got, *flushed, magnitude).outcome <= JUDGED_EXCUSED) {
+        judged.outcome = JUDGED_EXCUSED;
+        element.ratio = 0;
+    }
+
+    if (comparison->grades[flat] == GRADE_UNWRITTEN) {
+        element.grade = GRADE_UNWRITTEN;
+        element.ratio = INFINITY;
+    } else if (judged.outcome == JUDGED_EXACT) {
+        element.grade = GRADE_EXACT;
+    } else if (judged.outcome == JUDGED_WITHIN) {
+        element.grade = grade_within(judged.ratio);
+    } else if (judged.outcome == JUDGED_EXCUSED) {
+        element.grade = GRADE_EXCUSED;
+    } else if (judged.outcome == JUDGED_WRONG) {
+        int grade = grade_of_ratio(judged.ratio);
+        element.grade = CLAMP(grade, GRADE_WRONG, GRADE_FAR);
+    }
+    return element;
+}
+
+typedef struct {
+    int64_t mismatches, non_finite, unwritten, excused;
+    int64_t first; /* INT64_MAX for none */
+    int64_t worst;
+    double worst_ratio;
+} Tally;
+
+static const Tally empty_tally = {.first = INT64_MAX, .worst = INT64_MAX, .worst_ratio = -1};
+
+/* Ties go to the lower index, so that the answer does not depend on the threads. */
+static void tally_add(Tally *sum, const Tally *part)
+{
+    sum->mismatches += part->mismatches;
+    sum->non_finite += part->non_finite;
+    sum->unwritten += part->unwritten;
+    sum->excused += part->excused;
+    sum->first = MIN(sum->first, part->first);
+    if (part->worst_ratio > sum->worst_ratio ||
+        (part->worst_ratio == sum->worst_ratio && part->worst < sum->worst)) {
+        sum->worst = part->worst;
+        sum->worst_ratio = part->worst_ratio;
+    }
+}
+
+static void tally_count(Tally *tally, const Element *element)
+{
+    tally->excused += element->grade == GRADE_EXCUSED;
+    tally->non_finite += element->grade == GRADE_NON_FINITE;
+    tally->unwritten += element->grade == GRADE_UNWRITTEN;
+    if (element->grade >= GRADE_WRONG) {
+        tally->mismatches++;
+        tally->first = MIN(tally->first, element->flat);
+    }
+}
+
+static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t first, int count)
+{
+    double got[CHUNK];
+    tensor_read(&comparison->got, first, count, got);
+    const Bound bound = comparison->bound;
+    const double *want = comparison->want + first;
+    const double *magnitudes = element_of(comparison->answer.magnitude, first);
+    bool derived = bound.tolerance.kind == TOLERANCE_DERIVED;
+    Tally tally = empty_tally;
+    for (int i = 0; i < count; i++) {
+        /* Nearly every element is a finite one within the derived bound, or is exactly right. */
+        double magnitude = magnitudes ? magnitudes[i] : fabs(want[i]) + bound.typical;
+        double error = fabs(got[i] - want[i]);
+        double allowed = bound_derived(&bound, want[i], magnitude);
+        double ratio = error / allowed;
+        bool plain = derived ? error <= allowed && allowed < INFINITY : error == 0;
+        if (plain && grades[first + i] != GRADE_UNWRITTEN) {
+            bool exact = error <= bound_ulp(&bound, want[i]) / 2;
+            grades[first + i] = exact ? GRADE_EXACT : grade_within(ratio);
+        } else {
+            Element element = judge(comparison, first + i, got[i]);
+            grades[first + i] = element.grade;
+            ratio = element.ratio;
+            tally_count(&tally, &element);
+        }
+        if (ratio > tally.worst_ratio) {
+            tally.worst_ratio = ratio;
+            tally.worst = first + i;
+        }
+    }
+    return tally;
+}
+
+static Tally grade_all(const Comparison *comparison, uint8_t *grades)
+{
+    Tally sum = empty_tally;
+    int64_t elements = comparison->elements;
+#pragma omp parallel if (elements > PARALLEL_ELEMENTS)
+    {
+        Tally own = empty_tally;
+#pragma omp for schedule(dynamic, 16) nowait
+        for (int64_t first = 0; first < elements; first += CHUNK) {
+            Tally part = grade_chunk(comparison, grades, first, MIN(CHUNK, elements - first));
+            tally_add(&own, &part);
+        }
+#pragma omp critical
+        tally_add(&sum, &own);
+    }
+    return sum;
+}
+
+static Element element_or_none(const Comparison *comparison, int64_t flat)
+{
+    return flat == INT64_MAX ? (Element){.flat = -1} : comparison_element(comparison, flat);
+}
+
+Comparison *comparison_new(Problem *problem, const Operand *output, const Outcome *outcome,
+                           const Answer *answer, uint8_t *marks)
+{
+    int64_t elements = layout_elements(&output->layout);
+    uint8_t *grades = marks ? marks : g_malloc0(elements + 1);
+    Comparison *comparison = g_atomic_rc_box_new(Comparison);
+    *comparison = (Comparison){
+        .problem = problem_ref(problem),
+        .operand = output,
+        .got = outcome->tensor,
+        .want = answer->want->data,
+        .grades = grades,
+        .elements = elements,
+        .bound = bound_new(output, problem->compute, answer->want->data),
+        .answer = {buffer_ref(answer->want), buffer_ref(answer->magnitude),
+                   buffer_ref(answer->flushed)},
+        .storage = buffer_ref(outcome->storage),
+    };
+    Tally tally = grade_all(comparison, grades);
+    comparison->mismatches = tally.mismatches;
+    comparison->non_finite = tally.non_finite;
+    comparison->unwritten = tally.unwritten;
+    comparison->excused = tally.excused;
+    comparison->first = element_or_none(comparison, tally.first);
+    comparison->worst = element_or_none(comparison, tally.worst);
+    return comparison;
+}
+
+Comparison *comparison_ref(Comparison *comparison)
+{
+    return g_atomic_rc_box_acquire(comparison);
+}
+
+static void clear(void *box)
+{
+    Comparison *comparison = box;
+    g_free((void *)comparison->grades);
+    answer_clear(&comparison->answer);
+    buffer_unref(comparison->storage);
+    problem_unref(comparison->problem);
+}
+
+void comparison_unref(Comparison *comparison)
+{
+    if (comparison)
+        g_atomic_rc_box_release_full(comparison, clear);
+}
+
+Element comparison_element(const Comparison *comparison, int64_t flat)
+{
+    uint64_t code;
+    tensor_read_codes(&comparison->got, flat, 1, &code);
+    Element element = judge(comparison, flat, format_decode(comparison->got.format, code));
+    element.code = code;
+    return element;
+}
+
+int64_t comparison_next_mismatch(const Comparison *comparison, int64_t flat, int direction)
+{
+    int64_t last = comparison->elements - 1;
+    for (int64_t left = comparison->mismatches ? last + 1 : 0; left > 0; left--) {
+        flat += direction;
+        flat = flat > last ? 0 : flat < 0 ? last : flat;
+        if (comparison->grades[flat] >= GRADE_WRONG)
+            return flat;
+    }
+    return -1;
+}
+
+/* The fewest digits, from six, that tell the two apart. */
+static int telling_digits(const Element *element, const Format *format)
+{
+    if (format->kind != FORMAT_FLOAT)
+        return 17;
+    int digits = 6;
+    while (element->grade >= GRADE_WRONG && digits < 17 &&
+           g_str_equal(text_label("%.*g", digits - 1, element->got).text,
+                       text_label("%.*g", digits - 1, element->want).text))
+        digits++;
+    return digits;
+}
+
+static Label number_text(double value, int digits)
+{
+    return isnan(value) ? text_label("nan") : text_label("%.*g", digits, value);
+}
+
+char *comparison_describe(const Comparison *comparison, int64_t flat)
+{
+    Element element = comparison_element(comparison, flat);
+    int digits =
+        element.grade >= GRADE_NON_FINITE ? 6 : telling_digits(&element, comparison->got.format);
+    Label got = element.grade == GRADE_UNWRITTEN ? text_label("unwritten")
+                                                 : number_text(element.got, digits);
+    return g_strdup_printf("%s%s  got %s  want %s  allowed %.2g", comparison->operand->name,
+                           layout_index_text(&comparison->got.layout, flat).text, got.text,
+                           number_text(element.want, digits).text, element.allowed);
+}
+
+char comparison_grade_symbol(uint8_t grade)
+{
+    if (grade >= GRADE_NON_FINITE)
+        return grade == GRADE_UNWRITTEN ? 'U' : 'N';
+    if (grade < GRADE_WRONG)
+        return '.';
+    int decade = (grade - GRADE_LIMIT - 1) / GRADES_PER_DECADE;
+    return "123#"[MIN(decade, 3)];
+}

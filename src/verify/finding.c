@@ -1,0 +1,59 @@
+#include "verify/finding.h"
+
+static const char *const names[FINDING_KIND_COUNT] = {
+    [FINDING_UNWRITTEN] = "unwritten",
+    [FINDING_STALE_OUTPUT] = "stale-output",
+    [FINDING_OVERRUN] = "overrun",
+    [FINDING_INPUT_MODIFIED] = "input-modified",
+    [FINDING_NON_FINITE] = "non-finite",
+    [FINDING_REGION] = "region",
+    [FINDING_PERIODIC] = "periodic",
+    [FINDING_MISPLACED] = "misplaced",
+    [FINDING_SCALED] = "scaled",
+    [FINDING_NEAR_MISS] = "near-miss",
+    [FINDING_PRECISION] = "precision",
+    [FINDING_UNSTABLE] = "unstable",
+    [FINDING_ROUNDING_BIAS] = "rounding-bias",
+    [FINDING_WEAK_TEST] = "weak-test",
+    [FINDING_EMPTY_KERNEL] = "empty-kernel",
+    [FINDING_INDEX_WIDTH] = "index-width",
+    [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
+    [FINDING_RACE] = "race",
+    [FINDING_UNINITIALIZED] = "uninitialized",
+    [FINDING_DIVERGENT_BARRIER] = "divergent-barrier",
+    [FINDING_INACTIVE_LANE] = "inactive-lane",
+};
+
+const char *finding_kind_name(FindingKind kind)
+{
+    return names[kind];
+}
+
+Finding *finding_new(FindingKind kind, const char *tensor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Finding *finding = g_atomic_rc_box_new(Finding);
+    *finding = (Finding){.kind = kind, .message = message, .tensor = g_strdup(tensor), .flat = -1};
+    return finding;
+}
+
+Finding *finding_ref(Finding *finding)
+{
+    return g_atomic_rc_box_acquire(finding);
+}
+
+static void clear(void *box)
+{
+    Finding *finding = box;
+    g_free(finding->message);
+    g_free(finding->tensor);
+}
+
+void finding_unref(Finding *finding)
+{
+    if (finding)
+        g_atomic_rc_box_release_full(finding, clear);
+}
