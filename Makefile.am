@@ -35,6 +35,7 @@ include src/run/local.am
 include src/report/local.am
 include src/tui/local.am
 include src/cli/local.am
+include tests/lint.am
 
 data_folders = kernels configs
 

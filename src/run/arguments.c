@@ -126,6 +126,25 @@ static bool pack(Cursor *cursor, const Value *value, Error **error)
     return room > 1 && error_prefix(error, "has a member (number %" PRId64 ") that ", cursor->next);
 }
 
+/* An inner list fills the rest of one member, with zeros after its end. */
+static bool pack_member(Cursor *cursor, const Value *value, Error **error)
+{
+    const Parameter *parameter = cursor->parameter;
+    int64_t start = cursor->next, end = start;
+    while (end < parameter->slot_count &&
+           parameter->slots[end].member == parameter->slots[start].member)
+        end++;
+    if (!pack(cursor, value, error))
+        return false;
+    if (value->kind != VALUE_LIST)
+        return true;
+    if (cursor->next > end)
+        return error_set(error, value->place, "has a member of %" PRId64 " value%s, and gives it more",
+                         end - start, text_plural(end - start));
+    cursor->next = end;
+    return true;
+}
+
 static bool pack_parameter(const Value *value, const Parameter *parameter,
                            const GPtrArray *residents, char *block, Error **error)
 {
@@ -135,7 +154,12 @@ static bool pack_parameter(const Value *value, const Parameter *parameter,
     if (!list && parameter->slot_count != 1)
         return error_set(error, value->place, "is a struct or vector: give its members as a list");
     Cursor cursor = {parameter, 1, block + parameter->offset, 0, residents};
-    return pack(&cursor, value, error);
+    if (!list || !parameter->slot_count || parameter->slots[parameter->slot_count - 1].member == 0)
+        return pack(&cursor, value, error);
+    for (int64_t i = 0; i < value->list.count; i++)
+        if (!pack_member(&cursor, &value->list.items[i], error))
+            return error_locate(error, value->place);
+    return true;
 }
 
 static void show_signature(const char *entry, const Signature *signature, Error **error)
