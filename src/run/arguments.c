@@ -139,8 +139,9 @@ static bool pack_member(Cursor *cursor, const Value *value, Error **error)
     if (value->kind != VALUE_LIST)
         return true;
     if (cursor->next > end)
-        return error_set(error, value->place, "has a member of %" PRId64 " value%s, and gives it more",
-                         end - start, text_plural(end - start));
+        return error_set(error, value->place,
+                         "has a member of %" PRId64 " value%s, and gives it more", end - start,
+                         text_plural(end - start));
     cursor->next = end;
     return true;
 }
