@@ -18,8 +18,8 @@ pkglibexec_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/cli tests/tui tests/bench \
-	tests/conftest.py tests/support.py
+EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/answers tests/bench tests/cli \
+	tests/tui tests/conftest.py tests/support.py
 
 check_LIBRARIES = libunit.a
 libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h

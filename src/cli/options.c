@@ -36,6 +36,18 @@ static bool take_seconds(const Option *option, char *text, void *member, Error *
                      option->name, text);
 }
 
+static bool take_count(const Option *option, char *text, void *member, Error **error)
+{
+    enum {
+        MOST = 1000000
+    };
+    gint64 count = 0;
+    bool valid = g_ascii_string_to_signed(text, 10, 1, MOST, &count, NULL);
+    *(int *)member = (int)count;
+    return valid || error_set(error, NOWHERE, "--%s needs a whole number from 1 to %d, not '%s'",
+                              option->name, MOST, text);
+}
+
 static bool take_setting(const Option *option, char *text, void *member, Error **error)
 {
     char *equals = strchr(text, '=');
@@ -59,6 +71,7 @@ static const Option table[] = {
     {"timeout", "SECONDS", GROUP_DEVICE, take_seconds, AT(timeout),
      "how long a kernel may run (60)"},
     {"no-timing", NULL, GROUP_RUN, take_flag, AT(no_timing), "verify only"},
+    {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
     {"arch", "TARGET", GROUP_COMPILE, take_text, AT(arch), "gfx90a, gfx942, sm_90, ..."},
     {"assembly", NULL, GROUP_COMPILE, take_flag, AT(assembly), "print the assembly too"},
@@ -141,5 +154,6 @@ void options_print_help(unsigned groups)
 
 RunOptions options_for_run(const Options *options)
 {
-    return (RunOptions){.timing = !options->no_timing, .timeout = options->timeout};
+    return (RunOptions){
+        .timing = !options->no_timing, .repeat = options->repeat, .timeout = options->timeout};
 }

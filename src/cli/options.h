@@ -29,6 +29,7 @@ typedef struct {
     const char *dump;
     const char *arch;
     double timeout;
+    int repeat;
     bool no_timing;
     bool assembly;
     bool cases;

@@ -115,7 +115,7 @@ static void append_output(GString *text, const Comparison *output)
     map_append(text, output, 4);
 }
 
-static void append_finding(GString *text, const Finding *finding)
+static void append_finding(GString *text, const Result *result, const Finding *finding)
 {
     g_autoptr(GString) paragraph = g_string_new(NULL);
     if (finding->place.file) {
@@ -124,6 +124,10 @@ static void append_finding(GString *text, const Finding *finding)
     }
     g_string_append_printf(paragraph, "%s: %s", finding_kind_name(finding->kind), finding->message);
     append_paragraph(text, paragraph->str);
+    if (finding_has_experiment(finding)) {
+        g_autofree char *command = result_command(result, &finding->next);
+        g_string_append_printf(text, "    try: %s\n", command);
+    }
 }
 
 char *prose_result(const Result *result, bool colour)
@@ -136,13 +140,13 @@ char *prose_result(const Result *result, bool colour)
     for (guint i = 0; i < result->outputs->len; i++)
         append_output(text, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
-        append_finding(text, result->findings->pdata[i]);
+        append_finding(text, result, result->findings->pdata[i]);
     if (result->log && *result->log) {
         g_string_append(text, "  log:\n");
         append_lines(text, result->log, 4, MOST_LOG_LINES);
     }
     if (result->verdict == VERDICT_FAIL || result->verdict == VERDICT_FAULT) {
-        g_autofree char *command = result_reproduce(result->origin, result->device.name);
+        g_autofree char *command = result_command(result, NULL);
         g_string_append_printf(text, "  reproduce: %s\n", command);
     }
     g_autofree char *headline = prose_headline(result, colour);

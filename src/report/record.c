@@ -56,6 +56,12 @@ static void add_place(json_t *record, Place place)
         json_object_set_new(record, "column", json_integer(place.column));
 }
 
+static void add_culprit(json_t *record, const Culprit *culprit)
+{
+    json_object_set_new(record, "block", integers(culprit->block, 3));
+    json_object_set_new(record, "thread", integers(culprit->thread, 3));
+}
+
 static json_t *finding_record(const Result *result, const Finding *finding)
 {
     json_t *record = json_pack("{ss so}", "kind", finding_kind_name(finding->kind), "message",
@@ -67,6 +73,20 @@ static json_t *finding_record(const Result *result, const Finding *finding)
     if (operand && finding->flat >= 0)
         json_object_set_new(record, "index", index_of(&operand->layout, finding->flat));
     add_place(record, finding->place);
+    if (finding->count) {
+        add_culprit(record, &finding->culprit);
+        json_object_set_new(record, "count", json_integer(finding->count));
+    }
+    if (finding->other_place.file) {
+        json_t *other = json_object();
+        add_place(other, finding->other_place);
+        add_culprit(other, &finding->other_culprit);
+        json_object_set_new(record, "other", other);
+    }
+    if (finding_has_experiment(finding)) {
+        g_autofree char *command = result_command(result, &finding->next);
+        json_object_set_new(record, "next", record_string(command));
+    }
     return record;
 }
 
@@ -148,7 +168,7 @@ json_t *record_from_result(const Result *result)
     add_text(record, "compiler", result->compiler);
     add_text(record, "source_hash", result->source_hash);
     add_text(record, "log", result->log);
-    g_autofree char *command = result_reproduce(result->origin, result->device.name);
+    g_autofree char *command = result_command(result, NULL);
     add_text(record, "reproduce", command);
     return record;
 }

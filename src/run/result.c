@@ -127,3 +127,28 @@ char *result_reproduce(const Case *selected, const char *device)
         append_option(command, " --device", device);
     return g_string_free(command, FALSE);
 }
+
+Case *result_experiment_case(const Result *result, const Experiment *experiment)
+{
+    Case *selected = case_ref(result->origin);
+    for (char **setting = experiment->settings; setting && *setting; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        g_autoptr(Case) before = selected;
+        selected = case_with(before, parts[0], parts[1]);
+    }
+    return selected;
+}
+
+char *result_command(const Result *result, const Experiment *experiment)
+{
+    Experiment same = {.trace = result->traced, .repeat = result->repeat};
+    experiment = experiment ? experiment : &same;
+    g_autoptr(Case) selected = result_experiment_case(result, experiment);
+    const char *device =
+        experiment->trace && !result->device.emulated ? "emu" : result->device.name;
+    g_autofree char *command =
+        result_reproduce(selected, experiment->device ? experiment->device : device);
+    return g_strconcat(
+        command, experiment->trace ? " --trace" : "",
+        experiment->repeat > 1 ? text_label(" --repeat %d", experiment->repeat).text : "", NULL);
+}

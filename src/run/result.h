@@ -34,6 +34,8 @@ typedef struct {
 
     GPtrArray *findings; /* the one that explains most is first */
     Timing timing;
+    bool traced;
+    int repeat;
     char *log;        /* what compilers and the kernel printed */
     GPtrArray *files; /* paths whose change makes this result stale */
     char *compiler;   /* of the kernel, or NULL */
@@ -58,6 +60,13 @@ const char *result_kernel(const Result *result);
 
 int64_t result_elements(const Result *result);
 int64_t result_mismatches(const Result *result);
+
+/* The case with an experiment's settings. */
+Case *result_experiment_case(const Result *result, const Experiment *experiment);
+
+/* The command line that runs the result's case again, changed by `experiment` if that is not NULL.
+ */
+char *result_command(const Result *result, const Experiment *experiment);
 
 /* The command line that runs this case on `device` (NULL leaves that out), quoted for a shell. */
 char *result_reproduce(const Case *selected, const char *device);

@@ -113,6 +113,8 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
             return false;
         show_progress(result, options);
     }
+    if (options->verdict_only)
+        return true;
     session_announce(&session, "explaining");
     return diagnosis_run(&session, result, error);
 }
@@ -128,6 +130,8 @@ Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
     if (settled.timeout <= 0)
         settled.timeout = DEFAULT_TIMEOUT;
     g_autoptr(Result) result = result_new(selected);
+    result->traced = options->trace;
+    result->repeat = options->repeat;
     bool completed = run_stages(runner, result, &settled, &result->reason);
     store_end_run(runner->store);
     /* Launches after the first only print the same again. */

@@ -40,6 +40,12 @@ Finding *finding_new(FindingKind kind, const char *tensor, const char *format, .
     return finding;
 }
 
+bool finding_has_experiment(const Finding *finding)
+{
+    const Experiment *next = &finding->next;
+    return next->settings || next->device || next->trace || next->repeat;
+}
+
 Finding *finding_ref(Finding *finding)
 {
     return g_atomic_rc_box_acquire(finding);
@@ -50,6 +56,8 @@ static void clear(void *box)
     Finding *finding = box;
     g_free(finding->message);
     g_free(finding->tensor);
+    g_strfreev(finding->next.settings);
+    g_free(finding->next.device);
 }
 
 void finding_unref(Finding *finding)

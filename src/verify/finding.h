@@ -32,13 +32,36 @@ typedef enum {
     FINDING_KIND_COUNT,
 } FindingKind;
 
+/* How to run the case again so as to learn more. All zeros when there is nothing to try. */
+typedef struct {
+    char **settings; /* KEY=VALUE, NULL-terminated; or NULL */
+    char *device;    /* or NULL for the same */
+    bool trace;
+    int repeat;
+} Experiment;
+
+/* One thread of a launch. */
+typedef struct {
+    int64_t block[3];
+    int64_t thread[3];
+} Culprit;
+
 typedef struct {
     FindingKind kind;
     char *message;
     char *tensor; /* the tensor that it is about, or NULL */
     int64_t flat; /* an element that shows it, or -1 */
     Place place;  /* a line of the kernel, or nowhere */
+    Experiment next;
+
+    /* From the trace, which sets `count` to the times that it happened. */
+    int64_t count;
+    Culprit culprit;
+    Place other_place; /* the other access of a race, or nowhere */
+    Culprit other_culprit;
 } Finding;
+
+bool finding_has_experiment(const Finding *finding);
 
 const char *finding_kind_name(FindingKind kind);
 
