@@ -15,6 +15,10 @@ typedef struct {
     const char *help;
 } Command;
 
+enum {
+    SEARCHING = GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_JSON | GROUP_SAVE
+};
+
 /* The first has no name, and is the default. */
 static const Command commands[] = {
     {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN, command_explore,
@@ -27,6 +31,9 @@ static const Command commands[] = {
      "configs, with their case counts"},
     {"devices", "", 0, 0, GROUP_JSON, command_devices,
      "each device found, and why the others were not"},
+    {"audit", "PATH", 1, 1, SEARCHING | GROUP_BUDGET, command_audit, "look for a failing case"},
+    {"shrink", "PATH", 1, 1, SEARCHING | GROUP_BUDGET, command_shrink,
+     "the smallest case that still fails"},
 };
 
 enum {

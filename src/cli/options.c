@@ -73,6 +73,8 @@ static const Option table[] = {
     {"no-timing", NULL, GROUP_RUN, take_flag, AT(no_timing), "verify only"},
     {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
+    {"budget", "SECONDS", GROUP_BUDGET, take_seconds, AT(budget), "how long to search (30)"},
+    {"save", "FILE", GROUP_SAVE, take_text, AT(save), "write the answer as a new config"},
     {"arch", "TARGET", GROUP_COMPILE, take_text, AT(arch), "gfx90a, gfx942, sm_90, ..."},
     {"assembly", NULL, GROUP_COMPILE, take_flag, AT(assembly), "print the assembly too"},
     {"cases", NULL, GROUP_LIST, take_flag, AT(cases), "list the id of every case"},

@@ -15,6 +15,8 @@ typedef enum {
     GROUP_BATCH = 1 << 4,
     GROUP_COMPILE = 1 << 5,
     GROUP_LIST = 1 << 6,
+    GROUP_BUDGET = 1 << 7,
+    GROUP_SAVE = 1 << 8,
     GROUP_ALWAYS = 1 << 15,
 } OptionGroup;
 
@@ -28,6 +30,8 @@ typedef struct {
     const char *device;
     const char *dump;
     const char *arch;
+    const char *save;
+    double budget;
     double timeout;
     int repeat;
     bool no_timing;

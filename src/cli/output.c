@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "report/prose.h"
 #include "report/record.h"
 
@@ -21,6 +22,7 @@ int output_error(const Error *error)
     g_autofree char *text = error_format(error);
     g_autofree char *printable = text_printable(text);
     fflush(stdout);
+    progress_clear();
     fprintf(stderr, "%s%s\n", error->place.file ? "" : "hiplens: ", printable);
     return STATUS_ERROR;
 }
@@ -34,6 +36,7 @@ bool output_wants_colour(FILE *stream)
 
 void output_result(const Result *result, const Options *options)
 {
+    progress_clear();
     if (options->json) {
         json_auto_t *record = record_from_result(result);
         record_print(record, stdout);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/selection.h"
 #include "report/dump.h"
 #include "report/prose.h"
@@ -35,6 +36,7 @@ int command_run(const Options *options)
     RunOptions run = options_for_run(options);
     bool dumped = true;
     for (guint i = 0; i < cases->len; i++) {
+        progress_show((double)i / cases->len, case_id(cases->pdata[i]));
         g_autoptr(Result) result = runner_run(runner, cases->pdata[i], &run);
         counts[result->verdict]++;
         output_result(result, options);

@@ -28,7 +28,7 @@ static void *copy_string(const void *text, void *unused G_GNUC_UNUSED)
 
 Result *result_copy(const Result *result)
 {
-    Result *copy = g_atomic_rc_box_dup(sizeof *result, result);
+    Result *copy = g_atomic_rc_box_dup(sizeof *result, (Result *)result);
     copy->origin = case_ref(result->origin);
     copy->problem = result->problem ? problem_ref(result->problem) : NULL;
     copy->reason = error_copy(result->reason);

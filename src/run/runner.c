@@ -5,12 +5,19 @@
 struct Runner {
     Device *device;
     Store *store;
+    DeviceInfo info;        /* once it has started */
+    GMutex lock;            /* over `companions` */
+    GHashTable *companions; /* by device name */
 };
 
 Runner *runner_new(const char *device)
 {
     Runner *runner = g_new(Runner, 1);
-    *runner = (Runner){device_new(device), store_new()};
+    *runner = (Runner){.device = device_new(device),
+                       .store = store_new(),
+                       .companions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                           (GDestroyNotify)runner_free)};
+    g_mutex_init(&runner->lock);
     return runner;
 }
 
@@ -20,12 +27,42 @@ void runner_free(Runner *runner)
         return;
     device_free(runner->device);
     store_free(runner->store);
+    g_hash_table_unref(runner->companions);
+    g_mutex_clear(&runner->lock);
     g_free(runner);
 }
 
 const DeviceInfo *runner_start(Runner *runner, Error **error)
 {
-    return device_start(runner->device, error);
+    const DeviceInfo *info = device_start(runner->device, error);
+    if (info)
+        runner->info = *info;
+    return info;
+}
+
+Runner *runner_companion(Runner *runner, const char *device)
+{
+    if (!*device || g_str_equal(device, runner->info.name))
+        return runner;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    Runner *companion = g_hash_table_lookup(runner->companions, device);
+    if (!companion) {
+        companion = runner_new(device);
+        g_hash_table_insert(runner->companions, g_strdup(device), companion);
+    }
+    if (device_is_cancelled(runner->device))
+        device_cancel(companion->device);
+    return companion;
+}
+
+static void for_each_device(Runner *runner, void (*act)(Device *device))
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+    act(runner->device);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, runner->companions);
+    for (void *companion; g_hash_table_iter_next(&iterator, NULL, &companion);)
+        for_each_device(companion, act);
 }
 
 Target runner_target(const DeviceInfo *device)
@@ -36,19 +73,19 @@ Target runner_target(const DeviceInfo *device)
 
 void runner_cancel(Runner *runner)
 {
-    device_cancel(runner->device);
+    for_each_device(runner, device_cancel);
 }
 
 void runner_resume(Runner *runner)
 {
-    device_resume(runner->device);
+    for_each_device(runner, device_resume);
 }
 
 static bool resolve(Runner *runner, Result *result, Error **error)
 {
     for (const char *const *file = config_files(case_config(result->origin)); *file; file++)
         plan_note_file(result->files, *file);
-    const DeviceInfo *device = device_start(runner->device, error);
+    const DeviceInfo *device = runner_start(runner, error);
     if (!device)
         return false;
     result->device = *device;

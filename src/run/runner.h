@@ -33,6 +33,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 /* Starts the device unless it is running, and describes it. */
 const DeviceInfo *runner_start(Runner *runner, Error **error);
 
+/* A runner for another device, which this one owns, and cancels and resumes with itself. For this
+ * runner's own device, or "", it is this one. */
+Runner *runner_companion(Runner *runner, const char *device);
+
 /* What a device means to a config's expressions; it points into `device`. With NULL, the
  * emulator's default target, for resolving cases before any device has started. */
 Target runner_target(const DeviceInfo *device);

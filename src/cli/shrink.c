@@ -1,0 +1,47 @@
+#include "cli/command.h"
+
+#include "cli/answer.h"
+#include "cli/progress.h"
+#include "cli/selection.h"
+#include "report/record.h"
+#include "run/shrink.h"
+
+/* The first case that fails, or else the last. */
+static Case *starting_case(Runner *runner, const GPtrArray *cases, const Options *options)
+{
+    RunOptions run = options_for_run(options);
+    run.timing = false;
+    run.verdict_only = true;
+    guint index = 0;
+    for (; index + 1 < cases->len; index++) {
+        progress_show((double)index / cases->len, case_id(cases->pdata[index]));
+        g_autoptr(Result) result = runner_run(runner, cases->pdata[index], &run);
+        if (result->verdict == VERDICT_FAIL || result->verdict == VERDICT_FAULT)
+            break;
+    }
+    return cases->pdata[index];
+}
+
+static json_t *neighbour_record(const Shrunk *shrunk)
+{
+    if (!shrunk->neighbour)
+        return json_null();
+    g_autofree char *command = result_reproduce(shrunk->neighbour, shrunk->answer->device.name);
+    return json_pack("{so so}", "difference", record_string(shrunk->difference), "reproduce",
+                     record_string(command));
+}
+
+int command_shrink(const Options *options)
+{
+    int64_t errors = 0;
+    g_autoptr(GPtrArray) cases = selection_cases(options, &errors);
+    if (errors || cases->len == 0 || !answer_can_save(options))
+        return STATUS_ERROR;
+    g_autoptr(Runner) runner = runner_new(options->device);
+    SearchOptions search = answer_search_options(options);
+    g_autoptr(Shrunk) shrunk = shrink_run(runner, starting_case(runner, cases, options), &search);
+    g_autofree char *summary = shrink_describe(shrunk);
+    json_t *extra =
+        json_pack("{so sb}", "neighbour", neighbour_record(shrunk), "complete", shrunk->complete);
+    return answer_print(shrunk->answer, summary, extra, shrunk->failed, options);
+}
