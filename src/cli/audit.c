@@ -20,9 +20,9 @@ static json_t *coverage_record(const Audit *audit)
 
 int command_audit(const Options *options)
 {
-    int64_t errors = 0;
-    g_autoptr(GPtrArray) cases = selection_cases(options, &errors);
-    if (errors || cases->len == 0 || !answer_can_save(options))
+    json_auto_t *errors = json_array();
+    g_autoptr(GPtrArray) cases = selection_cases(options, errors);
+    if (json_array_size(errors) || cases->len == 0 || !answer_can_save(options))
         return STATUS_ERROR;
     g_autoptr(Runner) runner = runner_new(options->device);
     SearchOptions search = answer_search_options(options);

@@ -38,8 +38,8 @@ static void print_outcome(const Case *selected, const Error *error, const Option
 
 int command_check(const Options *options)
 {
-    int64_t errors = 0;
-    g_autoptr(GPtrArray) cases = selection_cases(options, &errors);
+    json_auto_t *errors = json_array();
+    g_autoptr(GPtrArray) cases = selection_cases(options, errors);
     /* One mistake is printed once, however many cases share it. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int64_t valid = 0;
@@ -50,7 +50,6 @@ int command_check(const Options *options)
         print_outcome(selected, error, options);
         if (!error)
             continue;
-        errors++;
         if (!g_hash_table_add(seen, error_format(error)))
             continue;
         if (config_case_count(case_config(selected)) > 1)
@@ -60,5 +59,6 @@ int command_check(const Options *options)
     if (!options->json && cases->len)
         printf("%s of %s case%s valid\n", text_count(valid).text, text_count(cases->len).text,
                text_plural(cases->len));
-    return errors || !cases->len ? STATUS_ERROR : STATUS_PASSED;
+    return json_array_size(errors) || valid < cases->len || !cases->len ? STATUS_ERROR
+                                                                        : STATUS_PASSED;
 }

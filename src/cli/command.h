@@ -16,3 +16,5 @@ int command_list(const Options *options);
 int command_devices(const Options *options);
 int command_audit(const Options *options);
 int command_shrink(const Options *options);
+int command_tune(const Options *options);
+int command_report(const Options *options);

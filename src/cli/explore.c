@@ -6,9 +6,9 @@
 
 int command_explore(const Options *options)
 {
-    int64_t errors = 0;
-    g_autoptr(GPtrArray) catalog = selection_catalog(options, &errors);
-    if (errors)
+    json_auto_t *errors = json_array();
+    g_autoptr(GPtrArray) catalog = selection_catalog(options, errors);
+    if (json_array_size(errors))
         return STATUS_ERROR;
     ExplorerOptions explorer = {
         .catalog = catalog,

@@ -87,8 +87,8 @@ int command_list(const Options *options)
     enum {
         WIDEST = 40
     };
-    int64_t errors = 0;
-    g_autoptr(GPtrArray) configs = selection_configs(options, &errors);
+    json_auto_t *errors = json_array();
+    g_autoptr(GPtrArray) configs = selection_configs(options, errors);
     int width = 0;
     for (guint i = 0; i < configs->len; i++) {
         g_autofree char *label = label_of(configs->pdata[i]);
@@ -101,5 +101,5 @@ int command_list(const Options *options)
             print_lines(configs->pdata[i], width, options);
     }
     /* Unasked, the current folder may hold YAML that is not ours. */
-    return errors && options->path_count ? STATUS_ERROR : STATUS_PASSED;
+    return json_array_size(errors) && options->path_count ? STATUS_ERROR : STATUS_PASSED;
 }

@@ -21,9 +21,11 @@ enum {
 
 /* The first has no name, and is the default. */
 static const Command commands[] = {
-    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN, command_explore,
-     "open the explorer"},
-    {"run", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_BATCH | GROUP_JSON,
+    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING,
+     command_explore, "open the explorer"},
+    {"run", "PATH...", 1, -1,
+     GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_BATCH | GROUP_EXPORT |
+         GROUP_JSON,
      command_run, "verify and time"},
     {"check", "PATH...", 1, -1, GROUP_SELECT | GROUP_JSON, command_check,
      "validate without running"},
@@ -31,9 +33,13 @@ static const Command commands[] = {
      "configs, with their case counts"},
     {"devices", "", 0, 0, GROUP_JSON, command_devices,
      "each device found, and why the others were not"},
-    {"audit", "PATH", 1, 1, SEARCHING | GROUP_BUDGET, command_audit, "look for a failing case"},
-    {"shrink", "PATH", 1, 1, SEARCHING | GROUP_BUDGET, command_shrink,
+    {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,
+     "look for a failing case"},
+    {"shrink", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_shrink,
      "the smallest case that still fails"},
+    {"tune", "PATH", 1, 1, SEARCHING, command_tune, "the fastest case that passes"},
+    {"report", "FILE...", 1, -1, GROUP_EXPORT | GROUP_BASELINE | GROUP_JSON, command_report,
+     "merge saved results, or compare two runs"},
 };
 
 enum {

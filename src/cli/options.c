@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "report/record.h"
+
 #include <getopt.h>
 #include <math.h>
 #include <stddef.h>
@@ -27,13 +29,12 @@ static bool take_text(const Option *option, char *text, void *member, Error **er
     return *text || error_set(error, NOWHERE, "--%s needs %s", option->name, option->argument);
 }
 
-static bool take_seconds(const Option *option, char *text, void *member, Error **error)
+static bool take_positive(const Option *option, char *text, void *member, Error **error)
 {
     char *end;
-    double seconds = *(double *)member = g_ascii_strtod(text, &end);
-    return (!*end && seconds > 0 && isfinite(seconds)) ||
-           error_set(error, NOWHERE, "--%s needs a positive number of seconds, not '%s'",
-                     option->name, text);
+    double number = *(double *)member = g_ascii_strtod(text, &end);
+    return (!*end && number > 0 && isfinite(number)) ||
+           error_set(error, NOWHERE, "--%s needs a positive number, not '%s'", option->name, text);
 }
 
 static bool take_count(const Option *option, char *text, void *member, Error **error)
@@ -46,6 +47,20 @@ static bool take_count(const Option *option, char *text, void *member, Error **e
     *(int *)member = (int)count;
     return valid || error_set(error, NOWHERE, "--%s needs a whole number from 1 to %d, not '%s'",
                               option->name, MOST, text);
+}
+
+static bool take_shard(const Option *option, char *text, void *member, Error **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    gint64 index = 0, count = 0;
+    if (parts[0] && parts[1] &&
+        g_ascii_string_to_signed(parts[1], 10, 1, SHARD_LIMIT, &count, NULL) &&
+        g_ascii_string_to_signed(parts[0], 10, 0, count - 1, &index, NULL)) {
+        *(Shard *)member = (Shard){(int)index, (int)count};
+        return true;
+    }
+    error_set(error, NOWHERE, "--%s needs %s, not '%s'", option->name, option->argument, text);
+    return error_advise(error, "I counts from 0 to N - 1, as in 0/4; N is at most %d", SHARD_LIMIT);
 }
 
 static bool take_setting(const Option *option, char *text, void *member, Error **error)
@@ -68,12 +83,22 @@ static const Option table[] = {
     {"case", "ID", GROUP_SELECT, take_text, AT(case_id), "only the case with this id"},
     {"kernel", "NAME", GROUP_SELECT, take_text, AT(kernel), "one of the config's kernels, or all"},
     {"device", "DEVICE", GROUP_DEVICE, take_text, AT(device), "emu[:gfx90a], hip[:N] or cuda[:N]"},
-    {"timeout", "SECONDS", GROUP_DEVICE, take_seconds, AT(timeout),
+    {"timeout", "SECONDS", GROUP_DEVICE, take_positive, AT(timeout),
      "how long a kernel may run (60)"},
-    {"no-timing", NULL, GROUP_RUN, take_flag, AT(no_timing), "verify only"},
+    {"no-timing", NULL, GROUP_TIMING, take_flag, AT(no_timing), "verify only"},
     {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
-    {"budget", "SECONDS", GROUP_BUDGET, take_seconds, AT(budget), "how long to search (30)"},
+    {"shard", "I/N", GROUP_BATCH, take_shard, AT(shard),
+     "every Nth case from number I, counting from 0"},
+    {"resume", "FILE", GROUP_BATCH, take_text, AT(resume),
+     "keep results in FILE, and skip those that it has"},
+    {"csv", "FILE", GROUP_EXPORT, take_text, AT(csv), "write a CSV report"},
+    {"junit", "FILE", GROUP_EXPORT, take_text, AT(junit), "write a JUnit report"},
+    {"baseline", "FILE", GROUP_BASELINE, take_text, AT(baseline),
+     "compare times with these results"},
+    {"max-slowdown", "PERCENT", GROUP_BASELINE, take_positive, AT(max_slowdown),
+     "fail if a case is slower by more"},
+    {"budget", "SECONDS", GROUP_BUDGET, take_positive, AT(budget), "how long to search (30)"},
     {"save", "FILE", GROUP_SAVE, take_text, AT(save), "write the answer as a new config"},
     {"arch", "TARGET", GROUP_COMPILE, take_text, AT(arch), "gfx90a, gfx942, sm_90, ..."},
     {"assembly", NULL, GROUP_COMPILE, take_flag, AT(assembly), "print the assembly too"},
@@ -150,7 +175,7 @@ void options_print_help(unsigned groups)
     for (const Option *option = table; option < table + OPTION_COUNT; option++) {
         Label usage = text_label("--%s %s", option->name, option->argument ? option->argument : "");
         if (applies(option, groups))
-            printf("  %-20s %s\n", usage.text, option->help);
+            printf("  %-24s %s\n", usage.text, option->help);
     }
 }
 

@@ -17,8 +17,16 @@ typedef enum {
     GROUP_LIST = 1 << 6,
     GROUP_BUDGET = 1 << 7,
     GROUP_SAVE = 1 << 8,
+    GROUP_TIMING = 1 << 9,
+    GROUP_EXPORT = 1 << 10,
+    GROUP_BASELINE = 1 << 11,
     GROUP_ALWAYS = 1 << 15,
 } OptionGroup;
+
+typedef struct {
+    int index;
+    int count; /* 0 for no sharding */
+} Shard;
 
 /* Strings point into argv. */
 typedef struct {
@@ -31,6 +39,12 @@ typedef struct {
     const char *dump;
     const char *arch;
     const char *save;
+    const char *csv;
+    const char *junit;
+    const char *resume;
+    const char *baseline;
+    Shard shard;
+    double max_slowdown;
     double budget;
     double timeout;
     int repeat;

@@ -2,9 +2,10 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "report/export.h"
 #include "report/prose.h"
-#include "report/record.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 void output_text(const char *format, ...)
@@ -27,27 +28,51 @@ int output_error(const Error *error)
     return STATUS_ERROR;
 }
 
-bool output_wants_colour(FILE *stream)
+static bool wants_colour(FILE *stream)
 {
     const char *no_colour = g_getenv("NO_COLOR");
     return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-void output_result(const Result *result, const Options *options)
+void output_record(const json_t *record, const Options *options)
 {
     progress_clear();
-    if (options->json) {
-        json_auto_t *record = record_from_result(result);
+    if (options->json)
         record_print(record, stdout);
-        if (result->verdict == VERDICT_ERROR)
-            output_error(result->reason);
+    FILE *stream = record_verdict(record) == VERDICT_ERROR ? stderr : stdout;
+    if (options->json && stream == stdout)
         return;
-    }
-    FILE *stream = result->verdict == VERDICT_ERROR ? stderr : stdout;
-    g_autofree char *text = prose_result(result, output_wants_colour(stream));
+    g_autofree char *text = prose_record(record, wants_colour(stream));
     fputs(text, stream);
     fflush(stream);
+}
+
+void output_result(const Result *result, const Options *options)
+{
+    json_auto_t *record = record_from_result(result);
+    output_record(record, options);
+}
+
+static bool export(const char *path, char *(*format)(const json_t *), const json_t *records)
+{
+    if (!path)
+        return true;
+    g_autofree char *text = format(records);
+    FILE *stream = fopen(path, "we");
+    bool written = stream && fputs(text, stream) >= 0;
+    if (stream && fclose(stream) == 0 && written)
+        return true;
+    g_autoptr(Error) error = NULL;
+    error_set(&error, NOWHERE, "cannot write %s: %s", path, g_strerror(errno));
+    output_error(error);
+    return false;
+}
+
+bool output_exports(const json_t *records, const Options *options)
+{
+    return export(options->csv, export_csv, records) &&
+           export(options->junit, export_junit, records);
 }
 
 int output_status(const int64_t counts[VERDICT_COUNT])

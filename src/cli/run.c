@@ -1,18 +1,41 @@
 #include "cli/command.h"
 
+#include "cli/journal.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/selection.h"
 #include "report/dump.h"
 #include "report/prose.h"
 
+/* The cases of one command, which each device's thread takes in turn. */
+typedef struct {
+    const Options *options;
+    const GPtrArray *cases;
+    Journal *journal; /* or NULL */
+    GMutex lock;      /* over the rest, and over printing */
+    guint next;
+    json_t *records; /* for --csv and --junit; or NULL */
+    int64_t counts[VERDICT_COUNT];
+    int64_t resumed;
+    Error *error; /* from writing a file: it ends the sweep */
+} Sweep;
+
+typedef struct {
+    Sweep *sweep;
+    Runner *runner;
+    Target target;
+    DeviceInfo device;
+    GThread *thread;
+} Lane;
+
 /* Several cases get a folder each, named after their ids. */
-static char *dump_folder(const Result *result, const Options *options, bool several)
+static char *dump_folder(const Result *result, const Sweep *sweep)
 {
     enum {
         LONGEST_NAME = 200
     };
-    if (!several)
+    const Options *options = sweep->options;
+    if (sweep->cases->len == 1)
         return g_strdup(options->dump);
     const char *kernel = g_strcmp0(options->kernel, "all") == 0 ? result_kernel(result) : NULL;
     g_autofree char *name = g_strjoin("-", case_id(result->origin), kernel, NULL);
@@ -24,33 +47,131 @@ static char *dump_folder(const Result *result, const Options *options, bool seve
     return g_strdup_printf("%s/%.*s-%08x", options->dump, LONGEST_NAME, name, g_str_hash(name));
 }
 
+static void count(Sweep *sweep, json_t *record)
+{
+    const Shard *shard = &sweep->options->shard;
+    if (shard->count)
+        json_object_set_new(record, "shard",
+                            json_pack("{si si si}", "index", shard->index, "count", shard->count,
+                                      "cases", (int)sweep->cases->len));
+    sweep->counts[record_verdict(record)]++;
+    if (sweep->records)
+        json_array_append(sweep->records, record);
+    output_record(record, sweep->options);
+}
+
+/* The next case that has no result yet, or NULL. */
+static Case *take(const Lane *lane)
+{
+    Sweep *sweep = lane->sweep;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
+    while (!sweep->error && sweep->next < sweep->cases->len) {
+        Case *selected = sweep->cases->pdata[sweep->next];
+        progress_show((double)sweep->next / sweep->cases->len, case_id(selected));
+        sweep->next += MAX(sweep->options->shard.count, 1);
+        json_t *earlier =
+            sweep->journal ? journal_find(sweep->journal, selected, &lane->target) : NULL;
+        if (!earlier)
+            return selected;
+        sweep->resumed++;
+        count(sweep, earlier);
+    }
+    return NULL;
+}
+
+static void *run_lane(void *context)
+{
+    const Lane *lane = context;
+    Sweep *sweep = lane->sweep;
+    RunOptions run = options_for_run(sweep->options);
+    for (Case *selected; (selected = take(lane));) {
+        g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
+        json_auto_t *record = record_from_result(result);
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
+        count(sweep, record);
+        if (sweep->journal)
+            journal_append(sweep->journal, record, &sweep->error);
+        g_autofree char *folder = sweep->options->dump ? dump_folder(result, sweep) : NULL;
+        if (folder)
+            dump_result(result, folder, &sweep->error);
+    }
+    return NULL;
+}
+
+/* "all" is every GPU, or else the emulator; "" stands for the default. */
+static char **device_names(const char *option)
+{
+    if (g_strcmp0(option, "all") != 0)
+        return option ? g_strsplit(option, ",", -1) : g_strdupv((char *[]){"", NULL});
+    g_autoptr(GPtrArray) devices = device_list();
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    bool any = false;
+    for (guint i = 0; i < devices->len; i++) {
+        const DeviceEntry *entry = devices->pdata[i];
+        if (!entry->missing && !entry->info.emulated) {
+            g_strv_builder_add(names, entry->info.name);
+            any = true;
+        }
+    }
+    if (!any)
+        g_strv_builder_add(names, "emu");
+    return g_strv_builder_end(names);
+}
+
+static void run_sweep(Sweep *sweep)
+{
+    g_auto(GStrv) names = device_names(sweep->options->device);
+    guint count = g_strv_length(names);
+    g_autofree Lane *lanes = g_new0(Lane, count);
+    for (guint i = 0; i < count && !sweep->error; i++) {
+        lanes[i] = (Lane){sweep, runner_new(*names[i] ? names[i] : NULL)};
+        const DeviceInfo *device = runner_start(lanes[i].runner, &sweep->error);
+        if (device)
+            lanes[i].device = *device;
+        lanes[i].target = runner_target(&lanes[i].device);
+    }
+    bool started = !sweep->error;
+    for (guint i = 1; started && i < count; i++)
+        lanes[i].thread = g_thread_new(names[i], run_lane, &lanes[i]);
+    if (started)
+        run_lane(&lanes[0]);
+    for (guint i = 0; i < count; i++) {
+        if (lanes[i].thread)
+            g_thread_join(lanes[i].thread);
+        runner_free(lanes[i].runner);
+    }
+}
+
 int command_run(const Options *options)
 {
-    int64_t counts[VERDICT_COUNT] = {0};
-    g_autoptr(GPtrArray) cases = selection_cases(options, &counts[VERDICT_ERROR]);
-    g_autoptr(Runner) runner = runner_new(options->device);
-    g_autoptr(Error) error = NULL;
-    if (cases->len && !runner_start(runner, &error))
-        return output_error(error);
+    Sweep sweep = {.options = options, .next = options->shard.index};
+    json_auto_t *records = json_array();
+    /* A report that cannot be written is better known before the sweep. */
+    if (!output_exports(records, options))
+        return STATUS_ERROR;
+    g_autoptr(GPtrArray) cases = selection_cases(options, records);
+    sweep.counts[VERDICT_ERROR] = (int64_t)json_array_size(records);
+    g_autoptr(Journal) journal =
+        options->resume ? journal_open(options->resume, &sweep.error) : NULL;
+    sweep.cases = cases;
+    sweep.journal = journal;
+    sweep.records = options->csv || options->junit ? records : NULL;
+    if (sweep.next < cases->len)
+        run_sweep(&sweep);
+    else if (cases->len)
+        error_set(&sweep.error, NOWHERE, "this shard has no case: there are only %u", cases->len);
 
-    RunOptions run = options_for_run(options);
-    bool dumped = true;
-    for (guint i = 0; i < cases->len; i++) {
-        progress_show((double)i / cases->len, case_id(cases->pdata[i]));
-        g_autoptr(Result) result = runner_run(runner, cases->pdata[i], &run);
-        counts[result->verdict]++;
-        output_result(result, options);
-        if (!options->dump || !dumped)
-            continue;
-        g_autofree char *folder = dump_folder(result, options, cases->len > 1);
-        dumped = dump_result(result, folder, &error);
-        if (!dumped)
-            output_error(error);
-    }
-    if (cases->len > 1 && !options->json) {
-        g_autofree char *totals = prose_totals(counts);
-        puts(totals);
-    }
-    counts[VERDICT_ERROR] += !dumped;
-    return output_status(counts);
+    g_autoptr(Error) error = sweep.error;
+    g_autofree char *totals = prose_totals(sweep.counts);
+    progress_clear();
+    if (error)
+        output_error(error);
+    else if (cases->len > 1 && !options->json)
+        output_text(
+            "%s%s\n", totals,
+            sweep.resumed
+                ? text_label("; %s from the earlier run", text_count(sweep.resumed).text).text
+                : "");
+    sweep.counts[VERDICT_ERROR] += !output_exports(records, options) + !!error;
+    return output_status(sweep.counts);
 }

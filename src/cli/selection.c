@@ -4,17 +4,16 @@
 #include "config/catalog.h"
 #include "report/record.h"
 
-static void report(const Options *options, const char *name, const Error *error, int64_t *errors)
+static void report(const Options *options, const char *name, const Error *error, json_t *errors)
 {
-    if (options->json) {
-        json_auto_t *record = record_from_error(name, error);
+    json_t *record = record_from_error(name, error);
+    json_array_append_new(errors, record);
+    if (options->json)
         record_print(record, stdout);
-    }
     output_error(error);
-    ++*errors;
 }
 
-GPtrArray *selection_catalog(const Options *options, int64_t *errors)
+GPtrArray *selection_catalog(const Options *options, json_t *errors)
 {
     GPtrArray *catalog = catalog_new();
     if (options->path_count == 0)
@@ -27,7 +26,7 @@ GPtrArray *selection_catalog(const Options *options, int64_t *errors)
     return catalog;
 }
 
-GPtrArray *selection_configs(const Options *options, int64_t *errors)
+GPtrArray *selection_configs(const Options *options, json_t *errors)
 {
     g_autoptr(GPtrArray) catalog = selection_catalog(options, errors);
     GPtrArray *configs = g_ptr_array_new_with_free_func((GDestroyNotify)config_unref);
@@ -83,7 +82,7 @@ void selection_add_cases(GPtrArray *cases, Config *config, const Options *option
     }
 }
 
-static void report_unknown_case(const GPtrArray *configs, const Options *options, int64_t *errors)
+static void report_unknown_case(const GPtrArray *configs, const Options *options, json_t *errors)
 {
     enum {
         MOST_SUGGESTED = 2000
@@ -104,11 +103,10 @@ static void report_unknown_case(const GPtrArray *configs, const Options *options
         error_advise(&error, "did you mean '%s'?", nearest);
     else
         error_advise(&error, "`hiplens list --cases PATH` shows the ids");
-    output_error(error);
-    ++*errors;
+    report(options, options->case_id, error, errors);
 }
 
-GPtrArray *selection_cases(const Options *options, int64_t *errors)
+GPtrArray *selection_cases(const Options *options, json_t *errors)
 {
     g_autoptr(GPtrArray) configs = selection_configs(options, errors);
     GPtrArray *cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_unref);

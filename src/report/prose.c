@@ -37,61 +37,6 @@ static void append_paragraph(GString *text, const char *paragraph)
     g_string_append_c(text, '\n');
 }
 
-static void append_timing(GString *text, const Result *result)
-{
-    const Timing *timing = &result->timing;
-    g_string_append_printf(text, "  %s", text_duration(timing->median).text);
-    if (result->device.emulated) {
-        g_string_append(text, " (CPU time)");
-        return;
-    }
-    g_string_append_printf(text, " +/-%.1f%% (%u samples)", 50 * timing->spread,
-                           timing->samples->len);
-    double seconds = timing->median / 1e6;
-    if (seconds > 0 && result->problem->flops > 0)
-        g_string_append_printf(text, "  %s",
-                               text_rate(result->problem->flops / seconds, "FLOP").text);
-    if (seconds > 0)
-        g_string_append_printf(text, "  %s", text_rate(result->problem->bytes / seconds, "B").text);
-}
-
-static void append_static_sizes(GString *text, const Problem *problem)
-{
-    const char *separator = "  static ";
-    for (int i = 0; problem && i < problem->param_count; i++) {
-        if (problem->params[i].is_static) {
-            g_string_append_printf(text, "%s%s", separator, problem->params[i].name);
-            separator = ",";
-        }
-    }
-}
-
-char *prose_headline(const Result *result, bool colour)
-{
-    static const char *const styles[VERDICT_COUNT] = {"1;32", "1;31", "1;31", "1;33", "1;35"};
-    g_autoptr(GString) text = g_string_new(case_id(result->origin));
-    if (*result_kernel(result))
-        g_string_append_printf(text, "  %s", result_kernel(result));
-    if (*result->device.name)
-        g_string_append_printf(text, "  %s", result->device.name);
-    append_static_sizes(text, result->problem);
-    int64_t elements = result_elements(result);
-    if (result->verdict == VERDICT_PASS)
-        g_string_append_printf(text, "  %s element%s", text_count(elements).text,
-                               text_plural(elements));
-    else if (result->verdict == VERDICT_FAIL)
-        g_string_append_printf(text, "  %s of %s wrong", text_count(result_mismatches(result)).text,
-                               text_count(elements).text);
-    if (result->timing.samples)
-        append_timing(text, result);
-
-    g_autofree char *word = g_ascii_strup(verdict_name(result->verdict), -1);
-    g_autofree char *rest = text_printable(text->str);
-    if (colour)
-        return g_strdup_printf("\033[%sm%-5s\033[m %s\n", styles[result->verdict], word, rest);
-    return g_strdup_printf("%-5s %s\n", word, rest);
-}
-
 static void append_output(GString *text, const Comparison *output)
 {
     if (!output->mismatches && !output->excused)
@@ -130,9 +75,9 @@ static void append_finding(GString *text, const Result *result, const Finding *f
     }
 }
 
-char *prose_result(const Result *result, bool colour)
+char *prose_details(const Result *result)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     if (result->reason) {
         g_autofree char *reason = error_format(result->reason);
         append_lines(text, reason, 2, G_MAXINT);
@@ -141,17 +86,75 @@ char *prose_result(const Result *result, bool colour)
         append_output(text, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
-    if (result->log && *result->log) {
+    return g_string_free(text, FALSE);
+}
+
+static double number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void append_timing(GString *text, const json_t *timing)
+{
+    g_string_append_printf(text, "  %s", text_duration(number(timing, "median_us")).text);
+    if (g_str_equal(record_text(timing, "clock"), "cpu")) {
+        g_string_append(text, " (CPU time)");
+        return;
+    }
+    g_string_append_printf(text, " +/-%.1f%% (%.0f samples)", 50 * number(timing, "spread"),
+                           number(timing, "samples"));
+    if (number(timing, "flops_per_second") > 0)
+        g_string_append_printf(text, "  %s",
+                               text_rate(number(timing, "flops_per_second"), "FLOP").text);
+    g_string_append_printf(text, "  %s", text_rate(number(timing, "bytes_per_second"), "B").text);
+}
+
+static void append_headline(GString *text, const json_t *record)
+{
+    static const char *const keys[] = {"case", "kernel", "device"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (*record_text(record, keys[i]))
+            g_string_append_printf(text, "%s%s", i ? "  " : "", record_text(record, keys[i]));
+    const char *separator = "  static ", *size;
+    json_t *choice;
+    json_object_foreach(json_object_get(record, "dynamicity"), size, choice)
+    {
+        if (g_strcmp0(json_string_value(choice), "static") == 0) {
+            g_string_append_printf(text, "%s%s", separator, size);
+            separator = ",";
+        }
+    }
+    int64_t elements = record_total(record, "elements");
+    if (record_verdict(record) == VERDICT_PASS)
+        g_string_append_printf(text, "  %s element%s", text_count(elements).text,
+                               text_plural(elements));
+    else if (record_verdict(record) == VERDICT_FAIL)
+        g_string_append_printf(text, "  %s of %s wrong",
+                               text_count(record_total(record, "mismatches")).text,
+                               text_count(elements).text);
+    if (json_object_get(record, "timing"))
+        append_timing(text, json_object_get(record, "timing"));
+    g_string_append_c(text, '\n');
+}
+
+char *prose_record(const json_t *record, bool colour)
+{
+    static const char *const styles[VERDICT_COUNT] = {"1;32", "1;31", "1;31", "1;33", "1;35"};
+    Verdict verdict = record_verdict(record);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_headline(text, record);
+    append_lines(text, record_text(record, "details"), 0, G_MAXINT);
+    if (*record_text(record, "log")) {
         g_string_append(text, "  log:\n");
-        append_lines(text, result->log, 4, MOST_LOG_LINES);
+        append_lines(text, record_text(record, "log"), 4, MOST_LOG_LINES);
     }
-    if (result->verdict == VERDICT_FAIL || result->verdict == VERDICT_FAULT) {
-        g_autofree char *command = result_command(result, NULL);
-        g_string_append_printf(text, "  reproduce: %s\n", command);
-    }
-    g_autofree char *headline = prose_headline(result, colour);
-    g_autofree char *body = text_printable(text->str);
-    return g_strconcat(headline, body, NULL);
+    if (verdict == VERDICT_FAIL || verdict == VERDICT_FAULT)
+        g_string_append_printf(text, "  reproduce: %s\n", record_text(record, "reproduce"));
+    g_autofree char *word = g_ascii_strup(verdict_name(verdict), -1);
+    g_autofree char *rest = text_printable(text->str);
+    if (colour)
+        return g_strdup_printf("\033[%sm%-5s\033[m %s", styles[verdict], word, rest);
+    return g_strdup_printf("%-5s %s", word, rest);
 }
 
 char *prose_totals(const int64_t counts[VERDICT_COUNT])

@@ -1,13 +1,13 @@
 /* Results for people to read. The text is safe to send to a terminal. */
 #pragma once
 
-#include "run/result.h"
+#include "report/record.h"
 
-/* A line for a pass; for anything else, the evidence and the command that reproduces it. */
-char *prose_result(const Result *result, bool colour);
+/* The evidence: mismatches, maps and findings, or the reason. Empty for a plain pass. */
+char *prose_details(const Result *result);
 
-/* The first line alone. */
-char *prose_headline(const Result *result, bool colour);
+/* A line with the verdict; then the details, the log, and how to reproduce a failure. */
+char *prose_record(const json_t *record, bool colour);
 
 /* "12 cases: 11 pass, 1 fail" */
 char *prose_totals(const int64_t counts[VERDICT_COUNT]);

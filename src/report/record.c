@@ -1,5 +1,6 @@
 #include "report/record.h"
 
+#include "report/prose.h"
 #include "run/params.h"
 
 json_t *record_string(const char *text)
@@ -147,6 +148,37 @@ static void add_text(json_t *record, const char *key, const char *text)
         json_object_set_new(record, key, record_string(text));
 }
 
+static json_t *words(const char *const *list)
+{
+    json_t *array = json_array();
+    for (; *list; list++)
+        json_array_append_new(array, record_string(*list));
+    return array;
+}
+
+/* Enough to make the case again, and to tell how its kernel was built. */
+static void add_origin(json_t *record, const Result *result)
+{
+    const Config *config = case_config(result->origin);
+    add_text(record, "config",
+             config_shipped_name(config) ? config_shipped_name(config) : config_path(config));
+    json_t *settings = json_object();
+    for (int i = 0; i < case_setting_count(result->origin); i++) {
+        Setting setting = case_setting(result->origin, i);
+        json_object_set_new(settings, setting.key, record_string(setting.value));
+    }
+    json_object_set_new(record, "settings", settings);
+    if (case_kernel(result->origin))
+        json_object_set_new(record, "kernel_named", json_true());
+    add_text(record, "model", result->device.model);
+    add_text(record, "compiler", result->compiler);
+    if (result->problem && result->problem->kernel.source_count) {
+        json_object_set_new(record, "defines", words(result->problem->kernel.sources[0].defines));
+        json_object_set_new(record, "flags", words(result->problem->kernel.sources[0].flags));
+    }
+    add_text(record, "source_hash", result->source_hash);
+}
+
 json_t *record_from_result(const Result *result)
 {
     json_t *record = json_pack("{si so so so ss}", "schema", RECORD_SCHEMA, "name",
@@ -164,9 +196,10 @@ json_t *record_from_result(const Result *result)
                               finding_record(result, result->findings->pdata[i]));
     if (result->timing.samples)
         json_object_set_new(record, "timing", timing_record(result));
-    add_text(record, "model", result->device.model);
-    add_text(record, "compiler", result->compiler);
-    add_text(record, "source_hash", result->source_hash);
+    add_origin(record, result);
+    json_object_set_new(record, "seconds", json_real(result->seconds));
+    g_autofree char *details = prose_details(result);
+    add_text(record, "details", details);
     add_text(record, "log", result->log);
     g_autofree char *command = result_command(result, NULL);
     add_text(record, "reproduce", command);
@@ -178,7 +211,33 @@ json_t *record_from_error(const char *name, const Error *error)
     json_t *record = json_pack("{si so so}", "schema", RECORD_SCHEMA, "name", record_string(name),
                                "case", record_string(name));
     add_verdict(record, VERDICT_ERROR, error);
+    add_text(record, "details", record_text(record, "reason"));
     return record;
+}
+
+const char *record_text(const json_t *record, const char *key)
+{
+    const char *text = json_string_value(json_object_get(record, key));
+    return text ? text : "";
+}
+
+Verdict record_verdict(const json_t *record)
+{
+    Verdict verdict = 0;
+    while (verdict < VERDICT_COUNT &&
+           !g_str_equal(verdict_name(verdict), record_text(record, "verdict")))
+        verdict++;
+    return verdict;
+}
+
+json_int_t record_total(const json_t *record, const char *key)
+{
+    json_int_t sum = 0;
+    size_t index;
+    json_t *output;
+    json_array_foreach(json_object_get(record, "outputs"), index, output) sum +=
+        json_integer_value(json_object_get(output, key));
+    return sum;
 }
 
 void record_print(const json_t *record, FILE *stream)

@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 enum {
-    RECORD_SCHEMA = 1
+    RECORD_SCHEMA = 1,
+    SHARD_LIMIT = 100000,
 };
 
 json_t *record_from_result(const Result *result);
@@ -17,6 +18,13 @@ json_t *record_from_error(const char *name, const Error *error);
 
 /* Text that may not be valid UTF-8; JSON's null for NULL. */
 json_t *record_string(const char *text);
+
+/* These take any record, or NULL: "" for text that is missing, VERDICT_COUNT for a verdict. */
+const char *record_text(const json_t *record, const char *key);
+Verdict record_verdict(const json_t *record);
+
+/* One of the outputs' counts, summed over them. */
+json_int_t record_total(const json_t *record, const char *key);
 
 /* One line, flushed, in ASCII so that it is safe on a terminal. */
 void record_print(const json_t *record, FILE *stream);

@@ -34,6 +34,7 @@ typedef struct {
 
     GPtrArray *findings; /* the one that explains most is first */
     Timing timing;
+    double seconds; /* that the whole run took */
     bool traced;
     int repeat;
     char *log;        /* what compilers and the kernel printed */

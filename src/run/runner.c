@@ -169,7 +169,9 @@ Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
     g_autoptr(Result) result = result_new(selected);
     result->traced = options->trace;
     result->repeat = options->repeat;
+    gint64 started = g_get_monotonic_time();
     bool completed = run_stages(runner, result, &settled, &result->reason);
+    result->seconds = (double)(g_get_monotonic_time() - started) / 1e6;
     store_end_run(runner->store);
     /* Launches after the first only print the same again. */
     g_autofree char *log = device_take_log(runner->device);

@@ -1,0 +1,25 @@
+/* One case's time against the same case's in an earlier run. */
+#pragma once
+
+#include "report/record.h"
+
+typedef enum {
+    CHANGE_SAME,
+    CHANGE_FASTER,
+    CHANGE_SLOWER,
+    CHANGE_AMBIGUOUS, /* noise could explain the difference, or could hide one */
+    CHANGE_UNTIMED,   /* one of the two has no time, or did not pass */
+    CHANGE_NEW,
+    CHANGE_COUNT,
+} Change;
+
+typedef struct {
+    Change change;
+    double before; /* medians in microseconds; 0 where there is none */
+    double after;
+} Contrast;
+
+/* `before` is NULL for a case that the baseline lacks. */
+Contrast baseline_contrast(const json_t *before, const json_t *after);
+
+const char *baseline_change_name(Change change);

@@ -1,0 +1,110 @@
+#include "report/export.h"
+
+/* A spreadsheet would run text that starts like a formula. */
+static void append_cell(GString *csv, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    g_autoptr(GString) cell = g_string_new(printable);
+    g_string_replace(cell, "\"", "\"\"", 0);
+    g_string_append_printf(csv, "\"%s%s\",", *text && strchr("=+-@\t", *text) ? "'" : "",
+                           cell->str);
+}
+
+static void append_number(GString *csv, const json_t *number)
+{
+    if (json_is_number(number))
+        g_string_append_printf(csv, "%.10g", json_number_value(number));
+    g_string_append_c(csv, ',');
+}
+
+static const json_t *lead_finding(const json_t *record)
+{
+    return json_array_get(json_object_get(record, "findings"), 0);
+}
+
+char *export_csv(const json_t *records)
+{
+    static const char *const texts[] = {"name", "case", "kernel", "device", "verdict"};
+    static const char *const totals[] = {"elements", "mismatches"};
+    static const char *const times[] = {"median_us", "spread", "samples", "flops_per_second",
+                                        "bytes_per_second"};
+    static const char *const notes[] = {"reason", "model", "compiler", "source_hash", "reproduce"};
+    GString *csv =
+        g_string_new("name,case,kernel,device,verdict,elements,mismatches,median_us,spread,"
+                     "samples,flops_per_second,bytes_per_second,finding,params,reason,"
+                     "model,compiler,source_hash,reproduce\r\n");
+    size_t index;
+    json_t *record;
+    json_array_foreach(records, index, record)
+    {
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+            append_cell(csv, record_text(record, texts[i]));
+        for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
+            g_string_append_printf(csv, "%lld,", record_total(record, totals[i]));
+        for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+            append_number(csv, json_object_get(json_object_get(record, "timing"), times[i]));
+        append_cell(csv, record_text(lead_finding(record), "kind"));
+        g_autofree char *params = json_dumps(json_object_get(record, "params"), 0);
+        append_cell(csv, params ? params : "");
+        for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+            append_cell(csv, record_text(record, notes[i]));
+        g_string_truncate(csv, csv->len - 1);
+        g_string_append(csv, "\r\n");
+    }
+    return g_string_free(csv, FALSE);
+}
+
+static void append_xml(GString *xml, const char *before, const char *text, const char *after)
+{
+    g_autofree char *printable = text_printable(text);
+    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    g_string_append_printf(xml, "%s%s%s", before, escaped, after);
+}
+
+static const char *const junit_elements[VERDICT_COUNT] = {
+    [VERDICT_FAIL] = "failure",
+    [VERDICT_FAULT] = "failure",
+    [VERDICT_UNSUPPORTED] = "skipped",
+    [VERDICT_ERROR] = "error",
+};
+
+static void append_testcase(GString *xml, const json_t *record)
+{
+    append_xml(xml, "    <testcase classname=\"", record_text(record, "name"), "\"");
+    append_xml(xml, " name=\"", record_text(record, "case"), "");
+    if (json_is_true(json_object_get(record, "kernel_named")))
+        append_xml(xml, " ", record_text(record, "kernel"), "");
+    g_string_append_printf(xml, "\" time=\"%.3f\">\n",
+                           json_number_value(json_object_get(record, "seconds")));
+    const char *element = junit_elements[record_verdict(record)];
+    if (element) {
+        const char *reason = record_text(record, "reason");
+        Label count = text_label("%lld elements wrong", record_total(record, "mismatches"));
+        const char *finding = record_text(lead_finding(record), "message");
+        g_string_append_printf(xml, "      <%s", element);
+        append_xml(xml, " message=\"", *reason ? reason : *finding ? finding : count.text, "\">");
+        append_xml(xml, "", record_text(record, "details"), "");
+        g_string_append_printf(xml, "</%s>\n", element);
+    }
+    if (*record_text(record, "log"))
+        append_xml(xml, "      <system-out>", record_text(record, "log"), "</system-out>\n");
+    g_string_append(xml, "    </testcase>\n");
+}
+
+char *export_junit(const json_t *records)
+{
+    g_autoptr(GString) cases = g_string_new(NULL);
+    size_t counts[VERDICT_COUNT] = {0};
+    size_t index;
+    json_t *record;
+    json_array_foreach(records, index, record)
+    {
+        counts[record_verdict(record)]++;
+        append_testcase(cases, record);
+    }
+    return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+                           "  <testsuite name=\"hiplens\" tests=\"%zu\" failures=\"%zu\" "
+                           "errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
+                           json_array_size(records), counts[VERDICT_FAIL] + counts[VERDICT_FAULT],
+                           counts[VERDICT_ERROR], counts[VERDICT_UNSUPPORTED], cases->str);
+}
