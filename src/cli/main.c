@@ -33,6 +33,8 @@ static const Command commands[] = {
      "configs, with their case counts"},
     {"devices", "", 0, 0, GROUP_JSON, command_devices,
      "each device found, and why the others were not"},
+    {"compile", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_JSON,
+     command_compile, "registers, shared memory, spills and assembly"},
     {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,
      "look for a failing case"},
     {"shrink", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_shrink,

@@ -39,7 +39,8 @@ CONFIG = """
       x: {type: f32, shape: [rows, cols], generator: normal 0 1}
     outputs:
       y: {type: f32, shape: [rows, cols]}
-    reference: {source: shift.hip, entry: reference, block: [1], grid: [1], args: [x, y, rows, cols]}
+    reference:
+      {source: shift.hip, entry: reference, block: [1], grid: [1], args: [x, y, rows, cols]}
     kernel:
       source: shift.hip
       entry: shift
