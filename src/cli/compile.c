@@ -85,9 +85,10 @@ int command_compile(const Options *options)
         return output_error(failure);
     }
     g_autofree char *arch = g_strdup(info ? info->arch : options->arch);
-    int64_t errors = 0;
+    json_auto_t *broken = json_array();
     int64_t compiled = 0;
-    g_autoptr(GPtrArray) cases = selection_cases(options, &errors);
+    g_autoptr(GPtrArray) cases = selection_cases(options, broken);
+    size_t errors = json_array_size(broken);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < cases->len; i++) {
         g_autoptr(Error) error = NULL;
