@@ -33,6 +33,7 @@ include src/worker/local.am
 include src/verify/local.am
 include src/run/local.am
 include src/report/local.am
+include src/import/local.am
 include src/tui/local.am
 include src/cli/local.am
 include tests/lint.am

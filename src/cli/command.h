@@ -14,6 +14,7 @@ int command_run(const Options *options);
 int command_check(const Options *options);
 int command_list(const Options *options);
 int command_devices(const Options *options);
+int command_new(const Options *options);
 int command_compile(const Options *options);
 int command_audit(const Options *options);
 int command_shrink(const Options *options);

@@ -1,0 +1,84 @@
+"""Drafting a config from a kernel's file."""
+
+import pytest
+import yaml
+from support import hiplens, run_one, write
+
+SOURCE = """
+    #include <hip/hip_runtime.h>
+    #define TILE 8
+
+    // __global__ void commented_out(float *x) {}
+    __global__ void declared_only(float *x);
+
+    namespace mine {
+    template <typename T>
+    __global__ void __launch_bounds__(64) product(int M, int N, int K, const T *__restrict__ A,
+                                                  const T *B, T *C)
+    {
+        int i = blockIdx.x * TILE + threadIdx.x, j = blockIdx.y * TILE + threadIdx.y;
+        if (i >= M || j >= N)
+            return;
+        T sum = 0;
+        for (int p = 0; p < K; p++)
+            sum += A[i * K + p] * B[p * N + j];
+        C[i * N + j] = sum;
+    }
+    }
+
+    __global__ void vector_add(float *out, float *left, float *right, size_t count)
+    {
+        size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < count)
+            out[i] = left[i] + right[i];
+    }
+
+    __global__ void scale_rows(const float *x, float *y, int rows, int cols, float factor)
+    {
+        int row = blockIdx.x;
+        for (int col = threadIdx.x; col < cols; col += blockDim.x)
+            y[row * cols + col] = factor * x[row * cols + col];
+    }
+"""
+
+REFERENCE = """
+    __global__ void reference(const double *x, double *y, int rows, int cols, double factor)
+    {
+        for (int i = 0; i < rows * cols; i++)
+            y[i] = factor * x[i];
+    }
+"""
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write(tmp_path / "a: b #c.cu", SOURCE + REFERENCE)
+
+
+@pytest.mark.parametrize(
+    "options", [["--op", "matmul"], ["--kernel", "vector_add"], ["--kernel", "scale_rows"]]
+)
+def test_a_draft_runs_as_it_is(source, options):
+    config = source.with_name("draft.yaml")
+    hiplens("new", source, *options, "--save", config)
+    assert "# guess" in config.read_text()
+    assert run_one(config)["verdict"] == "pass"
+    assert "exists" in hiplens("new", source, *options, "--save", config, status=2).stderr
+
+
+def test_the_kernels_are_listed(source):
+    text = hiplens("new", source.name, cwd=source.parent).stdout
+    assert yaml.safe_load(text)["kernel"]["source"] == source.name
+    listed = text.split("--kernel NAME`:\n")[1].split()[1::4]
+    assert listed == ["mine::product", "vector_add", "scale_rows", "reference"]
+
+
+def test_what_does_not_fit_is_explained(source):
+    assert (
+        "did you mean 'vector_add'"
+        in hiplens("new", source, "--kernel", "vectoradd", status=2).stderr
+    )
+    done = hiplens("new", source, "--kernel", "scale_rows", "--op", "matmul", status=2)
+    assert "no pointer for its tensor b" in done.stderr
+    empty = write(source.with_name("empty.hip"), "int main() {}")
+    assert "no __global__" in hiplens("new", empty, status=2).stderr
