@@ -1,10 +1,11 @@
 #include "cli/command.h"
 
+#include "cli/new.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "tui/explorer.h"
 
-int command_explore(const Options *options)
+static int explore(const Options *options)
 {
     json_auto_t *errors = json_array();
     g_autoptr(GPtrArray) catalog = selection_catalog(options, errors);
@@ -21,4 +22,16 @@ int command_explore(const Options *options)
     };
     g_autoptr(Error) error = NULL;
     return explorer_run(&explorer, &error) ? STATUS_PASSED : output_error(error);
+}
+
+int command_explore(const Options *options)
+{
+    if (options->path_count != 1 || !new_is_source(options->paths[0]))
+        return explore(options);
+    g_autoptr(Error) error = NULL;
+    g_autofree char *config = new_config_for(options->paths[0], options, &error);
+    Options drafted = *options;
+    drafted.paths = (char *[]){config, NULL};
+    drafted.kernel = NULL;
+    return config ? explore(&drafted) : output_error(error);
 }

@@ -21,7 +21,7 @@ enum {
 
 /* The first has no name, and is the default. */
 static const Command commands[] = {
-    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING,
+    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_DRAFT,
      command_explore, "open the explorer"},
     {"run", "PATH...", 1, -1,
      GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_BATCH | GROUP_EXPORT |
@@ -33,6 +33,8 @@ static const Command commands[] = {
      "configs, with their case counts"},
     {"devices", "", 0, 0, GROUP_JSON, command_devices,
      "each device found, and why the others were not"},
+    {"new", "FILE.hip", 1, 1, GROUP_DRAFT | GROUP_KERNEL | GROUP_SAVE, command_new,
+     "draft a config from the kernel's signature"},
     {"compile", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_JSON,
      command_compile, "registers, shared memory, spills and assembly"},
     {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,

@@ -20,7 +20,9 @@ typedef enum {
     GROUP_TIMING = 1 << 9,
     GROUP_EXPORT = 1 << 10,
     GROUP_BASELINE = 1 << 11,
-    GROUP_ALWAYS = 1 << 15,
+    GROUP_KERNEL = 1 << 12,
+    GROUP_DRAFT = 1 << 13,
+    GROUP_ALWAYS = 1 << 20,
 } OptionGroup;
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     GArray *settings; /* of Setting */
     const char *case_id;
     const char *kernel;
+    const char *operation;
     const char *device;
     const char *dump;
     const char *arch;

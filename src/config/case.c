@@ -131,8 +131,8 @@ const Node *case_tree(Arena *arena, const Case *selected, GArray *changes, Error
         Setting setting = case_setting(selected, i);
         const Node *value = reader_setting(arena, setting.key, setting.value, error);
         guint first = changes->len;
-        if (!value ||
-            !override_parse(arena, root, node_scalar(arena, setting.key, value), value, changes, error))
+        if (!value || !override_parse(arena, root, node_scalar(arena, setting.key, value), value,
+                                      changes, error))
             return NULL;
         root = apply_from(arena, root, changes, first);
     }

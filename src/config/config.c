@@ -72,7 +72,8 @@ static char *find_parent(const Node *extends, const char *name, Error **error)
     return NULL;
 }
 
-static int find_document(Loader *loader, const YamlFile *file, const Node *extends, const char *name)
+static int find_document(Loader *loader, const YamlFile *file, const Node *extends,
+                         const char *name)
 {
     guint count = file->documents->len;
     if (!name && count == 1)
@@ -96,7 +97,8 @@ static int find_document(Loader *loader, const YamlFile *file, const Node *exten
 
 static const Layer *load_layer(Loader *loader, const YamlFile *file, int document, int depth);
 
-static const Layer *load_parent(Loader *loader, const YamlFile *file, const Node *extends, int depth)
+static const Layer *load_parent(Loader *loader, const YamlFile *file, const Node *extends,
+                                int depth)
 {
     g_autofree char *name = g_strdup(extends->text);
     g_autofree char *path = find_parent(extends, name, NULL);
@@ -126,8 +128,9 @@ static bool check_version(const Node *version, Error **error)
 {
     if (!version || !version->text || g_ascii_strtod(version->text, NULL) == SCHEMA_VERSION)
         return true;
-    error_set(error, version->place, "this config has version %.40s, and this hiplens reads version %d",
-              version->text, SCHEMA_VERSION);
+    error_set(error, version->place,
+              "this config has version %.40s, and this hiplens reads version %d", version->text,
+              SCHEMA_VERSION);
     return error_advise(error, "use a newer hiplens, or write 'version: %d'", SCHEMA_VERSION);
 }
 
@@ -230,7 +233,8 @@ static bool load_documents(Loader *loader, Arena **shared, const YamlFile *file,
 {
     if (!file->documents->len) {
         error_set(loader->error, (Place){file->path}, "the file holds no config");
-        return error_advise(loader->error, "start one with 'extends: matmul'; see hiplens-config(5)");
+        return error_advise(loader->error,
+                            "start one with 'extends: matmul'; see hiplens-config(5)");
     }
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     int64_t variants = 0;

@@ -1,4 +1,5 @@
-/* Values to C and back. An error from here has no place; the caller knows where the value is from. */
+/* Values to C and back. An error from here has no place; the caller knows where the value is from.
+ */
 #pragma once
 
 #include "config/arena.h"

@@ -23,7 +23,7 @@ static const struct {
     {"nullptr", {.kind = VALUE_TENSOR, .tensor = {"null"}}},
 };
 
-static bool find_constant(const char *name, Value *value)
+bool evaluate_constant(const char *name, Value *value)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
         if (!g_ascii_strcasecmp(name, constants[i].name)) {
@@ -70,7 +70,7 @@ static bool evaluate_name(Scope *scope, const char *name, Value *value)
 {
     Slot *slot = scope_find(scope, name);
     if (!slot)
-        return find_constant(name, value) || fail_unknown_name(scope, name);
+        return evaluate_constant(name, value) || fail_unknown_name(scope, name);
     if (!slot_force(slot))
         return false;
     *value = slot->value;
@@ -159,7 +159,8 @@ static bool evaluate_subscript(Scope *scope, const Expression *expression, Value
     }
     if (expression->kind == EXPRESSION_SLICE) {
         int64_t first = CLAMP(bounds[0], 0, count);
-        *value = LIST(count ? list.list.items + first : NULL, CLAMP(bounds[1], first, count) - first);
+        *value =
+            LIST(count ? list.list.items + first : NULL, CLAMP(bounds[1], first, count) - first);
         return true;
     }
     if (bounds[0] < 0 || bounds[0] >= count)
@@ -244,7 +245,7 @@ static bool evaluate_scalar(Scope *scope, const Node *node, bool defining, Value
 {
     Evaluation *evaluation = scope->evaluation;
     if (defining && node->quoted && expression_is_name(node->text) &&
-        !scope_find(scope, node->text) && !find_constant(node->text, value)) {
+        !scope_find(scope, node->text) && !evaluate_constant(node->text, value)) {
         *value = WORD(node->text);
         return true;
     }
@@ -323,16 +324,17 @@ bool evaluate_real(Scope *scope, const Node *node, double least, double *real)
     if (!node || !evaluate_node(scope, node, &value))
         return !node;
     return (convert_real(&value, real, error) &&
-            (*real >= least || convert_fail(&value, text_label("%g or more", least).text, error))) ||
+            (*real >= least ||
+             convert_fail(&value, text_label("%g or more", least).text, error))) ||
            blame_value(scope, node);
 }
 
 bool evaluate_boolean(Scope *scope, const Node *node, bool *boolean)
 {
     Value value;
-    return !node ||
-           (evaluate_node(scope, node, &value) &&
-            (convert_boolean(&value, boolean, scope->evaluation->error) || blame_value(scope, node)));
+    return !node || (evaluate_node(scope, node, &value) &&
+                     (convert_boolean(&value, boolean, scope->evaluation->error) ||
+                      blame_value(scope, node)));
 }
 
 bool evaluate_format(Scope *scope, const Node *node, const Format **format)
@@ -353,7 +355,8 @@ bool evaluate_integers(Scope *scope, const Node *node, int64_t least, int most, 
         return false;
     Value list = value.kind == VALUE_LIST ? value : LIST(&value, 1);
     if (list.list.count > most) {
-        error_set(error, NOWHERE, "%" PRId64 " axes are past the limit of %d", list.list.count, most);
+        error_set(error, NOWHERE, "%" PRId64 " axes are past the limit of %d", list.list.count,
+                  most);
         return blame_value(scope, node);
     }
     *count = (int)list.list.count;
@@ -407,4 +410,18 @@ const char *evaluate_template(Scope *scope, const Node *node, Spelling spelling)
     const char *whole = arena_printf(evaluation->arena, "%s%s", text->str, rest);
     evaluate_record(scope, node, &WORD(whole));
     return whole;
+}
+
+const char *evaluate_path(Scope *scope, const Node *node, GFileTest test)
+{
+    Evaluation *evaluation = scope->evaluation;
+    const char *text = evaluate_template(scope, node, SPELL_PLAIN);
+    const char *path = text ? arena_take(evaluation->arena, node_path(node, text)) : NULL;
+    if (!path || g_file_test(path, test))
+        return path;
+    error_set(evaluation->error, NOWHERE, "there is no %s %s",
+              test == G_FILE_TEST_IS_DIR ? "folder" : "file", path);
+    error_advise(evaluation->error, "a path is relative to the file that says it");
+    node_blame(node, 0, evaluation->error);
+    return NULL;
 }

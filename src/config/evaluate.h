@@ -52,6 +52,9 @@ bool slot_force(Slot *slot);
 /* Counts work towards the limit. */
 bool evaluate_charge(Scope *scope, const Node *node, int64_t work);
 
+/* The value of a name that needs no scope, such as true or f16; false if it is none. */
+bool evaluate_constant(const char *name, Value *value);
+
 bool evaluate_expression(Scope *scope, const Expression *expression, Value *value);
 bool evaluate_node(Scope *scope, const Node *node, Value *value);
 
@@ -78,6 +81,9 @@ const char *evaluate_spell(Scope *scope, const Value *value, Spelling spelling);
 
 /* A scalar's text, with each ${...} replaced by its value. */
 const char *evaluate_template(Scope *scope, const Node *node, Spelling spelling);
+
+/* The same as an absolute path, which must pass the test. */
+const char *evaluate_path(Scope *scope, const Node *node, GFileTest test);
 
 /* Remembers what a node came to, unless it already has a result. */
 void evaluate_record(Scope *scope, const Node *node, const Value *value);

@@ -196,7 +196,8 @@ static bool call_range(Call *call)
     if (!step)
         return error_set(call->error, NOWHERE, "the step of a range cannot be 0");
     int64_t count = 0;
-    for (int64_t at = bounds[0]; count <= LIMIT_LIST && (step > 0 ? at < bounds[1] : at > bounds[1]);) {
+    for (int64_t at = bounds[0];
+         count <= LIMIT_LIST && (step > 0 ? at < bounds[1] : at > bounds[1]);) {
         count++;
         if (__builtin_add_overflow(at, step, &at))
             break;

@@ -173,8 +173,7 @@ const Node *override_nest(Arena *arena, const char *const *path, const Node *val
     return map;
 }
 
-/* Where the value that is replaced is a quoted word, a bare word will do. */
-static const Node *as_word(Arena *arena, const Node *root, const Override *override)
+const Node *override_value(Arena *arena, const Node *root, const Override *override)
 {
     const Node *value = override->value;
     if (override->form.kind != FORM_PARAM || override->form.names || value->kind != NODE_SCALAR)
@@ -191,7 +190,8 @@ static const Node *as_word(Arena *arena, const Node *root, const Override *overr
 
 const Node *override_apply(Arena *arena, const Node *root, const Override *override)
 {
-    const Node *change = override_nest(arena, override->path, as_word(arena, root, override));
+    const Node *change =
+        override_nest(arena, override->path, override_value(arena, root, override));
     return schema_merge(arena, root, change, FORM_OF_CONFIG);
 }
 

@@ -19,6 +19,9 @@ bool override_parse(Arena *arena, const Node *root, const Node *key, const Node 
 /* `value` under the maps that `path` names. */
 const Node *override_nest(Arena *arena, const char *const *path, const Node *value);
 
+/* Its value, quoted if it is a bare word that takes the place of a quoted one. */
+const Node *override_value(Arena *arena, const Node *root, const Override *override);
+
 const Node *override_apply(Arena *arena, const Node *root, const Override *override);
 
 /* Whether `first` sets the same key as `second`, or one that holds it. */

@@ -51,7 +51,7 @@ typedef struct {
     const Format *format;
     Layout layout;
     const Generator *generator; /* NULL for a poisoned output or workspace */
-    bool of_reference; /* a reference's workspace: packed f64, named reference.NAME */
+    bool of_reference;          /* a reference's workspace: packed f64, named reference.NAME */
 
     /* Of an output. */
     Tolerance tolerance;
@@ -117,9 +117,10 @@ typedef struct {
     int operand_count;
     const KernelChoice *choices; /* best first; at least one */
     int choice_count;
-    int chosen;          /* the one asked for, else the first that is supported, else 0 */
-    Procedure kernel;    /* empty if the chosen one is unsupported */
-    Procedure reference; /* empty if every output has `expected` */
+    int chosen;           /* the one asked for, else the first that is supported, else 0 */
+    Procedure kernel;     /* empty if the chosen one is unsupported */
+    Procedure reference;  /* empty if every output has `expected`, or with a baseline */
+    const char *baseline; /* the one of the choices that stands in for the reference, or NULL */
     const Format *compute;
     double flops; /* 0 if not given */
     double bytes;

@@ -301,8 +301,10 @@ static bool decode(Arena *arena, YamlFile *file, Error **error)
     static const struct {
         const char *mark;
         const char *encoding;
-    } marks[] = {
-        {"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}, {"\xef\xbb\xbf", "UTF-8"}, {"", "UTF-8"}};
+    } marks[] = {{"\xff\xfe", "UTF-16LE"},
+                 {"\xfe\xff", "UTF-16BE"},
+                 {"\xef\xbb\xbf", "UTF-8"},
+                 {"", "UTF-8"}};
     size_t row = 0;
     while (!g_str_has_prefix(file->bytes, marks[row].mark))
         row++;

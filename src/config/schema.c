@@ -23,6 +23,7 @@ static const Key keys[] = {
     {"kernel", IN_CONFIG, {FORM_MAPPING, IN_KERNEL}, "the kernel under test"},
     {"kernels", IN_CONFIG, {FORM_MAPPING, IN_KERNEL, NAMES_FREE}, "named kernels, best first"},
     {"default_kernel", IN_CONFIG, {FORM_TEXT}, "which of the kernels to run"},
+    {"baseline", IN_CONFIG, {FORM_TEXT}, "which of the kernels stands in for the reference"},
     {"requires", IN_CONFIG | IN_KERNEL | IN_DESCRIPTOR, {FORM_RULES}, "conditions, with reasons"},
     {"descriptor", IN_CONFIG, {FORM_MAPPING, IN_DESCRIPTOR}, "what kernels say of themselves"},
     {"dynamicity", IN_CONFIG, {FORM_DYNAMICITY}, "which sizes are compile-time constants"},
@@ -184,8 +185,9 @@ static const Node *merge_steps(Arena *arena, const Node *steps, const Node *chan
 static const Node *merge_param(Arena *arena, const Node *parent, const Node *child, Form form)
 {
     if (node_is_map(child))
-        return merge_maps(
-            arena, node_is_map(parent) ? parent : node_with(arena, NULL, "value", parent), child, form);
+        return merge_maps(arena,
+                          node_is_map(parent) ? parent : node_with(arena, NULL, "value", parent),
+                          child, form);
     return node_is_map(parent) ? node_with(arena, parent, "value", child) : child;
 }
 

@@ -124,8 +124,8 @@ bool convert_fail(const Value *value, const char *what, Error **error)
     if (!error)
         return false;
     g_autofree char *text = value_text(value);
-    return error_set(error, NOWHERE, "expected %s, not the %s %.80s", what,
-                     kind_names[value->kind], text);
+    return error_set(error, NOWHERE, "expected %s, not the %s %.80s", what, kind_names[value->kind],
+                     text);
 }
 
 bool convert_expect(const Value *value, ValueKind kind, Error **error)

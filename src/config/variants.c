@@ -55,8 +55,9 @@ static void label_axis(Config *config, Axis *axis)
     for (int i = 0; i < axis->count; i++) {
         Variant *variant = &axis->variants[i];
         const Node *name = axis->key ? NULL : node_get(variant->node, "name");
-        const char *base = name ? name->text
-                                : arena_take(config->arena, describe(config->root, variant->overrides));
+        const char *base =
+            name ? name->text
+                 : arena_take(config->arena, describe(config->root, variant->overrides));
         int use = GPOINTER_TO_INT(g_hash_table_lookup(uses, base));
         variant->label = base;
         while (g_hash_table_contains(uses, variant->label))
@@ -167,8 +168,8 @@ static bool is_covered(const Override *override, const GArray *settings)
 {
     for (guint i = 0; i < settings->len; i++) {
         const Override *setting = &g_array_index(settings, Override, i);
-        bool merges = node_is_map(setting->value) &&
-                      !schema_starts_afresh(setting->value, setting->form);
+        bool merges =
+            node_is_map(setting->value) && !schema_starts_afresh(setting->value, setting->form);
         if (!merges && override_covers(setting, override))
             return true;
     }
@@ -190,7 +191,7 @@ static char *remainder_of(const Variant *variant, const GArray *settings, bool *
             *changed = true;
             continue;
         }
-        g_autofree char *key = g_strjoinv(".", (char **)override->path);
+        g_autofree char *key = g_strjoinv(".", (char **) override->path);
         g_autofree char *value = node_text(override->value, false);
         g_ptr_array_add(lines, g_strconcat(key, "=", value, NULL));
     }
@@ -209,7 +210,8 @@ static bool *find_repeats(const Config *config, const GArray *settings)
             bool changed = false;
             char *remainder = remainder_of(&config->axes[i].variants[j], settings, &changed);
             changed = changed || g_hash_table_lookup(seen, remainder);
-            bool repeat = !g_hash_table_replace(seen, remainder, GINT_TO_POINTER(changed)) && changed;
+            bool repeat =
+                !g_hash_table_replace(seen, remainder, GINT_TO_POINTER(changed)) && changed;
             g_array_append_val(repeats, repeat);
         }
     }

@@ -121,7 +121,7 @@ static bool compute(const Reference *reference, const GArray *values, GArray *an
     bool done = true;
     if (problem->reference.command)
         done = external_run(reference, values, answers, error);
-    else if (problem->reference.action_count)
+    else if (problem->reference.source_count)
         done = launch(reference, values, answers, error);
     if (!done) {
         if (error && *error && (*error)->kind == ERROR_FAULT)

@@ -33,7 +33,7 @@ static void cancel(Explorer *explorer)
     engine_cancel(explorer->engine);
 }
 
-static void trace(Explorer *explorer)
+static void toggle_trace(Explorer *explorer)
 {
     if (!explorer->run.trace && !desk_need_problem(explorer))
         return;
@@ -224,7 +224,7 @@ static void (*const performers[])(Explorer *explorer) = {
     [DO_CANCEL] = cancel,
     [DO_DEVICE] = ask_device,
     [DO_KERNEL] = ask_kernel,
-    [DO_TRACE] = trace,
+    [DO_TRACE] = toggle_trace,
     [DO_EXPERIMENT] = experiment,
     [DO_AUDIT] = hunt_audit,
     [DO_SHRINK] = hunt_shrink,

@@ -1,0 +1,95 @@
+#include "config/splice.h"
+
+#include "config/override.h"
+
+#include <string.h>
+
+static const char *at(const YamlFile *file, int offset)
+{
+    return g_utf8_offset_to_pointer(file->text, offset);
+}
+
+static char *join(const YamlFile *file, const char *from, const char *to, const char *text)
+{
+    return g_strdup_printf("%.*s%s%s", (int)(from - file->text), file->text, text, to);
+}
+
+/* A block scalar's span holds the line breaks after it. */
+static const char *end_of(const YamlFile *file, const Node *node)
+{
+    const char *start = at(file, node->start), *end = at(file, node->end);
+    while (end > start && g_ascii_isspace(end[-1]))
+        end--;
+    return end;
+}
+
+bool splice_reaches(const YamlFile *file, const Node *node)
+{
+    return node->place.file == file->path && !node->alias;
+}
+
+static char *replace(const YamlFile *file, const Node *key, const Node *old, bool in_flow,
+                     const Node *value)
+{
+    g_autofree char *text = node_text(value, in_flow);
+    const char *start = at(file, old->start), *end = end_of(file, old);
+    int anchor = *start == '&' ? (int)strcspn(start, " \t\r\n") : 0;
+    bool is_block = old->kind != NODE_SCALAR && !old->flow && !old->alias;
+    /* A block starts on the next line, where one line of flow might be indented too little. */
+    bool after_key = key && (is_block || start == end);
+    g_autofree char *whole = g_strdup_printf("%s%.*s%s%s", after_key ? ": " : "", anchor, start,
+                                             anchor ? " " : "", text);
+    return join(file, after_key ? at(file, key->end) : start, end, whole);
+}
+
+static char *append(const YamlFile *file, const Node *map, const char *key, const Node *value)
+{
+    g_autofree char *text = node_text(value, map->flow);
+    const char *end = end_of(file, map);
+    if (map->flow) {
+        const char *close = end - 1;
+        const Node *last = NULL;
+        for (int i = 0; i < map->count; i++)
+            last = map->keys[i]->merged ? last : map->items[i];
+        while (!last && g_ascii_isspace(close[-1]))
+            close--;
+        const char *place = last ? end_of(file, last) : close;
+        g_autofree char *pair =
+            g_strdup_printf("%s%s: %s", strchr("{,", place[-1]) ? "" : ", ", key, text);
+        return join(file, place, place, pair);
+    }
+    /* The mapping's own mark is its anchor's, if it has one. */
+    const Node *first = map->count && !map->keys[0]->merged ? map->keys[0] : map;
+    end += strcspn(end, "\r\n");
+    g_autofree char *line =
+        g_strdup_printf("%s%*s%s: %s", strstr(file->text, "\r\n") ? "\r\n" : "\n",
+                        first->place.column - 1, "", key, text);
+    return join(file, end, end, line);
+}
+
+/* `old` with `value` at `path` in it. */
+static const Node *graft(Arena *arena, const Node *old, const char *const *path, const Node *value)
+{
+    return *path ? node_with(arena, old, *path, graft(arena, node_get(old, *path), path + 1, value))
+                 : value;
+}
+
+static char *set(Arena *arena, const YamlFile *file, const Node *key, const Node *node,
+                 bool in_flow, const char *const *path, const Node *value)
+{
+    int index = *path && node_is_list(node) ? schema_index(*path) : -1;
+    if (index >= 0 && index < node->count && !node->alias)
+        return set(arena, file, NULL, node->items[index], node->flow, path + 1, value);
+    if (!*path || !node_is_map(node) || node->alias)
+        return replace(file, key, node, in_flow, graft(arena, node, path, value));
+    index = node_find(node, *path);
+    if (index < 0 || node->keys[index]->merged)
+        return append(file, node, *path, graft(arena, node_get(node, *path), path + 1, value));
+    return set(arena, file, node->keys[index], node->items[index], node->flow, path + 1, value);
+}
+
+char *splice_set(Arena *arena, const YamlFile *file, const Node *node, const char *const *path,
+                 const Node *value)
+{
+    return set(arena, file, NULL, node, true, path, value);
+}
