@@ -79,7 +79,6 @@ reference:
   grid: [ceil(n / 32) * ceil(m / 64) * batch]
   args: [a, b, c, c.magnitude, m, n, k, transpose_lhs, transpose_rhs, alpha, beta]
 
-default_kernel: tiled
 kernels:
   matrix_core: &pipelined
     source: pipelined.hip

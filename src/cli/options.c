@@ -89,6 +89,7 @@ static const Option table[] = {
     {"timeout", "SECONDS", GROUP_DEVICE, take_positive, AT(timeout),
      "how long a kernel may run (60)"},
     {"no-timing", NULL, GROUP_TIMING, take_flag, AT(no_timing), "verify only"},
+    {"trace", NULL, GROUP_RUN, take_flag, AT(trace), "check every access, on the emulator"},
     {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
     {"shard", "I/N", GROUP_BATCH, take_shard, AT(shard),
@@ -185,5 +186,5 @@ void options_print_help(unsigned groups)
 RunOptions options_for_run(const Options *options)
 {
     return (RunOptions){
-        .timing = !options->no_timing, .repeat = options->repeat, .timeout = options->timeout};
+        .timing = !options->no_timing, .trace = options->trace, .repeat = options->repeat, .timeout = options->timeout};
 }

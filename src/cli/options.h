@@ -52,6 +52,7 @@ typedef struct {
     double timeout;
     int repeat;
     bool no_timing;
+    bool trace;
     bool assembly;
     bool cases;
     bool json;

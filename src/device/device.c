@@ -2,6 +2,7 @@
 
 #include "device/connection.h"
 #include "device/inspection.h"
+#include "device/trace.h"
 
 /* Seconds. Only a kernel's limit is the user's to set; these catch a driver or compiler that hangs.
  */
@@ -226,6 +227,32 @@ bool device_run(Device *device, Steps steps, Error **error)
     g_autoptr(json_t) answer = connection_call(
         device->connection, (Call){"running the kernel", device->timeout, .kernels = true},
         json_pack("{ss so}", "call", "run", "steps", wire_pack_steps(steps)), error);
+    return connection_succeeded(answer);
+}
+
+bool device_instrument(Device *device, Steps steps, GArray *sites, Error **error)
+{
+    g_autoptr(json_t) answer = connection_call(
+        device->connection, (Call){"compiling for the trace", COMPILER_TIMEOUT, .quiet = true},
+        json_pack("{ss so}", "call", "instrument", "steps", wire_pack_steps(steps)), error);
+    const json_t *packed = json_object_get(answer, "sites");
+    for (size_t i = 0; i < json_array_size(packed); i++) {
+        const json_t *site = json_array_get(packed, i);
+        g_array_append_val(sites, ((Site){wire_place(json_object_get(site, "place")),
+                                          (int)wire_integer(site, "flags")}));
+    }
+    return connection_succeeded(answer);
+}
+
+bool device_trace(Device *device, Steps steps, const Buffer *sheet, Error **error)
+{
+    Call call = {"tracing the kernel", device->timeout, .kernels = true, .quiet = true,
+                 .buffer = sheet};
+    g_autoptr(json_t) answer =
+        connection_call(device->connection, call,
+                        json_pack("{ss so sI}", "call", "trace", "steps", wire_pack_steps(steps),
+                                  "size", (json_int_t)sheet->size),
+                        error);
     return connection_succeeded(answer);
 }
 

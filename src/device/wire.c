@@ -109,7 +109,7 @@ json_t *wire_pack_place(Place place)
                      place.column);
 }
 
-static Place unpack_place(const json_t *packed)
+Place wire_place(const json_t *packed)
 {
     g_autofree char *file = wire_text(json_object_get(packed, "file"));
     return (Place){g_intern_string(file), (int)wire_integer(packed, "line"),
@@ -127,7 +127,7 @@ Error *wire_error(const json_t *packed)
 {
     Error *error = g_new(Error, 1);
     *error = (Error){.kind = wire_integer(packed, "kind"),
-                     .place = unpack_place(json_object_get(packed, "place")),
+                     .place = wire_place(json_object_get(packed, "place")),
                      .message = wire_text(json_object_get(packed, "message")),
                      .advice = wire_text(json_object_get(packed, "advice"))};
     return error;
@@ -186,7 +186,7 @@ Source *wire_source(const json_t *packed, const json_t *place)
                        .includes = unpack_list(packed, "includes"),
                        .defines = unpack_list(packed, "defines"),
                        .flags = unpack_list(packed, "flags"),
-                       .place = unpack_place(place)};
+                       .place = wire_place(place)};
     return source;
 }
 

@@ -34,8 +34,10 @@ Error *wire_error(const json_t *packed);
 json_t *wire_pack_info(const DeviceInfo *info);
 DeviceInfo wire_info(const json_t *packed);
 
-/* Its place travels apart, as `place` beside it, since it does not change the code. */
 json_t *wire_pack_place(Place place);
+Place wire_place(const json_t *packed);
+
+/* Its place travels apart, as `place` beside it, since it does not change the code. */
 json_t *wire_pack_source(const Source *source);
 Source *wire_source(const json_t *packed, const json_t *place);
 void wire_source_free(Source *source);

@@ -37,7 +37,19 @@ static void append_paragraph(GString *text, const char *paragraph)
     g_string_append_c(text, '\n');
 }
 
-static void append_output(GString *text, const Comparison *output)
+static void append_element(GString *text, const char *label, const Trace *trace,
+                           const Comparison *output, int64_t flat)
+{
+    g_autofree char *element = comparison_describe(output, flat);
+    g_string_append_printf(text, "    %s  %s\n", label, element);
+    if (!trace)
+        return;
+    Writer writer = trace_writer(trace, output->operand, flat);
+    g_autofree char *who = trace_describe_writer(trace, &writer);
+    g_string_append_printf(text, "           %s\n", who);
+}
+
+static void append_output(GString *text, const Trace *trace, const Comparison *output)
 {
     if (!output->mismatches && !output->excused)
         return;
@@ -54,9 +66,8 @@ static void append_output(GString *text, const Comparison *output)
     g_string_append_c(text, '\n');
     if (!output->mismatches)
         return;
-    g_autofree char *first = comparison_describe(output, output->first.flat);
-    g_autofree char *worst = comparison_describe(output, output->worst.flat);
-    g_string_append_printf(text, "    first  %s\n    worst  %s\n", first, worst);
+    append_element(text, "first", trace, output, output->first.flat);
+    append_element(text, "worst", trace, output, output->worst.flat);
     map_append(text, output, 4);
 }
 
@@ -83,9 +94,11 @@ char *prose_details(const Result *result)
         append_lines(text, reason, 2, G_MAXINT);
     }
     for (guint i = 0; i < result->outputs->len; i++)
-        append_output(text, result->outputs->pdata[i]);
+        append_output(text, result->trace, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
+    if (result->trace && result->verdict == VERDICT_PASS)
+        g_string_append(text, "  The trace saw no fault with these sizes and values.\n");
     return g_string_free(text, FALSE);
 }
 

@@ -26,27 +26,6 @@ static json_t *index_of(const Layout *layout, int64_t flat)
     return integers(index, layout->rank);
 }
 
-static json_t *element_record(const Comparison *output, const Element *element)
-{
-    if (element->flat < 0)
-        return json_null();
-    return json_pack("{so so so so}", "index", index_of(&output->got.layout, element->flat), "got",
-                     params_number(element->got), "want", params_number(element->want), "allowed",
-                     params_number(element->allowed));
-}
-
-static json_t *output_record(const Comparison *output)
-{
-    const Layout *layout = &output->got.layout;
-    return json_pack("{ss ss so sI sI sI sI sI so so}", "name", output->operand->name, "type",
-                     output->got.format->name, "shape", integers(layout->shape, layout->rank),
-                     "elements", (json_int_t)output->elements, "mismatches",
-                     (json_int_t)output->mismatches, "unwritten", (json_int_t)output->unwritten,
-                     "non_finite", (json_int_t)output->non_finite, "excused",
-                     (json_int_t)output->excused, "first", element_record(output, &output->first),
-                     "worst", element_record(output, &output->worst));
-}
-
 static void add_place(json_t *record, Place place)
 {
     if (place.file)
@@ -61,6 +40,45 @@ static void add_culprit(json_t *record, const Culprit *culprit)
 {
     json_object_set_new(record, "block", integers(culprit->block, 3));
     json_object_set_new(record, "thread", integers(culprit->thread, 3));
+}
+
+static json_t *writer_record(const Writer *writer)
+{
+    json_t *record = json_pack("{sI}", "count", (json_int_t)writer->count);
+    if (!writer->count)
+        return record;
+    add_culprit(record, &writer->at);
+    add_place(record, writer->place);
+    json_object_update_new(record, json_pack("{si si si}", "launch", writer->launch, "wave",
+                                             writer->wave, "lane", writer->lane));
+    return record;
+}
+
+static json_t *element_record(const Result *result, const Comparison *output,
+                              const Element *element)
+{
+    if (element->flat < 0)
+        return json_null();
+    json_t *record = json_pack("{so so so so}", "index", index_of(&output->got.layout, element->flat), "got",
+                     params_number(element->got), "want", params_number(element->want), "allowed",
+                     params_number(element->allowed));
+    if (result->trace) {
+        Writer writer = trace_writer(result->trace, output->operand, element->flat);
+        json_object_set_new(record, "writer", writer_record(&writer));
+    }
+    return record;
+}
+
+static json_t *output_record(const Result *result, const Comparison *output)
+{
+    const Layout *layout = &output->got.layout;
+    return json_pack("{ss ss so sI sI sI sI sI so so}", "name", output->operand->name, "type",
+                     output->got.format->name, "shape", integers(layout->shape, layout->rank),
+                     "elements", (json_int_t)output->elements, "mismatches",
+                     (json_int_t)output->mismatches, "unwritten", (json_int_t)output->unwritten,
+                     "non_finite", (json_int_t)output->non_finite, "excused",
+                     (json_int_t)output->excused, "first", element_record(result, output, &output->first),
+                     "worst", element_record(result, output, &output->worst));
 }
 
 static json_t *finding_record(const Result *result, const Finding *finding)
@@ -190,12 +208,14 @@ json_t *record_from_result(const Result *result)
     add_verdict(record, result->verdict, result->reason);
     for (guint i = 0; i < result->outputs->len; i++)
         json_array_append_new(json_object_get(record, "outputs"),
-                              output_record(result->outputs->pdata[i]));
+                              output_record(result, result->outputs->pdata[i]));
     for (guint i = 0; i < result->findings->len; i++)
         json_array_append_new(json_object_get(record, "findings"),
                               finding_record(result, result->findings->pdata[i]));
     if (result->timing.samples)
         json_object_set_new(record, "timing", timing_record(result));
+    if (result->trace)
+        json_object_set_new(record, "traced", json_true());
     add_origin(record, result);
     json_object_set_new(record, "seconds", json_real(result->seconds));
     g_autofree char *details = prose_details(result);

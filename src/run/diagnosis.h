@@ -1,8 +1,8 @@
-/* Explains a verdict. */
+/* Says why a result is what it is. */
 #pragma once
 
 #include "run/session.h"
 
-/* Adds findings to a verified result and ranks them, running further experiments on the session.
- * It fails only if the run is cancelled. */
-bool diagnosis_run(Session *session, Result *result, Error **error);
+/* Adds findings to a result that passed, failed or faulted, and puts the one that explains most
+ * first. False if it was cancelled. */
+bool diagnosis_run(Session *session, Result *result);

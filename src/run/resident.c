@@ -188,6 +188,17 @@ uint64_t resident_code(const Resident *resident, uint8_t byte)
     return format_load(resident->operand.format, &bytes, 0);
 }
 
+bool resident_same(const Resident *resident, const Buffer *first, const Buffer *second)
+{
+    const char *a = first->data, *b = second->data;
+    for (guint i = 0; i < resident->ranges->len; i++) {
+        Range range = g_array_index(resident->ranges, Range, i);
+        if (memcmp(a + range.offset, b + range.offset, range.size) != 0)
+            return false;
+    }
+    return true;
+}
+
 bool resident_upload(const Resident *resident, const Buffer *image, Error **error)
 {
     return device_upload(resident->device, resident->base, image, (Range *)resident->ranges->data,

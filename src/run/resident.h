@@ -64,6 +64,9 @@ Buffer *resident_uniform_image(const Resident *resident, uint64_t code, Error **
 /* The code that `byte`, repeated, gives an element. */
 uint64_t resident_code(const Resident *resident, uint8_t byte);
 
+/* Whether two images have the same bytes. */
+bool resident_same(const Resident *resident, const Buffer *first, const Buffer *second);
+
 bool resident_upload(const Resident *resident, const Buffer *image, Error **error);
 Buffer *resident_download(const Resident *resident, Error **error);
 

@@ -36,6 +36,7 @@ Result *result_copy(const Result *result)
     copy->outputs = g_ptr_array_copy(result->outputs, copy_box, NULL);
     copy->findings = g_ptr_array_copy(result->findings, copy_box, NULL);
     copy->timing.samples = result->timing.samples ? g_array_ref(result->timing.samples) : NULL;
+    copy->trace = trace_ref(result->trace);
     copy->log = g_strdup(result->log);
     copy->files = g_ptr_array_copy(result->files, copy_string, NULL);
     copy->compiler = g_strdup(result->compiler);
@@ -58,6 +59,7 @@ static void clear(void *box)
     g_ptr_array_unref(result->outputs);
     g_ptr_array_unref(result->findings);
     g_clear_pointer(&result->timing.samples, g_array_unref);
+    trace_unref(result->trace);
     g_free(result->log);
     g_ptr_array_unref(result->files);
     g_free(result->compiler);

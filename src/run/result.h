@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "run/trace.h"
 #include "verify/comparison.h"
 #include "verify/finding.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     Timing timing;
     double seconds; /* that the whole run took */
     bool traced;
+    Trace *trace; /* NULL unless a traced kernel ran to its end */
     int repeat;
     char *log;        /* what compilers and the kernel printed */
     GPtrArray *files; /* paths whose change makes this result stale */

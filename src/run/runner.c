@@ -1,6 +1,7 @@
 #include "run/runner.h"
 
 #include "run/diagnosis.h"
+#include "run/explain/repeat.h"
 
 struct Runner {
     Device *device;
@@ -87,7 +88,7 @@ static bool resolve(Runner *runner, Result *result, Error **error)
         plan_note_file(result->files, *file);
     const DeviceInfo *device = runner_start(runner, error);
     if (!device)
-        return false;
+        return result->traced && error_prefix(error, "a trace runs on the emulator: ");
     result->device = *device;
     Target target = runner_target(device);
     result->problem = problem_resolve(result->origin, &target, error);
@@ -141,11 +142,14 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
         return false;
     device_set_timeout(runner->device, options->timeout);
     g_auto(Session) session = {runner->device, runner->store, options, result->problem};
-    if (!session_verify(&session, result, error))
-        return false;
+    if (!session_verify(&session, result, error) || !repeat_run(&session, result, error)) {
+        if ((*error)->kind != ERROR_FAULT)
+            return false;
+        result->verdict = VERDICT_FAULT;
+    }
     show_progress(result, options);
     /* Timing comes first, because an experiment may cost the worker its life. */
-    if (options->timing) {
+    if (options->timing && result->verdict != VERDICT_FAULT) {
         if (!measure(&session, result, error))
             return false;
         show_progress(result, options);
@@ -153,7 +157,22 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
     if (options->verdict_only)
         return true;
     session_announce(&session, "explaining");
-    return diagnosis_run(&session, result, error);
+    if (diagnosis_run(&session, result))
+        return true;
+    g_clear_pointer(error, error_free);
+    return error_set_kind(error, ERROR_CANCELLED, NOWHERE, "cancelled");
+}
+
+/* The runner for a trace: this one, or for a GPU the emulated target that is most like it. */
+static Runner *tracing_runner(Runner *runner)
+{
+    const DeviceInfo *device = runner_start(runner, NULL);
+    if (!device || device->emulated)
+        return runner;
+    Runner *same = runner_companion(runner, text_label("emu:%s", device->arch).text);
+    if (g_str_has_prefix(device->arch, "gfx") && runner_start(same, NULL))
+        return same;
+    return runner_companion(runner, device->wave == 64 ? "emu:gfx942" : "emu:gfx1100");
 }
 
 Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
@@ -163,6 +182,8 @@ Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
         [ERROR_UNSUPPORTED] = VERDICT_UNSUPPORTED,
         [ERROR_FAULT] = VERDICT_FAULT,
     };
+    if (options->trace)
+        runner = tracing_runner(runner);
     RunOptions settled = *options;
     if (settled.timeout <= 0)
         settled.timeout = DEFAULT_TIMEOUT;

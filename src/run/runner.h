@@ -10,7 +10,8 @@ enum {
 
 typedef struct {
     bool timing;
-    bool trace;
+    bool trace;        /* from a GPU, the run moves to the emulated target that is most like it */
+    Writer watch;      /* from an earlier trace of the case: the thread to record the reads of */
     bool verdict_only; /* no findings but those that decide the verdict, for sweeps and searches */
     int repeat;        /* launches to compare bit for bit; 0 or 1 for none */
     double timeout;    /* seconds for one run of the kernel; 0 for the default */

@@ -1,6 +1,7 @@
 #include "run/session.h"
 
 #include "run/memory.h"
+#include "run/tracing.h"
 
 void session_clear(Session *session)
 {
@@ -20,7 +21,7 @@ void session_announce(const Session *session, const char *stage)
 
 static void note_provenance(const Plan *plan, Result *result)
 {
-    if (plan->programs->len == 0)
+    if (plan->programs->len == 0 || result->compiler)
         return;
     const Program *program = plan->programs->pdata[0];
     result->compiler = g_strdup(program->compiler);
@@ -140,13 +141,27 @@ static bool excuse_flushing(Session *session, Result *result, Error **error)
     return true;
 }
 
+/* The trace comes first, since it survives accesses that crash a plain launch. */
+static bool trace(Session *session, Result *result, Error **error)
+{
+    int64_t generation = device_generation(session->device);
+    if (!tracing_run(session, result, error) || !device_start(session->device, error))
+        return false;
+    if (device_generation(session->device) == generation)
+        return true;
+    session_clear(session);
+    return prepare(session, result, error);
+}
+
 bool session_verify(Session *session, Result *result, Error **error)
 {
-    if (!prepare(session, result, error))
+    if (!prepare(session, result, error) ||
+        (session->options->trace && !trace(session, result, error)))
         return false;
     session_announce(session, "running");
+    /* A trace that found faults has told of stray writes too, with their lines. */
     session->launches[POISON_FIRST] =
-        trial_launch(session->trial, POISON_FIRST, result->findings, error);
+        trial_launch(session->trial, POISON_FIRST, result->findings->len ? NULL : result->findings, error);
     if (!session->launches[POISON_FIRST])
         return false;
     result->log = device_take_log(session->device);

@@ -149,15 +149,8 @@ GArray *trial_launch(Trial *trial, Poison poison, GPtrArray *strays, Error **err
 
 bool trial_same(const Trial *trial, int operand, const GArray *first, const GArray *second)
 {
-    const Resident *resident = trial->residents->pdata[operand];
-    const char *a = trial_outcome(first, operand)->storage->data;
-    const char *b = trial_outcome(second, operand)->storage->data;
-    for (guint i = 0; i < resident->ranges->len; i++) {
-        Range range = g_array_index(resident->ranges, Range, i);
-        if (memcmp(a + range.offset, b + range.offset, range.size) != 0)
-            return false;
-    }
-    return true;
+    return resident_same(trial->residents->pdata[operand], trial_outcome(first, operand)->storage,
+                         trial_outcome(second, operand)->storage);
 }
 
 GArray *trial_time(Trial *trial, bool passed, Error **error)

@@ -20,7 +20,7 @@ static void deliver(Job *job, Explorer *explorer, void *digest)
 static void work(Job *job, Runner *runner)
 {
     const Batch *batch = (Batch *)job;
-    runner = desk_prepare(job, runner);
+    desk_prepare(job, runner);
     for (; job->done < job->total; job->done++) {
         g_autoptr(Result) result =
             runner_run(runner, batch->cases->pdata[job->done], &job->options);

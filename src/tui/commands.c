@@ -190,6 +190,7 @@ static void ask_page(Explorer *explorer G_GNUC_UNUSED)
         {"hiplens", "commands, options and results"},
         {"hiplens-config", "the YAML format"},
         {"hiplens-ops", "operations, formats and generators"},
+        {"hiplens-findings", "the bound, and what each finding means"},
         {"hiplens-devices", "GPUs and compilers"},
         {"hiplens-emulator", "the emulator and the trace"},
     };

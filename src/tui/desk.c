@@ -119,15 +119,11 @@ static void learn_device(Job *job G_GNUC_UNUSED, Explorer *explorer, void *data)
     resolve(explorer);
 }
 
-Runner *desk_prepare(Job *job, Runner *runner)
+void desk_prepare(Job *job, Runner *runner)
 {
     const DeviceInfo *device = runner_start(runner, NULL);
-    if (!device)
-        return runner;
-    engine_post(job, learn_device, g_memdup2(device, sizeof *device), g_free);
-    if (!job->options.trace || device->emulated)
-        return runner;
-    return runner_companion(runner, device->wave == 64 ? "emu:gfx90a" : "emu:gfx1100");
+    if (device)
+        engine_post(job, learn_device, g_memdup2(device, sizeof *device), g_free);
 }
 
 /* A run that stops early may not have seen every header, so the earlier ones stay watched. */
@@ -174,8 +170,8 @@ static void post_result(Result *result, void *job)
 
 static void work(Job *job, Runner *runner)
 {
-    g_autoptr(Result) result =
-        runner_run(desk_prepare(job, runner), ((Run *)job)->selected, &job->options);
+    desk_prepare(job, runner);
+    g_autoptr(Result) result = runner_run(runner, ((Run *)job)->selected, &job->options);
     if (result)
         post_result(result, job);
 }

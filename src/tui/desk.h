@@ -68,9 +68,8 @@ void desk_follow(Explorer *explorer);
 void desk_run(Explorer *explorer);
 void desk_set_device(Explorer *explorer, const char *device);
 
-/* From a job's `work`: starts the device and makes it known. Returns the runner for the job, which
- * for a trace from a GPU is that of an emulated target with waves as wide. */
-Runner *desk_prepare(Job *job, Runner *runner);
+/* From a job's `work`: starts the device and makes it known. */
+void desk_prepare(Job *job, Runner *runner);
 
 /* These interned paths were saved. */
 void desk_files_changed(Explorer *explorer, const GPtrArray *paths);

@@ -40,28 +40,32 @@ typedef struct {
 
 static GQueue summaries;
 
-static void read_grades(const void *data, int64_t first, int count, float *values)
+static void read_grades(const Layer *layer, int64_t first, int count, float *values)
 {
-    const uint8_t *grades = (const uint8_t *)data + first;
+    const uint8_t *grades = (const uint8_t *)layer->data + first;
 #pragma omp simd
     for (int i = 0; i < count; i++)
         values[i] = grades[i];
 }
 
-static void read_doubles(const void *data, int64_t first, int count, float *values)
+static void narrow(const double *wide, int count, float *values)
 {
-    const double *wide = (const double *)data + first;
     for (int i = 0; i < count; i++) {
         bool huge = fabs(wide[i]) > FLT_MAX && isfinite(wide[i]);
         values[i] = (float)(huge ? copysign(FLT_MAX, wide[i]) : wide[i]);
     }
 }
 
-static void read_tensor(const void *data, int64_t first, int count, float *values)
+static void read_doubles(const Layer *layer, int64_t first, int count, float *values)
+{
+    narrow((const double *)layer->data + first, count, values);
+}
+
+static void read_tensor(const Layer *layer, int64_t first, int count, float *values)
 {
     double wide[CHUNK];
-    tensor_read(data, first, count, wide);
-    read_doubles(wide, 0, count, values);
+    tensor_read(layer->data, first, count, wide);
+    narrow(wide, count, values);
 }
 
 Layer layer_of_grades(const uint8_t *grades)
@@ -133,7 +137,7 @@ static bool scan_next(Scan *scan)
     const Plane *plane = scan->plane;
     scan->count = MIN(scan->high[scan->last] - scan->index[scan->last], CHUNK);
     scan->flat = layout_flat(&plane->layout, scan->index);
-    plane->layer.read(plane->layer.data, scan->flat, scan->count, &scan->run[0].value);
+    plane->layer.read(&plane->layer, scan->flat, scan->count, &scan->run[0].value);
     return true;
 }
 
@@ -235,7 +239,7 @@ static bool serves(const Summary *summary, const Plane *plane, const Cells *cell
         if (!shown && own->index[axis] != plane->index[axis])
             return false;
     }
-    return own->layer.read == plane->layer.read && own->layer.data == plane->layer.data &&
+    return own->layer.read == plane->layer.read && own->layer.data == plane->layer.data && own->layer.variant == plane->layer.variant &&
            own->project == plane->project &&
            memcmp(own->axes, plane->axes, sizeof own->axes) == 0 &&
            summary->blocks.shift[DOWN] <= cells->shift[DOWN] &&
@@ -291,7 +295,7 @@ static void read_samples(const Plane *plane, const Cells *cells, float *values)
             if (plane->axes[side] >= 0)
                 index[plane->axes[side]] = (cells->first[side] + at[side]) << cells->shift[side];
         }
-        plane->layer.read(plane->layer.data, layout_flat(&plane->layout, index), 1, &values[i]);
+        plane->layer.read(&plane->layer, layout_flat(&plane->layout, index), 1, &values[i]);
     }
 }
 

@@ -8,10 +8,13 @@
 #include "run/result.h"
 
 /* One number for each element. */
-typedef struct {
-    void (*read)(const void *data, int64_t first, int count, float *values);
-    const void *data; /* inside `result`; with `read`, what tells layers apart */
-} Layer;
+typedef struct Layer Layer;
+struct Layer {
+    void (*read)(const Layer *layer, int64_t first, int count, float *values);
+    const void *data; /* inside `result`; with `read` and `variant`, what tells layers apart */
+    const Trace *trace;
+    int variant;
+};
 
 Layer layer_of_grades(const uint8_t *grades);
 Layer layer_of_doubles(const double *values);

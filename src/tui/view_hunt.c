@@ -78,7 +78,8 @@ static void audit(Job *job, Runner *runner)
 {
     Hunt *own = (Hunt *)job;
     SearchOptions options = options_of(job);
-    g_autoptr(Audit) done = audit_run(desk_prepare(job, runner), own->start, &options);
+    desk_prepare(job, runner);
+    g_autoptr(Audit) done = audit_run(runner, own->start, &options);
     own->summary = done ? audit_describe(done) : NULL;
     own->answer = done ? digest_new(done->answer) : NULL;
 }
@@ -87,7 +88,8 @@ static void shrink(Job *job, Runner *runner)
 {
     Hunt *own = (Hunt *)job;
     SearchOptions options = options_of(job);
-    g_autoptr(Shrunk) done = shrink_run(desk_prepare(job, runner), own->start, &options);
+    desk_prepare(job, runner);
+    g_autoptr(Shrunk) done = shrink_run(runner, own->start, &options);
     own->summary = done ? shrink_describe(done) : NULL;
     own->answer = done ? digest_new(done->answer) : NULL;
 }

@@ -1,5 +1,6 @@
 /* A heat map of one tensor, from the whole of it down to single elements. */
 #include "tui/lens.h"
+#include "tui/owners.h"
 #include "tui/pane.h"
 #include "tui/raster.h"
 #include "tui/screen.h"
@@ -23,6 +24,9 @@ static const char *const mode_names[] = {"error / allowed", "got", "want"};
 
 static struct {
     Mode mode;
+    bool owned; /* coloured by `owner`, when there is a trace */
+    Owner owner;
+    int64_t watched; /* the serial of the last result that followed a thread's reads */
     int level;
     int64_t tile[SIDES];
     int64_t jumps; /* as of the last frame */
@@ -43,6 +47,16 @@ static bool picture_of(const Explorer *explorer, Picture *picture)
     Sight *sight = &picture->sight;
     if (!lens_sight(explorer, sight))
         return false;
+    const Result *result = sight->plane.result;
+    if (result->trace && result->trace->watched.count && map.watched != explorer->result_serial) {
+        map.watched = explorer->result_serial;
+        int64_t flat = 0;
+        const Operand *input = owners_first_read(result, &flat);
+        if (input && lens_jump(explorer, input->name, flat))
+            lens_sight(explorer, sight);
+        else
+            dialog_say(STYLE_FAINT, "That thread read no input.");
+    }
     const Comparison *comparison = sight->comparison;
     picture->kind = comparison && map.mode == MODE_ERROR ? PALETTE_GRADES : PALETTE_VALUES;
     picture->name = comparison ? mode_names[map.mode] : "input";
@@ -50,6 +64,15 @@ static bool picture_of(const Explorer *explorer, Picture *picture)
         sight->plane.layer = layer_of_tensor(&comparison->got);
     if (comparison && map.mode == MODE_WANT)
         sight->plane.layer = layer_of_doubles(comparison->want);
+    if (result->trace && comparison && map.owned) {
+        picture->kind = PALETTE_OWNERS;
+        picture->name = owners_name(map.owner);
+        sight->plane.layer = owners_layer(sight, map.owner);
+    } else if (result->trace && !comparison && result->trace->watched.count) {
+        picture->kind = PALETTE_READS;
+        picture->name = "reads";
+        sight->plane.layer = owners_reads_layer(sight);
+    }
     return true;
 }
 
@@ -196,7 +219,8 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
     area = rect_inset(area, 1, 0);
     Pen title = lens_draw_title(sight, &area, true);
     map.area = area;
-    rect_take_bottom(&map.area, 2 + findings_height(sight->plane.result, area));
+    bool traced = sight->plane.result->trace != NULL;
+    rect_take_bottom(&map.area, 2 + traced + findings_height(sight->plane.result, area));
     rect_take_top(&map.area, 1);
     int digits = strlen(text_label("%" PRId64, plane_extent(&sight->plane, DOWN) - 1).text);
     int margin = rect_take_left(&map.area, digits + 1).width;
@@ -225,6 +249,8 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
     rect_take_top(&area, area.height > 8);
     palette_draw_legend(&raster.palette, pen_next(&area));
     lens_draw_element(sight, pen_next(&area));
+    if (traced)
+        owners_draw_line(sight, pen_next(&area));
     draw_findings(sight->plane.result, area, raster.stale);
 }
 
@@ -286,6 +312,20 @@ static void ask_tile(const Sight *sight)
         &(Prompt){.label = "Tile rows x columns:", .text = text.text, .accept = accept_tile});
 }
 
+static void use_trace(Explorer *explorer, const Sight *sight, Command command)
+{
+    if (!sight->plane.result->trace) {
+        dialog_say(STYLE_FAINT, "That needs a trace: press %s.", keys_name(DO_TRACE, SCOPE_RUN));
+    } else if (command == DO_READS && sight->comparison) {
+        owners_watch(explorer, sight);
+    } else if (!sight->comparison) {
+        lens_jump(explorer, NULL, -1);
+    } else {
+        map.owner = map.owned ? (map.owner + 1) % OWNER_COUNT : OWNER_BLOCK;
+        map.owned = !map.owned || map.owner != OWNER_BLOCK;
+    }
+}
+
 static bool handle(Explorer *explorer, Command command)
 {
     Picture picture;
@@ -295,6 +335,10 @@ static bool handle(Explorer *explorer, Command command)
     if (command == DO_ZOOM_IN || command == DO_ZOOM_OUT || command == DO_FIT) {
         map.level = command == DO_FIT ? 0 : MAX(map.level + (command == DO_ZOOM_IN ? 1 : -1), 0);
         map.centre = true;
+    } else if (command == DO_OWNERS || command == DO_READS) {
+        use_trace(explorer, &picture.sight, command);
+    } else if (command == DO_MODE && picture.kind == PALETTE_OWNERS) {
+        map.owned = false;
     } else if (command == DO_MODE) {
         map.mode = picture.sight.comparison ? (map.mode + 1) % MODE_COUNT : MODE_ERROR;
         if (!picture.sight.comparison)
@@ -333,6 +377,12 @@ static bool click(Explorer *explorer, int x, int y)
     return false;
 }
 
+static Place place(Explorer *explorer)
+{
+    Sight sight;
+    return lens_sight(explorer, &sight) ? owners_writer(&sight).place : NOWHERE;
+}
+
 void map_show(Explorer *explorer, const char *tensor, int64_t flat)
 {
     if (lens_jump(explorer, tensor, flat))
@@ -351,6 +401,7 @@ const Pane map_view = {
     .draw = draw,
     .handle = handle,
     .click = click,
+    .place = place,
     .close = lens_close,
     .zooms = true,
 };

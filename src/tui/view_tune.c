@@ -39,7 +39,7 @@ static void deliver(Job *job G_GNUC_UNUSED, Explorer *explorer G_GNUC_UNUSED, vo
 static void work(Job *job, Runner *runner)
 {
     const GPtrArray *cases = ((Tuning *)job)->cases;
-    for (runner = desk_prepare(job, runner); job->done < job->total; job->done++) {
+    for (desk_prepare(job, runner); job->done < job->total; job->done++) {
         Result *result = runner_run(runner, cases->pdata[job->done], &job->options);
         if (!result)
             return;

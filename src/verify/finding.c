@@ -22,6 +22,7 @@ static const char *const names[FINDING_KIND_COUNT] = {
     [FINDING_UNINITIALIZED] = "uninitialized",
     [FINDING_DIVERGENT_BARRIER] = "divergent-barrier",
     [FINDING_INACTIVE_LANE] = "inactive-lane",
+    [FINDING_UNEXPLAINED] = "unexplained",
 };
 
 const char *finding_kind_name(FindingKind kind)
@@ -38,6 +39,28 @@ Finding *finding_new(FindingKind kind, const char *tensor, const char *format, .
     Finding *finding = g_atomic_rc_box_new(Finding);
     *finding = (Finding){.kind = kind, .message = message, .tensor = g_strdup(tensor), .flat = -1};
     return finding;
+}
+
+void finding_append(Finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *before = finding->message;
+    finding->message = g_strconcat(before, " ", sentence, NULL);
+}
+
+void finding_set(Finding *finding, const char *format, ...)
+{
+    char ***settings = &finding->next.settings;
+    guint count = *settings ? g_strv_length(*settings) : 0;
+    *settings = g_renew(char *, *settings, count + 2);
+    va_list arguments;
+    va_start(arguments, format);
+    (*settings)[count] = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    (*settings)[count + 1] = NULL;
 }
 
 bool finding_has_experiment(const Finding *finding)

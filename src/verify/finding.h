@@ -29,6 +29,7 @@ typedef enum {
     FINDING_UNINITIALIZED,
     FINDING_DIVERGENT_BARRIER,
     FINDING_INACTIVE_LANE,
+    FINDING_UNEXPLAINED,
     FINDING_KIND_COUNT,
 } FindingKind;
 
@@ -53,6 +54,7 @@ typedef struct {
     int64_t flat; /* an element that shows it, or -1 */
     Place place;  /* a line of the kernel, or nowhere */
     Experiment next;
+    bool harmless; /* it does not fail the case */
 
     /* From the trace, which sets `count` to the times that it happened. */
     int64_t count;
@@ -67,6 +69,11 @@ const char *finding_kind_name(FindingKind kind);
 
 Finding *finding_new(FindingKind kind, const char *tensor, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* Adds a sentence to the message, and a setting, KEY=VALUE, to the experiment. */
+void finding_append(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void finding_set(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 Finding *finding_ref(Finding *finding);
 void finding_unref(Finding *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_unref)

@@ -2,7 +2,9 @@
  * state to itself. Kernels and compilers print to standard output and error, which are the log. */
 #pragma once
 
-#include "device/device.h"
+#include "device/trace.h"
+
+#include <jansson.h>
 
 /* Loaded code; each backend defines it. */
 typedef struct Module Module;
@@ -49,6 +51,11 @@ typedef struct {
     /* Bracket submitted steps; the second waits for them and gives their time. */
     bool (*start_timer)(Error **error);
     bool (*stop_timer)(double *microseconds, Error **error);
+
+    /* The emulator's. `instrument` readies these modules for traces, and lists their sites. Steps
+     * are traced from a call of `trace` until one with NULL. */
+    bool (*instrument)(const GPtrArray *modules, json_t *sites, Error **error);
+    void (*trace)(TraceSheet *sheet);
 } Backend;
 
 extern const Backend hip_backend;

@@ -154,13 +154,22 @@ static bool serve_release(Exchange *exchange, Error **error G_GNUC_UNUSED)
     return true;
 }
 
+static void *map_buffer(const Exchange *exchange, size_t *size, Error **error)
+{
+    *size = MAX(wire_integer(exchange->request, "size"), 1);
+    void *data = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->descriptor, 0);
+    if (data == MAP_FAILED)
+        error_set(error, NOWHERE, "cannot map a tensor: %s", g_strerror(errno));
+    return data == MAP_FAILED ? NULL : data;
+}
+
 static bool transfer(const Exchange *exchange, bool upload, Error **error)
 {
     Address address = wire_integer(exchange->request, "address");
-    size_t size = MAX(wire_integer(exchange->request, "size"), 1);
-    char *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->descriptor, 0);
-    if (data == MAP_FAILED)
-        return error_set(error, NOWHERE, "cannot map a tensor: %s", g_strerror(errno));
+    size_t size;
+    char *data = map_buffer(exchange, &size, error);
+    if (!data)
+        return false;
     gsize length = 0;
     g_autofree Range *ranges = (Range *)(void *)g_base64_decode(
         json_string_value(json_object_get(exchange->request, "ranges")), &length);
@@ -197,6 +206,28 @@ static bool serve_run(Exchange *exchange, Error **error)
     g_autoptr(GArray) steps = wire_steps(json_object_get(exchange->request, "steps"));
     bool submitted = programs_submit(backend, as_steps(steps), error);
     return backend->finish(error) && submitted;
+}
+
+static bool serve_instrument(Exchange *exchange, Error **error)
+{
+    g_autoptr(GArray) steps = wire_steps(json_object_get(exchange->request, "steps"));
+    g_autoptr(GPtrArray) modules = programs_modules(as_steps(steps));
+    json_t *sites = json_array();
+    json_object_set_new(exchange->answer, "sites", sites);
+    return backend->instrument && backend->instrument(modules, sites, error);
+}
+
+static bool serve_trace(Exchange *exchange, Error **error)
+{
+    size_t size;
+    TraceSheet *sheet = map_buffer(exchange, &size, error);
+    if (!sheet)
+        return false;
+    backend->trace(sheet);
+    bool ran = serve_run(exchange, error);
+    backend->trace(NULL);
+    munmap(sheet, size);
+    return ran;
 }
 
 /* Tells hiplens now and then that samples are still coming. All that it sends during a call is an
@@ -238,6 +269,7 @@ static const struct {
     {"allocate", serve_allocate}, {"release", serve_release, .unanswered = true},
     {"upload", serve_upload},     {"download", serve_download},
     {"run", serve_run},           {"time", serve_time},
+    {"instrument", serve_instrument}, {"trace", serve_trace},
 };
 
 _Noreturn void worker_abort(const Error *error)

@@ -104,6 +104,17 @@ static Module *find_module(int64_t id)
     return NULL;
 }
 
+GPtrArray *programs_modules(Steps steps)
+{
+    GPtrArray *modules = g_ptr_array_new();
+    for (const Step *step = steps.items; step < steps.items + steps.count; step++) {
+        Module *module = find_module(step->program);
+        if (module && !g_ptr_array_find(modules, module, NULL))
+            g_ptr_array_add(modules, module);
+    }
+    return modules;
+}
+
 bool programs_submit(const Backend *backend, Steps steps, Error **error)
 {
     for (const Step *step = steps.items; step < steps.items + steps.count; step++) {

@@ -10,3 +10,6 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
 
 /* Submits each step with its program's module, and does not wait. */
 bool programs_submit(const Backend *backend, Steps steps, Error **error);
+
+/* The modules that the steps use, each once. */
+GPtrArray *programs_modules(Steps steps);

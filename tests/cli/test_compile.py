@@ -72,7 +72,7 @@ def test_spills_are_counted(tmp_path, arch):
 def test_assembly_holds_matrix_instructions(tmp_path):
     body = """
         typedef float Four __attribute__((ext_vector_type(4)));
-        y[1] = __builtin_amdgcn_mfma_f32_16x16x4f32(y[2], y[3], Four{}, 0, 0, 0).x;"""
+        y[1] = __builtin_amdgcn_mfma_f32_16x16x4f32(y[2], y[3], Four{}, 0, 0, 0)[0];"""
     output = hiplens("compile", sevens(tmp_path, body), "--arch", "gfx942", "--assembly").stdout
     assert "echo for gfx942, by " in output
     assert "v_mfma_f32_16x16x4_f32" in output

@@ -245,12 +245,14 @@ def test_conv_with_large_tiles_and_static_sizes(target, direction, tmp_path):
 def test_every_descriptor_value_has_a_kernel():
     descriptors = [kernel["descriptor"] for kernel in CONV["kernels"].values()]
     for name, field in CONV["descriptor"]["fields"].items():
-        choices = field.get("choices", [None])
+        if name == "tile":
+            continue
+        choices = field["choices"]
         shipped = {descriptor.get(name, choices[0]) for descriptor in descriptors}
         # A field that names the param of the same name takes each of the param's values.
         if name in shipped:
             shipped = set(CONV["params"][name]["choices"])
-        assert name == "tile" or shipped >= set(choices), name
+        assert shipped >= set(choices), name
 
 
 @pytest.mark.emu

@@ -6,6 +6,7 @@ enum {
     EMU_MAX_WAVE = 64,
     EMU_MAX_BLOCK = 1024,
     EMU_MAX_PATH = 16,
+    EMU_STAMPS = 1 << 15,
 };
 
 /* A suspended fiber. All other registers are saved by the code that switches. */
@@ -32,6 +33,17 @@ typedef struct {
     unsigned short rest[119];
 } EmuImplicit;
 
+/* The reads of shared memory that a trace need not hear of again. A stamp is the read's key, xor one
+ * of the two codes; the tracer changes a code to void its stamps. */
+typedef struct {
+    unsigned long within_wave;
+    unsigned long across_waves;
+    unsigned long stamps[EMU_STAMPS];
+} EmuRepeats;
+
+#define EMU_STAMP_INDEX(address, size) (((unsigned long)(address) >> __builtin_ctzl(size)) % EMU_STAMPS)
+#define EMU_STAMP_KEY(address, site) ((unsigned long)(address) ^ (unsigned long)(site) << 32)
+
 typedef struct {
     unsigned index[3];
     unsigned size[3];
@@ -41,6 +53,7 @@ typedef struct {
     const EmuPacket *packet;
     const EmuImplicit *implicit;
     int *votes; /* one for each thread, for barriers that count */
+    const EmuRepeats *repeats;
 } EmuBlock;
 
 typedef struct {

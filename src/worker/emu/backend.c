@@ -1,8 +1,10 @@
 /* The emulator as a device. */
 #include "worker/backend.h"
 
-#include "worker/emu/launch.h"
+#include "device/wire.h"
 #include "worker/emu/heap.h"
+#include "worker/emu/launch.h"
+#include "worker/emu/shadow.h"
 #include "worker/emu/translate.h"
 
 #include <llvm-c/Core.h>
@@ -25,7 +27,11 @@ static const Architecture architectures[] = {
 };
 
 struct Module {
-    Code *code;
+    Code *plain;
+    Code *traced; /* built when it is first needed, from the next two */
+    Source *source;
+    char *appendix;
+    int first_site;
 };
 
 static const Architecture *target;
@@ -90,12 +96,51 @@ static Module *emu_compile(const Unit *unit, Provenance *provenance, Error **err
     LLVMGetVersion(&version[0], &version[1], &version[2]);
     provenance->compiler = g_strdup_printf("clang %u.%u.%u", version[0], version[1], version[2]);
     Code *code = code_build(target->arch, unit, false, &provenance->files, error);
-    return code ? g_memdup2(&(Module){code}, sizeof(Module)) : NULL;
+    if (!code)
+        return NULL;
+    g_autoptr(json_t) source = wire_pack_source(unit->source);
+    g_autoptr(json_t) place = wire_pack_place(unit->source->place);
+    Module module = {code, NULL, wire_source(source, place), g_strdup(unit->appendix)};
+    return g_memdup2(&module, sizeof module);
+}
+
+static bool emu_instrument(const GPtrArray *modules, json_t *sites, Error **error)
+{
+    tracer_reset();
+    for (guint i = 0; i < modules->len; i++) {
+        Module *module = modules->pdata[i];
+        if (!module->traced)
+            module->traced = code_build(target->arch, &(Unit){module->source, module->appendix},
+                                        true, NULL, error);
+        if (!module->traced)
+            return false;
+        module->first_site = tracer_add_sites(module->traced);
+        json_array_extend(sites, json_object_get(module->traced->manifest, "sites"));
+    }
+    return json_array_size(sites) < 1 << TAG_SITE_BITS ||
+           error_set_kind(error, ERROR_UNSUPPORTED, NOWHERE, "the kernel is too long to trace");
+}
+
+static void emu_trace(TraceSheet *sheet)
+{
+    tracer_use_sheet(sheet);
+    if (sheet)
+        shadow_start();
+    else
+        shadow_end();
+}
+
+static Code *code_of(const Module *module)
+{
+    return tracer.sheet ? module->traced : module->plain;
 }
 
 static void emu_unload(Module *module)
 {
-    code_free(module->code);
+    code_free(module->plain);
+    code_free(module->traced);
+    wire_source_free(module->source);
+    g_free(module->appendix);
     g_free(module);
 }
 
@@ -120,14 +165,17 @@ static _Noreturn void report_crash(const Step *step, const Crash *crash)
     Label thread = {0};
     if (crash->thread >= 0)
         thread = text_label("thread %s of ", launch_coordinates(crash->thread, step->block).text);
-    error_set_kind(&error, crash->kind, crash->place, "%s, in %sblock %s", crash->reason.text,
+    Place place = crash->place.file || !tracer.sheet ? crash->place : tracer_place(crash->thread);
+    error_set_kind(&error, crash->kind, place, "%s, in %sblock %s", crash->reason.text,
                    thread.text, launch_coordinates(crash->block, step->grid).text);
     worker_abort(error);
 }
 
 static bool run_kernel(Module *module, const Step *step, Error **error)
 {
-    Launch launch = {.code = module->code, .step = step, .wave = target->wave, .only = -1};
+    Launch launch = {code_of(module), step, target->wave, tracer.sheet != NULL};
+    if (launch.traced)
+        tracer_start_launch(module->first_site, target->wave);
     Crash crash;
     if (!launch_run(&launch, &crash, error))
         return false;
@@ -148,6 +196,8 @@ static bool set_symbol(const Code *code, const Step *step, Error **error)
 
 static bool emu_submit(Module *module, const Step *step, Error **error)
 {
+    if (tracer.sheet && (step->kind == STEP_FILL || step->kind == STEP_COPY))
+        shadow_fill(step->to, step->size);
     switch (step->kind) {
     case STEP_LAUNCH:
         return run_kernel(module, step, error);
@@ -158,10 +208,10 @@ static bool emu_submit(Module *module, const Step *step, Error **error)
         memmove((void *)step->to, (void *)step->from, step->size);
         break;
     case STEP_RESET:
-        code_reset_variables(module->code);
+        code_reset_variables(code_of(module));
         break;
     case STEP_SYMBOL:
-        return set_symbol(module->code, step, error);
+        return set_symbol(code_of(module), step, error);
     }
     return true;
 }
@@ -202,4 +252,6 @@ const Backend emu_backend = {
     .finish = emu_finish,
     .start_timer = emu_start_timer,
     .stop_timer = emu_stop_timer,
+    .instrument = emu_instrument,
+    .trace = emu_trace,
 };

@@ -59,12 +59,12 @@ static void read_manifest(Code *code, const char *text, void *const *table)
             .frame = number(entry, "frame"),
         };
     }
-    json_t *sizes = json_object_get(code->manifest, "variables");
-    code->variable_count = (int)json_array_size(sizes);
+    json_t *variables = json_object_get(code->manifest, "variables");
+    code->variable_count = (int)json_array_size(variables);
     code->variables = g_new0(Variable, code->variable_count);
     for (int i = 0; i < code->variable_count; i++) {
         char *address = *table++;
-        int64_t size = json_integer_value(json_array_get(sizes, i));
+        int64_t size = number(json_array_get(variables, i), "size");
         bool zeros = size == 0 || (!address[0] && memcmp(address, address + 1, size - 1) == 0);
         code->variables[i] = (Variable){address, size, zeros ? NULL : g_memdup2(address, size)};
     }

@@ -2,6 +2,7 @@
 
 #include "worker/emu/converge.h"
 #include "worker/emu/heap.h"
+#include "worker/emu/shadow.h"
 
 #include <omp.h>
 #include <setjmp.h>
@@ -91,11 +92,6 @@ bool launch_is_private(const void *pointer)
 {
     return lane_at(pointer) >= 0 ||
            (uintptr_t)pointer - (uintptr_t)__builtin_frame_address(0) < MAX_FRAME;
-}
-
-bool launch_is_replay(void)
-{
-    return core->launch->only >= 0;
 }
 
 static _Noreturn void escape(ErrorKind kind, Place place, Label reason, const void *stack_pointer)
@@ -204,6 +200,8 @@ static void resume(int wave, uint64_t mask)
             lane->next = rest ? &lanes[__builtin_ctzl(rest)].context : &core->scheduler;
         }
     }
+    if (core->launch->traced)
+        tracer_resume_lanes();
     launch_switch(&core->scheduler, &lanes[__builtin_ctzl(mask)].context);
 }
 
@@ -258,6 +256,8 @@ static void run_fibers(void)
         alive = false;
         for (int i = 0; i < waves; i++)
             alive |= core->waves[i].alive != 0;
+        if (alive && core->launch->traced)
+            tracer_pass_barrier(core->threads);
     }
 }
 
@@ -270,10 +270,14 @@ static void run_block(int64_t index)
     block->index[2] = index / block->grid[0] / block->grid[1];
     /* What was never written reads as NaN or -1, whichever block this core ran before. */
     memset(block->shared, 0xff, core->launch->code->dynamic + core->launch->step->shared);
+    if (core->launch->traced)
+        tracer_start_block();
     if (core->kernel->fibers)
         run_fibers();
     else
         core->kernel->run(block);
+    if (core->launch->traced)
+        shadow_end_block();
 }
 
 static void run_core(Grid *grid)
@@ -289,6 +293,8 @@ static void run_core(Grid *grid)
     core->threads = (int)(grid->block.size[0] * grid->block.size[1] * grid->block.size[2]);
     if (core->kernel->fibers)
         prepare_fibers();
+    if (core->launch->traced)
+        shadow_start_launch(core->launch->code, shared, core->launch->step->shared);
     if (sigsetjmp(core->escape, 0) == 0) {
         for (int64_t first; (first = atomic_fetch_add(&grid->next, grid->batch)) < grid->end;)
             for (int64_t index = first; index < first + grid->batch && index < grid->end; index++)
@@ -361,14 +367,14 @@ bool launch_run(const Launch *launch, Crash *crash, Error **error)
     EmuPacket packet = {.shared_size = kernel->shared + step->shared};
     EmuImplicit implicit = {0};
     int64_t blocks = step->grid[0] * step->grid[1] * step->grid[2];
-    int cores = launch->only >= 0 ? 1 : (int)CLAMP(blocks, 1, omp_get_max_threads());
+    int cores = launch->traced ? 1 : (int)CLAMP(blocks, 1, omp_get_max_threads());
     Grid grid = {
         .launch = launch,
-        .block = {.arguments = arguments, .packet = &packet, .implicit = &implicit},
+        .block = {.arguments = arguments,
+.packet = &packet, .implicit = &implicit, .repeats = &tracer.repeats},
         /* A block that waits for the one before it would stall a whole batch. */
         .batch = kernel->meets ? 1 : CLAMP(blocks / cores / 16, 1, 64),
-        .next = MAX(launch->only, 0),
-        .end = launch->only >= 0 ? launch->only + 1 : blocks,
+        .end = blocks,
         .crash = crash,
     };
     for (int axis = 0; axis < 3; axis++) {

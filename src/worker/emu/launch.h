@@ -14,7 +14,7 @@ typedef struct {
     const Code *code;
     const Step *step;
     int wave;
-    int64_t only; /* one block to run again, to find where it crashed; -1 for all */
+    bool traced; /* so on one core, in order */
 } Launch;
 
 /* Why the lowest block that stopped did so. */
@@ -39,4 +39,3 @@ Label launch_coordinates(int64_t index, const int64_t extents[3]);
 _Noreturn void launch_stop(ErrorKind kind, Place place, const char *reason);
 EmuLane *launch_lane(void);
 bool launch_is_private(const void *pointer);
-bool launch_is_replay(void);

@@ -1,6 +1,7 @@
 #include "worker/emu/runtime.h"
 
 #include "worker/emu/launch.h"
+#include "worker/emu/shadow.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -70,8 +71,7 @@ static GArray *print_if(GArray *message, int last)
             format = convert(out, format + 1, message, &next);
         else
             g_string_append_c(out, *format++);
-    if (!launch_is_replay())
-        fwrite(out->str, 1, out->len, stdout);
+    fwrite(out->str, 1, out->len, stdout);
     g_array_unref(message);
     return NULL;
 }
@@ -158,6 +158,10 @@ const RuntimeFunction runtime_functions[] = {
     FUNCTION("hiplens_is_private", launch_is_private),
     FUNCTION("hiplens_nanoseconds", nanoseconds),
     FUNCTION("hiplens_self", launch_lane),
+    FUNCTION("hiplens_trace_access", shadow_access),
+    FUNCTION("hiplens_trace_inactive", tracer_inactive),
+    FUNCTION("hiplens_trace_unset", tracer_unset),
+    FUNCTION("hiplens_trace_wait", tracer_wait),
     FUNCTION("hiplens_unsupported", unsupported),
     {0},
 };

@@ -4,8 +4,10 @@
 #include "emulator/abi.h"
 #include "worker/emu/converge.h"
 #include "worker/emu/frontend.h"
+#include "worker/emu/instrument.h"
 #include "worker/emu/link.h"
 #include "worker/emu/lower.h"
+#include "worker/emu/runtime.h"
 
 #include "emulator-stamp.h"
 
@@ -287,13 +289,15 @@ static void add_exports(Ir *ir, GPtrArray *table, GPtrArray *variables)
         if (!LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global) &&
             ir_space(global) != SPACE_SHARED && !g_ptr_array_find(variables, global, NULL))
             g_ptr_array_add(variables, global);
-    json_t *sizes = json_array();
+    json_t *described = json_array();
     for (guint i = 0; i < variables->len; i++) {
         LLVMValueRef variable = variables->pdata[i];
-        json_array_append_new(sizes, json_integer(ir_size(ir, LLVMGlobalGetValueType(variable))));
+        g_autofree char *name = runtime_plain_name(ir_name(variable));
+        json_int_t size = ir_size(ir, LLVMGlobalGetValueType(variable));
+        json_array_append_new(described, json_pack("{ss sI}", "name", name, "size", size));
         g_ptr_array_add(table, LLVMConstPointerCast(variable, ir->pointer));
     }
-    json_object_set_new(ir->manifest, "variables", sizes);
+    json_object_set_new(ir->manifest, "variables", described);
     EACH_FUNCTION (function, ir)
         make_internal(function);
     export(ir, TRANSLATE_TABLE,
@@ -337,6 +341,8 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     if (!link_library(ir, translation->library, error))
         return false;
     internalise(ir);
+    if (translation->traced)
+        instrument_locals(ir);
     ir_run(ir, INLINE_ALL);
     retarget(ir);
     if (!order_lanes(ir, bodies, error))
@@ -345,6 +351,7 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     ir_run(ir, "function(sroa,early-cse,simplifycfg),globaldce");
 
     g_autoptr(GHashTable) placed = lower_place_shared(ir);
+    instrument_accesses(ir, placed, translation->traced);
     share_memory(ir, bodies, placed);
     ir_run(ir, "always-inline");
     if (!lower_check(ir, error))

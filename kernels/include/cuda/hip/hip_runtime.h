@@ -47,8 +47,20 @@
 #define __shfl_down(...) __shfl_down_sync(__activemask(), __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(__activemask(), __VA_ARGS__)
 #define __ballot(...) ((unsigned long long)__ballot_sync(__activemask(), __VA_ARGS__))
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
-#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+
+// CUDA's standard library has these two names for things of its own, so they are only renamed.
+#define __any __hiplens_any
+#define __all __hiplens_all
+
+static __device__ __forceinline__ int __any(int vote)
+{
+    return __any_sync(__activemask(), vote);
+}
+
+static __device__ __forceinline__ int __all(int vote)
+{
+    return __all_sync(__activemask(), vote);
+}
 
 static __device__ __forceinline__ unsigned __lane_id()
 {

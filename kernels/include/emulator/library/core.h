@@ -46,6 +46,7 @@ extern "C" {
 /* The translator resolves these. */
 DEVICE EmuLane *__hiplens_self() __attribute__((const));
 DEVICE void __hiplens_position(u64 *path);
+DEVICE u32 __hiplens_site(); /* 0 unless the kernel is traced */
 DEVICE void __hiplens_switch(EmuContext *from, EmuContext *to);
 
 /* Ends the launch as a fault, or as unsupported, at the kernel's line. */

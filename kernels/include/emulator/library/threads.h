@@ -55,6 +55,16 @@ SUPPORT("barrier", void, ())
     barrier();
 }
 
+extern "C" DEVICE void hiplens_trace_wait(EmuLane *lane, u32 site);
+
+/* Unlike the bare instruction, this is to be reached by the whole block at one place. */
+REPLACE("_Z13__syncthreadsv", void, ())
+{
+    if (u32 site = __hiplens_site())
+        hiplens_trace_wait(self(), site);
+    barrier();
+}
+
 /* The sum of the votes of the threads that have not returned; their number goes to `voters`. */
 INLINE int poll(int vote, int &voters)
 {
@@ -99,7 +109,6 @@ REPLACE("__ockl_wgred_and_i32", int, (int vote))
 
 // clang-format off
 REPLACE("llvm.amdgcn.s.barrier", void, ()) { barrier(); }
-REPLACE("_Z13__syncthreadsv", void, ()) { barrier(); }
 REPLACE("llvm.amdgcn.wave.barrier", void, ()) { meet(); }
 REPLACE("llvm.amdgcn.s.waitcnt", void, (int)) { meet(); }
 REPLACE("llvm.amdgcn.endpgm", void, ()) { leave(self()); }

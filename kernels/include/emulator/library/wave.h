@@ -26,6 +26,7 @@ struct Fetch {
     u32 value;
     int from; /* a lane, or FIRST_LANE */
     u32 result;
+    bool found;
 };
 
 constexpr int FIRST_LANE = -1;
@@ -34,16 +35,20 @@ OUTLINE void fetch_values(Wave<Fetch> wave)
 {
     wave.each([&](int, Fetch &fetch) {
         int from = fetch.from == FIRST_LANE ? wave.first() : fetch.from;
-        fetch.result = wave.has(from) ? wave[from].value : 0;
+        fetch.found = wave.has(from);
+        fetch.result = fetch.found ? wave[from].value : 0;
     });
 }
+
+extern "C" DEVICE u64 hiplens_trace_inactive(EmuLane *lane, int from, u32 site);
 
 /* The `value` of lane `from`. An inactive lane gives 0, as it does on hardware. */
 INLINE u32 shuffle(u32 value, int from)
 {
     Fetch mine = {value, from};
     collective(mine, fetch_values);
-    return mine.result;
+    u32 site = __hiplens_site();
+    return site && !mine.found ? hiplens_trace_inactive(self(), from, site) : mine.result;
 }
 
 /* `predicate` is numbered as LLVM's integer comparisons are. */

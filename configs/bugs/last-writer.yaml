@@ -1,0 +1,15 @@
+description: Blocks store their parts of a sum where they should add them, so the last to finish wins
+extends: reduce
+params:
+  shape: [64, 1000]
+  type: f32
+  fixed: {value: false, help: Compile the repair in}
+kernel:
+  source: last-writer.hip
+  defines: {FIXED: fixed}
+  steps:
+    - {fill: y, value: 0}
+    - entry: row_sum
+      block: [32]
+      grid: ["ceil(shape[1] / 50)", "ceil(shape[0] / 32)"]
+      args: [x, y, "shape[0]", "shape[1]"]

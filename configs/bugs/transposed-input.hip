@@ -1,0 +1,19 @@
+#include <hip/hip_runtime.h>
+
+// c = a b
+__global__ void sgemm(const float *a, const float *b, float *c, int m, int n, int k)
+{
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+    int col = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row >= m || col >= n)
+        return;
+
+    float sum = 0;
+    for (int i = 0; i < k; i++)
+#if FIXED
+        sum += a[row * k + i] * b[i * n + col];
+#else
+        sum += a[row * k + i] * b[col * k + i]; // BUG
+#endif
+    c[row * n + col] = sum;
+}

@@ -1,0 +1,29 @@
+/* What a traced kernel calls before each access to memory. */
+#pragma once
+
+#include "core.h"
+
+/* Gives the address to use, which is a harmless one in place of one that would crash. */
+extern "C" DEVICE void *hiplens_trace_access(EmuLane *lane, void *address, u64 size, u32 site);
+extern "C" DEVICE u64 hiplens_trace_unset(EmuLane *lane, u64 bits, u32 site);
+
+SUPPORT("access", void *, (void *address, u64 size, u32 site))
+{
+    return hiplens_trace_access(self(), address, size, site);
+}
+
+/* Tiled kernels read each word of shared memory many times over, and a repeat tells nothing new. */
+SUPPORT("read_shared", void *, (void *address, u64 size, u32 site))
+{
+    const EmuRepeats *repeats = self()->block->repeats;
+    u64 stamp = repeats->stamps[EMU_STAMP_INDEX(address, size)] ^ EMU_STAMP_KEY(address, site);
+    if (__builtin_expect(stamp == repeats->across_waves || stamp == repeats->within_wave, true))
+        return address;
+    return hiplens_trace_access(self(), address, size, site);
+}
+
+/* `bits` were loaded from a local variable, which holds `unset` until it is assigned. */
+SUPPORT("read_local", u64, (u64 bits, u64 unset))
+{
+    return bits == unset ? hiplens_trace_unset(self(), bits, __hiplens_site()) : bits;
+}

@@ -1,0 +1,47 @@
+/* Ways in which a kernel may misread its inputs. The reference, run on inputs altered in the same
+ * way, gives that kernel's output. */
+#pragma once
+
+#include "run/session.h"
+
+enum {
+    EVERY_INPUT = -1
+};
+
+typedef enum {
+    ALTER_FILL,     /* indices whose residue is from `from` up to `to` become `fill` */
+    ALTER_REPEAT,   /* an index wraps round at `period` */
+    ALTER_OVERREAD, /* the last element of a row gains the `to` that follow it in memory */
+    ALTER_RESTRIDE, /* memory is read through `layout`, from offset `from` */
+    ALTER_PAIRS,    /* neighbouring elements change places */
+    ALTER_RECODE,   /* codes of `format` are read as `other_format` */
+    ALTER_ROUND,    /* values are rounded, or cut, to `to` bits of fraction */
+    ALTER_REPLACE,  /* the values are those of operand `other` */
+    ALTER_SWAP,     /* and the other way round too */
+} AlterationKind;
+
+typedef struct {
+    AlterationKind kind;
+    int operand;    /* or EVERY_INPUT: all that have an axis of `extent`, or are of `format` */
+    int axis;       /* AXIS_FLAT for the whole tensor */
+    int64_t extent; /* of that axis */
+    int64_t period, from, to;
+    double fill;
+    bool cut;
+    Layout layout;
+    const Format *format, *other_format;
+    int other;
+
+    Label text; /* follows "the reference gives when" */
+    const char *advice;
+} Alteration;
+
+/* Arrays of Alteration, the likeliest first: those that change a format, and the rest. */
+GArray *alterations_of_formats(const Problem *problem);
+GArray *alterations_of_indices(const Session *session, const Operand *output, int wave);
+
+/* The session's values, altered; NULL if there is no memory for them. */
+GArray *alteration_apply(const Alteration *alteration, const Session *session);
+
+/* Whether an element of a tensor shaped like the altered input is at an altered position. */
+bool alteration_touches(const Alteration *alteration, const Layout *packed, int64_t flat);

@@ -1,0 +1,26 @@
+/* Detectors that need the launch, the source or an experiment. diagnosis.c's table lists them. */
+#pragma once
+
+#include "run/explain/inquiry.h"
+
+/* places.c: where the mismatches are, and how that relates to the launch. */
+Clue places_detect_unwritten(Inquiry *inquiry);
+Clue places_detect_spill(Inquiry *inquiry);
+Clue places_detect_region(Inquiry *inquiry);
+Clue places_detect_nothing(Inquiry *inquiry);
+
+/* poison.c: results that depend on more than the inputs. */
+Clue poison_detect_unstable(Inquiry *inquiry);
+Clue poison_detect_stale(Inquiry *inquiry);
+Clue poison_detect_margin(Inquiry *inquiry);
+
+/* range.c: numbers too large for what holds them. The first needs no evidence, so it serves a
+ * fault too. */
+Clue range_detect_index_width(Inquiry *inquiry);
+Clue range_detect_non_finite(Inquiry *inquiry);
+Clue range_detect_cancellation(Inquiry *inquiry);
+
+/* near_miss.c: a wrong reference that gives the same output. */
+Clue near_miss_detect_formats(Inquiry *inquiry);
+Clue near_miss_detect_inputs(Inquiry *inquiry);
+Clue near_miss_detect_params(Inquiry *inquiry);

@@ -1,0 +1,74 @@
+/* What detectors work from, and what they give back. They look at samples of an output, so that
+ * their cost hardly grows with it. */
+#pragma once
+
+#include "verify/comparison.h"
+#include "verify/finding.h"
+
+enum {
+    WRONG_SAMPLES = 1024,
+    RIGHT_SAMPLES = 256,
+};
+
+/* A pattern holds if it fits this share of a sample. */
+#define MOST 0.9
+
+typedef struct {
+    const Comparison *output; /* borrowed */
+    const char *name;
+    Layout shape;    /* packed, so that a stride is a distance in flat order */
+    int64_t written; /* the mismatches that the kernel wrote, which `wrong` is a sample of */
+    Element wrong[WRONG_SAMPLES];
+    int wrong_count;
+    Element right[RIGHT_SAMPLES];
+    int right_count;
+} Evidence;
+
+/* The caller frees it with g_free. */
+Evidence *evidence_new(const Comparison *output);
+
+/* Whether `got` would pass as element `flat` of this answer, or of the reference's if it is NULL. */
+bool evidence_fits(const Evidence *evidence, double got, const Answer *answer, int64_t flat);
+
+/* Whether the wrong sample has finite values that differ. A constant fits too many stories. */
+bool evidence_varies(const Evidence *evidence);
+
+/* "All 130 wrong elements of c", "98% of the 33,410 wrong elements of c": `hits` of the sample. */
+Label evidence_subject(const Evidence *evidence, int hits);
+
+/* One of two verbs, to agree with that subject. */
+const char *evidence_verb(const Evidence *evidence, const char *one, const char *many);
+
+/* How near an explanation comes to a cause. */
+typedef enum {
+    DEPTH_REMARK,     /* does not account for a failure */
+    DEPTH_NONE,       /* says that nothing does */
+    DEPTH_HINT,       /* true of many bugs */
+    DEPTH_PLACE,      /* where the errors are */
+    DEPTH_SHAPE,      /* what they are like */
+    DEPTH_ROUNDING,   /* what would have allowed them */
+    DEPTH_STRUCTURE,  /* a likeness that rounding would not give */
+    DEPTH_CONFINED,   /* a place that leaves most of the output right */
+    DEPTH_NON_FINITE, /* spoils any pattern that there was */
+    DEPTH_OVERRUN, /* a stray write, which may or may not be why values are wrong */
+    DEPTH_MODEL, /* a wrong computation that gives them */
+    DEPTH_MEMORY, /* a stray read without which they are right */
+    DEPTH_EXACT_MODEL, /* one that leaves no other reading */
+    DEPTH_PROOF,       /* seen to happen */
+    DEPTH_TRACE, /* and at which line */
+} Depth;
+
+typedef struct {
+    Finding *finding; /* owned; NULL if the detector found nothing */
+    Depth depth;
+    double share; /* of the output's mismatches that it accounts for */
+    bool located; /* its message says where they are */
+    bool tried; /* and what came of its experiment */
+
+    /* What it means if the finding's experiment passes or fails; or NULL. */
+    const char *if_passes;
+    const char *if_fails;
+} Clue;
+
+/* Takes over a finding that `hits` of the wrong sample bear out, and points it at one of them. */
+Clue evidence_clue(const Evidence *evidence, Finding *finding, Depth depth, int hits);
