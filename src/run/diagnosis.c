@@ -61,7 +61,8 @@ static bool adds_to(const Clue *lead, const Clue *clue)
 {
     FindingKind kind = clue->finding->kind;
     if (kind == FINDING_REGION || kind == FINDING_PERIODIC)
-        return !lead->located;
+        return !lead->located && clue->depth == DEPTH_CONFINED &&
+               lead->finding->kind != FINDING_MISPLACED;
     return kind != FINDING_UNEXPLAINED && lead->share < MOST;
 }
 

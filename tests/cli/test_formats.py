@@ -49,7 +49,8 @@ def boundaries(name):
 def with_neighbours(values, dtype):
     with np.errstate(over="ignore"):
         values = np.clip(values, np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
-        near = [np.nextafter(values, np.finfo(dtype).max * sign) for sign in (-1, 1)]
+        limits = (np.full_like(values, np.finfo(dtype).max * sign) for sign in (-1, 1))
+        near = [np.nextafter(values, edge) for edge in limits]
     return np.concatenate([values, *near])
 
 

@@ -124,7 +124,7 @@ static void change(const Inquiry *inquiry, Finding *finding, int operand, int ax
     const Problem *problem = inquiry->result->problem;
     const Operand *own = &problem->operands[operand];
     int64_t from = measure(own, axis, stride);
-    for (int i = 0; i < 2 * problem->param_count; i++) {
+    for (int i = 0; from != to && i < 2 * problem->param_count; i++) {
         const Param *param = &problem->params[i % problem->param_count];
         const int64_t *number;
         for (int64_t item = 0; (number = neighbour_number(param, item)); item++) {

@@ -60,7 +60,10 @@ static const char *toolchain_stamp(void)
         return stamp.text;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = own_path("");
+    g_autofree char *headers = paths_data("kernels/include/amd");
     list_files(files, folder);
+    list_files(files, headers);
+    g_ptr_array_add(files, paths_data("kernels/include/hiplens/formats/codes.h"));
     g_ptr_array_sort(files, compare_paths);
     g_ptr_array_add(files, NULL);
     g_autofree char *hash = cache_hash_files((const char *const *)files->pdata);
@@ -89,7 +92,7 @@ static GPtrArray *start_hip_command(const char *arch)
     g_ptr_array_add(arguments, g_strdup_printf("--hip-version=%d.%d.%d", HIP_VERSION_MAJOR,
                                                HIP_VERSION_MINOR, HIP_VERSION_PATCH));
     add(arguments, "-std=c++17 -D__HIP_PLATFORM_AMD__ -Wno-pragma-once-outside-header -idirafter");
-    g_ptr_array_add(arguments, own_path("headers"));
+    g_ptr_array_add(arguments, paths_data("kernels/include/amd"));
     return arguments;
 }
 
@@ -140,7 +143,7 @@ static bool configures_headers(const Source *source)
 {
     g_autofree char *text = NULL;
     return g_file_get_contents(source->path, &text, NULL, NULL) &&
-           g_regex_match_simple("(?s)#\\s*(?:define|undef)\\s+(?:NDEBUG|__HIP_\\w+|HIP_ENABLE\\w+|"
+           g_regex_match_simple("(?s)#\\s*(?:define|undef)\\s+(?:NDEBUG|__HIP_\\w+|"
                                 "HIP_TEMPLATE\\w+|_GLIBCXX\\w+)\\b.*#\\s*include\\s*.hip/hip_runtime",
                                 text, G_REGEX_RAW, 0);
 }
@@ -202,6 +205,8 @@ static char *unit_text(const Unit *unit)
 {
     const Source *source = unit->source;
     GString *text = g_string_new(NULL);
+    if (g_str_has_suffix(source->path, ".cu"))
+        g_string_append(text, "#include <cuda_runtime.h>\n");
     g_string_append_printf(text, "#include \"%s\"\n%s\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n",
                            source->path, unit->appendix);
     g_string_append(text, "extern \"C\" __attribute__((device, used)) "

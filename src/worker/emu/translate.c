@@ -179,18 +179,17 @@ static bool find_wanted(Ir *ir, const Translation *translation, GPtrArray *bodie
     json_object_set_new(ir->manifest, "kernels", json_array());
     for (int i = 0; i < LLVMGetNumOperands(list); i++) {
         LLVMValueRef value = ir_base(LLVMGetOperand(list, i));
+        g_autofree char *name = runtime_plain_name(ir_name(value));
         bool entry = i < translation->entry_count;
         kept[i] = entry ? LLVMConstNull(ir->pointer) : LLVMGetOperand(list, i);
         if (entry ? !LLVMIsAFunction(value) ||
                         LLVMGetFunctionCallConv(value) != LLVMAMDGPUKERNELCallConv
                   : !LLVMIsAGlobalVariable(value))
-            return error_set(error, translation->place, "%s",
-                             entry ? "the entry is not a __global__ function"
-                                   : "a symbol is not a __device__ or __constant__ variable");
+            return error_set(error, translation->place, "%s is not a %s", name,
+                             entry ? "__global__ function" : "__device__ or __constant__ variable");
         if (LLVMIsDeclaration(value))
             return error_set(error, translation->place,
-                             "the %s is declared in this source but not defined",
-                             entry ? "entry" : "symbol");
+                             "%s is declared in this source but not defined", name);
         if (!entry)
             LLVMSetGlobalConstant(value, false);
         g_ptr_array_add(entry ? bodies : variables, entry ? add_body(ir, value, i) : value);

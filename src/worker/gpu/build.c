@@ -78,6 +78,8 @@ static char *write_unit(const Unit *unit, char **wanted)
         text,
         "#ifndef HIP_ENABLE_WARP_SYNC_BUILTINS\n#define HIP_ENABLE_WARP_SYNC_BUILTINS\n#endif\n"
         "#include <hip/hip_runtime.h>\n");
+    g_string_append_printf(text, "#if defined(__HIP__) && !defined(__HIPCC_RTC__)\n#include <%s>\n#endif\n",
+                           g_str_has_suffix(source->path, ".cu") ? "cuda_runtime.h" : "hip/wave_sync.h");
     append_defines(text, source, false);
     g_string_append_printf(text, "#include \"%s\"\n%s\n", source->path, unit->appendix);
     append_pointers(text, wanted, g_strv_length((char **)source->entries));
@@ -117,6 +119,8 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
     if (vendor == VENDOR_NVIDIA) {
         g_ptr_array_add(options, g_strdup_printf("-I%s/cuda", shipped));
         translate_flags(options);
+    } else {
+        g_ptr_array_add(options, g_strdup_printf("-idirafter%s/amd", shipped));
     }
     return options;
 }

@@ -1,0 +1,4 @@
+// All that hiplens has of this CUDA header is in another.
+#pragma once
+
+#include "cuda_runtime.h"
