@@ -37,6 +37,9 @@ static bool is_ours(const Scope *scope, const Expression *expression, bool *has_
                !g_ascii_strcasecmp(expression->name, "true") ||
                !g_ascii_strcasecmp(expression->name, "false");
     }
+    if (expression->kind == EXPRESSION_CALL && expression->count == 1 &&
+        expression->parts[0]->kind == EXPRESSION_NAME && format_find(expression->parts[0]->name))
+        return true;
     for (int i = 0; i < expression->count; i++)
         if (is_ours(scope, expression->parts[i], has_names))
             return true;

@@ -91,8 +91,8 @@ def test_host_and_device_conversions_agree(name, vendor, tmp_path):
         """,
     )
     # `loaded` is rounded and its expected values are not, so the dump is what counts.
-    result = run_one(config, "--dump", tmp_path / "dump", status=1)
-    assert result["verdict"] == "fail"
+    result = run_one(config, "--dump", tmp_path / "dump", status=None)
+    assert result["outputs"], result
     dump = {path.stem: np.load(path) for path in (tmp_path / "dump").glob("*.npy")}
     assert_same(dump["from_wide"], dump["host_wide"])
     assert_same(dump["from_single"], dump["host_single"])

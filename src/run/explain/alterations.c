@@ -57,7 +57,7 @@ static void add_omission(const Builder *builder, int64_t period, int64_t from, i
         to = MIN(to, period);
     }
     Alteration omission = {ALTER_FILL, .period = period, .from = from, .to = to, .advice = advice};
-    if (from < 0 || from >= to || to - from == period || is_listed(builder, &omission))
+    if (period < 1 || from < 0 || from >= to || to - from == period || is_listed(builder, &omission))
         return;
     int rank = builder->input->layout.rank;
     const char *name = builder->input->name;

@@ -251,6 +251,13 @@ void neighbour_follow_up(Inquiry *inquiry, const Clue *clue)
     bool passes = verdict == VERDICT_PASS;
     g_autofree char *change = next->device ? g_strdup(next->device) : g_strjoinv(" ", next->settings);
     const char *meaning = passes ? clue->if_passes : clue->if_fails;
+    /* An experiment that changes nothing, and so teaches nothing, is not worth suggesting. */
+    if (!passes && !meaning) {
+        g_clear_pointer(&finding->next.settings, g_strfreev);
+        g_clear_pointer(&finding->next.device, g_free);
+        finding->next.trace = !inquiry->result->traced;
+        return;
+    }
     finding_append(finding, "%s %s it %s%s%s.", next->device ? "On" : "With", change,
                    passes ? "passes" : "fails too", meaning ? ", so " : "", meaning ? meaning : "");
 }

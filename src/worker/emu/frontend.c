@@ -93,6 +93,8 @@ static GPtrArray *start_hip_command(const char *arch)
                                                HIP_VERSION_MINOR, HIP_VERSION_PATCH));
     add(arguments, "-std=c++17 -D__HIP_PLATFORM_AMD__ -Wno-pragma-once-outside-header -idirafter");
     g_ptr_array_add(arguments, paths_data("kernels/include/amd"));
+    add_word(arguments, "-isystem");
+    g_ptr_array_add(arguments, paths_data("kernels/include/amd/cuda"));
     return arguments;
 }
 

@@ -165,6 +165,12 @@ LLVMValueRef ir_coerce(Ir *ir, LLVMValueRef value, LLVMTypeRef type)
         return LLVMBuildPointerCast(ir->builder, value, type, "");
     if (from == LLVMIntegerTypeKind && to == LLVMPointerTypeKind)
         return LLVMBuildIntToPtr(ir->builder, value, type, "");
+    /* A buffer resource is a pointer of 128 bits, which must not reach memory: the host has none. */
+    LLVMTypeRef resource = LLVMInt128TypeInContext(ir->context);
+    if (from == LLVMPointerTypeKind && ir_size(ir, type) == 16)
+        return LLVMBuildBitCast(ir->builder, ir_coerce(ir, value, resource), type, "");
+    if (to == LLVMPointerTypeKind && ir_size(ir, LLVMTypeOf(value)) == 16)
+        return ir_coerce(ir, LLVMBuildBitCast(ir->builder, value, resource, ""), type);
     return coerce_through_memory(ir, value, type);
 }
 

@@ -342,7 +342,7 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     internalise(ir);
     if (translation->traced)
         instrument_locals(ir);
-    ir_run(ir, INLINE_ALL);
+    ir_run(ir, INLINE_ALL ",function(instsimplify)");
     retarget(ir);
     if (!order_lanes(ir, bodies, error))
         return false;

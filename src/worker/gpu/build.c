@@ -121,6 +121,7 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
         translate_flags(options);
     } else {
         g_ptr_array_add(options, g_strdup_printf("-idirafter%s/amd", shipped));
+        g_ptr_array_add(options, g_strdup_printf("-isystem%s/amd/cuda", shipped));
     }
     return options;
 }

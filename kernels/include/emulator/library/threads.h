@@ -129,6 +129,14 @@ REPLACE("llvm.amdgcn.implicitarg.ptr", const void *, ()) { return self()->block-
 REPLACE("llvm.amdgcn.wavefrontsize", u32, ()) { return WAVE; }
 REPLACE("__ockl_lane_u32", u32, ()) { return lane_id(); }
 
+/* HIP's thread_group chooses at run time between these and a block, so they have to link. */
+#define BEYOND_A_BLOCK(name, result) \
+    REPLACE("__ockl_" name, result, ()) { hiplens_unsupported("the emulator has no cooperative groups wider than a block"); }
+BEYOND_A_BLOCK("grid_sync", void) BEYOND_A_BLOCK("grid_is_valid", int)
+BEYOND_A_BLOCK("multi_grid_sync", void) BEYOND_A_BLOCK("multi_grid_is_valid", int)
+BEYOND_A_BLOCK("multi_grid_size", u32) BEYOND_A_BLOCK("multi_grid_thread_rank", u32)
+BEYOND_A_BLOCK("multi_grid_num_grids", u32) BEYOND_A_BLOCK("multi_grid_grid_rank", u32)
+
 REPLACE("llvm.trap", void, ()) { hiplens_fault("the kernel trapped or called abort"); }
 REPLACE("llvm.debugtrap", void, ()) { hiplens_fault("the kernel trapped"); }
 // clang-format on

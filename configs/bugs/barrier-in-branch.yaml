@@ -1,0 +1,15 @@
+description: A barrier is inside a branch that only some threads take
+extends: reduce
+params:
+  shape: [12, 200]
+  type: f32
+  fixed: {value: false, help: Compile the repair in}
+kernel:
+  source: barrier-in-branch.hip
+  entry: row_sum
+  defines: {FIXED: fixed}
+  requires:
+    shape[1] <= 256: a block holds a whole row
+  block: [256]
+  grid: ["shape[0]"]
+  args: [x, y, "shape[1]"]

@@ -1,0 +1,13 @@
+description: A load comes before its bounds test; the result is right until a page ends there
+extends: activation
+params:
+  shape: [40, 100]
+  type: f32
+  fixed: {value: false, help: Compile the repair in}
+kernel:
+  source: early-load.hip
+  entry: relu
+  defines: {FIXED: fixed}
+  block: [256]
+  grid: [ceil(n / 256)]
+  args: [x, y, n]

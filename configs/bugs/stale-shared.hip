@@ -1,0 +1,21 @@
+#include <hip/hip_runtime.h>
+
+// y[row] = the sum of a row of x, of at most 256 columns.
+__global__ void row_sum(const float *x, float *y, int cols)
+{
+    __shared__ float parts[256];
+    int i = threadIdx.x;
+    if (i < cols)
+        parts[i] = x[blockIdx.x * cols + i];
+#if FIXED
+    else
+        parts[i] = 0;
+#endif
+    for (int step = 128; step > 0; step /= 2) {
+        __syncthreads();
+        if (i < step)
+            parts[i] += parts[i + step]; // BUG
+    }
+    if (i == 0)
+        y[blockIdx.x] = parts[0];
+}

@@ -1,0 +1,111 @@
+"""Each kernel in configs/bugs gets its finding, and its repair gets none."""
+
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+from support import ROOT, hiplens, kinds, run, run_one, sets
+
+BUGS = ROOT / "configs/bugs"
+SEEDS = 25 if os.environ.get("HIPLENS_TEST_FULL") else 4
+
+# The verdict, the lead finding, and words that it must hold.
+LEADS = {
+    "batch-offset": ("fail", "near-miss", "only axis 0 index 0 of b"),
+    "clamped-border": ("fail", "region", "rows 0 to 1 and 37 to 38"),
+    "dropped-tail": ("fail", "near-miss", "leaves out columns 64 to 71 of a"),
+    "exp-overflow": ("fail", "non-finite", "x runs from 60 to 100"),
+    "fp8-family": ("fail", "near-miss", "read as f8E4M3FNUZ"),
+    "guarded-out": ("fail", "empty-kernel", "__gfx942__"),
+    "half-sums": ("fail", "precision", "arithmetic in f16"),
+    "half-wave": ("fail", "near-miss", "takes a wave to be 32 lanes"),
+    "index-32": ("fault", "index-width", "a[8, 0], at offset 2,147,483,648"),
+    "input-stride": ("fail", "near-miss", "as if packed"),
+    "last-column": ("fail", "unwritten", "column 256"),
+    "last-writer": ("fail", "unstable race", ""),
+    "loose-tolerance": ("pass", "weak-test", "only zeros"),
+    "missing-eps": ("fail", "near-miss", "eps=0"),
+    "missing-root": ("fail", "scaled", "Each wrong row"),
+    "never-zeroed": ("fail", "stale-output", "right when c starts as zeros"),
+    "no-bounds-test": ("fail", "overrun", "96 elements outside y"),
+    "one-pass-variance": ("fail", "precision", "mean 500"),
+    "output-stride": ("fail", "misplaced", "80 elements apart, and their stride is 96"),
+    "padding-times-zero": ("fail", "non-finite", "in the padding of"),
+    "sample-variance": ("fail", "scaled", "sqrt(1 - 1 / shape[1])"),
+    "scratch-input": ("fail", "input-modified", "its input a"),
+    "swapped-rows": ("fail", "misplaced", "rows 8 to 15 hold 16 to 23"),
+    "tile-patch": ("fail", "periodic", "row % 16 is 8 to 15"),
+    "transposed-input": ("fail", "near-miss", "transpose_rhs=true"),
+    "transposed-tile": ("fail", "misplaced", "each 16 x 16 tile is transposed"),
+    "truncated-bf16": ("pass", "rounding-bias", "towards zero"),
+    "vector-store": ("fail", "region", "With shape=[24, 768] it passes"),
+}
+
+TRACED = {
+    "barrier-in-branch": ("divergent-barrier", "waits at another"),
+    "early-load": ("out-of-bounds", "reads 1 element past the end of x"),
+    "last-writer": ("race", "writes y[0]"),
+    "missing-barrier": ("race", "__shared__"),
+    "no-bounds-test": ("out-of-bounds", "past the end of"),
+    "padding-times-zero": ("out-of-bounds", "stride padding of a, 1 after a[0, 36]"),
+    "returned-lanes": ("inactive-lane", "lane 20"),
+    "small-array": ("out-of-bounds", "4 bytes past the end of __shared__ parts"),
+    "stale-shared": ("uninitialized", "byte 800 of __shared__ parts"),
+    "unset-sum": ("uninitialized", "local variable"),
+}
+
+
+def test_every_bug_is_held_to_a_finding():
+    assert {path.stem for path in BUGS.glob("*.yaml")} == {*LEADS, *TRACED}
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize("name", LEADS)
+def test_the_lead_finding(name):
+    verdict, allowed, says = LEADS[name]
+    result = run_one(f"bugs/{name}", "--device", "emu", status=None)
+    assert result["verdict"] == verdict
+    assert kinds(result)[0] in allowed.split(), result["findings"]
+    assert says in result["findings"][0]["message"]
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize("name", TRACED)
+def test_the_trace_names_the_line(name):
+    kind, says = TRACED[name]
+    finding = run_one(f"bugs/{name}", "--device", "emu", "--trace", status=1)["findings"][0]
+    assert finding["kind"] == kind
+    assert says in finding["message"]
+    places = (finding, finding.get("other", finding))
+    lines = [Path(at["file"]).read_text().splitlines()[at["line"] - 1] for at in places]
+    assert any("BUG" in line for line in lines), lines
+    assert len(finding["block"]) == len(finding["thread"]) == 3
+
+
+@pytest.mark.parametrize("name", sorted({*LEADS, *TRACED}))
+def test_a_repair_gets_no_finding(name, tmp_path):
+    config = tmp_path / "seeds.yaml"
+    config.write_text(f"extends: bugs/{name}\nsweep:\n  seed: range(1, {SEEDS + 1})\n")
+    results = run(config, *sets(fixed="true"))
+    assert [(r["verdict"], kinds(r)) for r in results] == [("pass", [])] * SEEDS
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize("name", TRACED)
+def test_a_repair_traces_clean(name):
+    result = run_one(f"bugs/{name}", "--device", "emu", "--trace", *sets(fixed="true"))
+    assert result["traced"]
+    assert kinds(result) == []
+
+
+@pytest.mark.emu
+def test_the_suggested_experiment_runs_and_passes():
+    finding = run_one("bugs/dropped-tail", "--device", "emu", status=1)["findings"][0]
+    assert "k=64" in finding["next"]
+    assert hiplens(*shlex.split(finding["next"])[1:]).stdout.startswith("PASS")
+
+
+@pytest.mark.emu
+def test_a_missing_barrier_is_traced_unasked():
+    assert kinds(run_one("bugs/missing-barrier", "--device", "emu", status=1))[0] == "race"
