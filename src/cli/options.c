@@ -75,6 +75,13 @@ static bool take_setting(const Option *option, char *text, void *member, Error *
     return true;
 }
 
+static bool take_command(const Option *option, char *text, void *member, Error **error)
+{
+    g_clear_pointer((char ***)member, g_strfreev);
+    return g_shell_parse_argv(text, NULL, member, NULL) ||
+           error_set(error, NOWHERE, "--%s needs a command, with its quotes closed", option->name);
+}
+
 #define AT(member) offsetof(Options, member)
 
 static const Option table[] = {
@@ -91,6 +98,7 @@ static const Option table[] = {
     {"no-timing", NULL, GROUP_TIMING, take_flag, AT(no_timing), "verify only"},
     {"trace", NULL, GROUP_RUN, take_flag, AT(trace), "check every access, on the emulator"},
     {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
+    {"wrap", "COMMAND", GROUP_BATCH, take_command, AT(wrap), "start the worker under a debugger or a profiler"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
     {"shard", "I/N", GROUP_BATCH, take_shard, AT(shard),
      "every Nth case from number I, counting from 0"},
@@ -172,6 +180,7 @@ bool options_parse(Options *options, unsigned groups, int argc, char **argv, Err
 void options_clear(Options *options)
 {
     g_clear_pointer(&options->settings, g_array_unref);
+    g_clear_pointer(&options->wrap, g_strfreev);
 }
 
 void options_print_help(unsigned groups)

@@ -46,6 +46,7 @@ typedef struct {
     const char *junit;
     const char *resume;
     const char *baseline;
+    char **wrap; /* its own */
     Shard shard;
     double max_slowdown;
     double budget;

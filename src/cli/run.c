@@ -84,6 +84,10 @@ static void *run_lane(void *context)
     const Lane *lane = context;
     Sweep *sweep = lane->sweep;
     RunOptions run = options_for_run(sweep->options);
+    /* Under a debugger or a profiler, experiments are only noise and time is the user's own. */
+    run.verdict_only = sweep->options->wrap != NULL;
+    if (sweep->options->wrap && run.timeout <= 0)
+        run.timeout = 1e6;
     for (Case *selected; (selected = take(lane));) {
         g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
         json_auto_t *record = record_from_result(result);
@@ -125,6 +129,7 @@ static void run_sweep(Sweep *sweep)
     g_autofree Lane *lanes = g_new0(Lane, count);
     for (guint i = 0; i < count && !sweep->error; i++) {
         lanes[i] = (Lane){sweep, runner_new(*names[i] ? names[i] : NULL)};
+        runner_wrap(lanes[i].runner, (const char *const *)sweep->options->wrap);
         const DeviceInfo *device = runner_start(lanes[i].runner, &sweep->error);
         if (device)
             lanes[i].device = *device;

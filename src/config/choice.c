@@ -128,6 +128,7 @@ static bool choose(Resolver *resolver, bool named)
 static const char *lone_name(Resolver *resolver, const Node *kernel)
 {
     const Node *entry = node_get(kernel, "entry"), *steps = node_get(kernel, "steps");
+    entry = entry ? entry : node_get(kernel, "launcher");
     for (int i = 0; !entry && i < node_count(steps); i++)
         entry = node_get(steps->items[i], "entry");
     if (!entry)

@@ -113,24 +113,51 @@ static bool list_includes(Scope *scope, const Node *node, GPtrArray *includes)
     return true;
 }
 
+static bool list_types(Scope *scope, const Node *node, GPtrArray *types)
+{
+    if (!list_words(scope, node, types))
+        return false;
+    for (guint i = 0; i < types->len; i++) {
+        const char *type = types->pdata[i];
+        g_autofree char *name = g_strstrip(g_strndup(type, strcspn(type, "*")));
+        if (!g_str_equal(name, strchr(type, '*') ? "void" : "bool") &&
+            !format_parse(name, node->place, scope->evaluation->error))
+            return error_advise(scope->evaluation->error,
+                                "a type is a format, bool, or a pointer such as f32* or void*");
+    }
+    return true;
+}
+
+static const Node *entry_of(const Node *launch)
+{
+    return node_get(launch, node_get(launch, "launcher") ? "launcher" : "entry");
+}
+
 /* The position of the source that is built as `launch` says; -1 on failure. */
 static int find_build(Walk *walk, Scope *scope, const Node *launch)
 {
     Arena *arena = walk->resolver->arena;
     GPtrArray *includes = arena_pointers(arena), *defines = arena_pointers(arena);
-    GPtrArray *flags = arena_pointers(arena);
-    const char *path = evaluate_path(scope, node_get(launch, "source"), G_FILE_TEST_IS_REGULAR);
+    GPtrArray *flags = arena_pointers(arena), *types = arena_pointers(arena);
+    const Node *object = node_get(launch, "object");
+    const char *path =
+        evaluate_path(scope, object ? object : node_get(launch, "source"), G_FILE_TEST_IS_REGULAR);
     if (!path || !list_includes(scope, node_get(launch, "include"), includes) ||
         !list_defines(walk, scope, node_get(launch, "defines"), defines) ||
-        !list_words(scope, node_get(launch, "flags"), flags))
+        !list_words(scope, node_get(launch, "flags"), flags) ||
+        !list_types(scope, node_get(launch, "types"), types))
         return -1;
     Build build = {.source = {.path = path,
                               .includes = finish(includes),
                               .defines = finish(defines),
                               .flags = finish(flags),
-                              .place = node_get(launch, "entry")->place}};
+                              .place = entry_of(launch)->place,
+                              .kind = object ? SOURCE_OBJECT : node_get(launch, "launcher") ? SOURCE_LAUNCHERS : SOURCE_KERNELS,
+                              .types = finish(types)}};
     GString *key = g_string_new(path);
-    const char *const *lists[] = {build.source.includes, build.source.defines, build.source.flags};
+    g_string_append_c(key, (char)('0' + build.source.kind));
+    const char *const *lists[] = {build.source.includes, build.source.defines, build.source.flags,
+                                  build.source.types};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const char *const *word = lists[i]; *word; word++)
             g_string_append_printf(key, "\n%zu%s", i, *word);
@@ -146,12 +173,16 @@ static int find_build(Walk *walk, Scope *scope, const Node *launch)
 
 static bool require_keys(Walk *walk, const Node *step, const Node *launch)
 {
-    static const char *const examples[][2] = {{"source", "my.hip"},
-                                              {"entry", "my_kernel"},
-                                              {"block", "[256]"},
-                                              {"grid", "[ceil(n / 256)]"}};
+    /* A key, an example, and a key that makes it needless. */
+    static const char *const examples[][3] = {{"source", "my.hip", "object"},
+                                              {"entry", "my_kernel", "launcher"},
+                                              {"block", "[256]", "launcher"},
+                                              {"grid", "[ceil(n / 256)]", "launcher"},
+                                              {"types", "[f32*, i32]", "source"}};
+    if (node_get(launch, "object") && node_get(launch, "launcher"))
+        return node_fail(step, walk->error, "a launcher needs a source, not an object");
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
-        if (node_get(launch, examples[i][0]))
+        if (node_get(launch, examples[i][0]) || node_get(launch, examples[i][2]))
             continue;
         error_set(walk->error, NOWHERE, "this launch has no '%s'", examples[i][0]);
         error_advise(walk->error, "add it, as in %s: %s", examples[i][0], examples[i][1]);
@@ -171,7 +202,7 @@ static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *l
     if (!require_keys(walk, step, launch))
         return false;
     int axes;
-    const char *entry = evaluate_template(scope, node_get(launch, "entry"), SPELL_CODE);
+    const char *entry = evaluate_template(scope, entry_of(launch), SPELL_CODE);
     if (!entry || (action.source = find_build(walk, scope, launch)) < 0 ||
         !evaluate_integers(scope, node_get(launch, "block"), 1, 3, action.block, &axes) ||
         !evaluate_integers(scope, node_get(launch, "grid"), 0, 3, action.grid, &axes) ||
@@ -211,7 +242,7 @@ static bool add_fill(Walk *walk, Scope *scope, const Node *step)
 /* A step inherits the launch keys of what holds it. */
 static const Node *inherit(Arena *arena, const Node *outer, const Node *step)
 {
-    static const char *const keys[] = {"source", "entry", "include", "defines", "flags",
+    static const char *const keys[] = {"source", "entry", "launcher", "object", "types", "include", "defines", "flags",
                                        "block",  "grid",  "shared",  "args"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const Node *own = node_get(step, keys[i]);

@@ -53,6 +53,9 @@ static const Key keys[] = {
 
     {"source", IN_LAUNCH, {FORM_PATH}, "the HIP file"},
     {"entry", IN_LAUNCH, {FORM_TEMPLATE}, "the kernel, as C++ names it"},
+    {"launcher", IN_LAUNCH, {FORM_TEMPLATE}, "a host function to call, in place of an entry"},
+    {"object", IN_LAUNCH, {FORM_PATH}, "a prebuilt code object, in place of a source"},
+    {"types", IN_LAUNCH, {FORM_WORDS}, "the parameters of an object's entry"},
     {"include", IN_LAUNCH, {FORM_PATHS}, "folders to search for headers"},
     {"defines", IN_LAUNCH, {FORM_VALUE, 0, NAMES_IDENTIFIERS}, "macros for the compiler"},
     {"flags", IN_LAUNCH, {FORM_WORDS}, "other compiler options"},
@@ -126,7 +129,7 @@ bool schema_starts_afresh(const Node *node, Form form)
 {
     return !form.names && form.kind == FORM_MAPPING && (form.section & IN_PROCEDURE) &&
            node_is_map(node) && !node->dotted &&
-           (node_get(node, "source") || node_is_list(node_get(node, "steps")) ||
+           (node_get(node, "source") || node_get(node, "object") || node_is_list(node_get(node, "steps")) ||
             node_get(node, "command"));
 }
 

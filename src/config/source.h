@@ -4,6 +4,12 @@
 
 #include "base/error.h"
 
+typedef enum {
+    SOURCE_KERNELS,
+    SOURCE_LAUNCHERS, /* the entries are host functions, whose last parameter is a stream */
+    SOURCE_OBJECT,    /* the file is a code object, and the entries are symbols in it */
+} SourceKind;
+
 typedef struct {
     const char *path;            /* absolute */
     const char *const *entries;  /* kernels, as C++ names them: ns::sgemm<16> */
@@ -12,4 +18,6 @@ typedef struct {
     const char *const *defines;  /* NAME=VALUE */
     const char *const *flags;
     Place place; /* of the entry in the config, for an error that has no better one */
+    SourceKind kind;
+    const char *const *types; /* of an object's parameters: f32 *, void *, i32, bool */
 } Source;

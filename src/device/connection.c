@@ -23,6 +23,7 @@ struct Connection {
     int socket;
     int output;
     int cancelled; /* an eventfd, readable from cancel to resume */
+    char **wrapper; /* or NULL */
     GString *log;
     int64_t dropped;  /* bytes cut from the log, after its head */
     char *last_words; /* the last line printed during this call */
@@ -44,7 +45,13 @@ void connection_free(Connection *connection)
     close(connection->cancelled);
     g_string_free(connection->log, TRUE);
     g_free(connection->last_words);
+    g_strfreev(connection->wrapper);
     g_free(connection);
+}
+
+void connection_wrap(Connection *connection, const char *const *command)
+{
+    connection->wrapper = g_strdupv((char **)command);
 }
 
 static bool readable(int descriptor)
@@ -125,15 +132,27 @@ bool connection_running(Connection *connection)
 static bool spawn(Connection *connection, int socket, int output, Error **error)
 {
     g_autofree char *path = paths_helper("hiplens-worker");
-    const char *arguments[] = {path, NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **word = connection->wrapper; word && *word; word++)
+        g_strv_builder_add(builder, *word);
+    g_strv_builder_add(builder, path);
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD;
+    if (connection->wrapper) {
+        g_strv_builder_add(builder, WIRE_WRAPPED);
+        flags |= G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN;
+    }
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    /* A wrapper prints on standard error. It holds the pipe all the same, to keep it from closing. */
+    int printed = connection->wrapper ? STDERR_FILENO : output;
     g_autoptr(GError) failure = NULL;
-    if (g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
-                                         NULL, -1, output, output, &socket, &(int){WIRE_SOCKET}, 1,
-                                         &connection->process, NULL, NULL, NULL, &failure))
+    if (g_spawn_async_with_pipes_and_fds(
+            NULL, (const char *const *)arguments, NULL, flags, NULL, NULL, -1, printed, printed,
+            (int[]){socket, output}, (int[]){WIRE_SOCKET, WIRE_SOCKET + 1}, 2, &connection->process,
+            NULL, NULL, NULL, &failure))
         return true;
     connection->process = 0;
     error_set(error, NOWHERE, "cannot start the worker: %s", failure->message);
-    return error_advise(error, "build or install hiplens again");
+    return error_advise(error, connection->wrapper ? "check the command given to --wrap" : "build or install hiplens again");
 }
 
 bool connection_start(Connection *connection, Error **error)
@@ -201,6 +220,9 @@ static gint64 deadline_after(double seconds)
 
 static json_t *await_answer(Connection *connection, Call call, Error **error)
 {
+    /* Somebody may be sitting in a debugger. */
+    if (connection->wrapper && !call.kernels)
+        call.timeout = 1e6;
     gint64 deadline = deadline_after(call.timeout);
     bool cancelled = false;
     struct pollfd waits[] = {{.fd = connection->socket, .events = POLLIN},
@@ -226,6 +248,8 @@ static json_t *await_answer(Connection *connection, Call call, Error **error)
             connection_tell(connection, json_pack("{ss}", "call", "interrupt"));
         }
     }
+    if (connection->wrapper)
+        kill(connection->process, SIGTERM);
     hang_up(connection, call.quiet);
     if (cancelled)
         return refuse_cancelled(error);

@@ -19,6 +19,9 @@ Connection *connection_new(void);
 void connection_free(Connection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_free)
 
+/* See device_wrap. */
+void connection_wrap(Connection *connection, const char *const *command);
+
 bool connection_running(Connection *connection);
 
 /* Does nothing if the worker is running. */

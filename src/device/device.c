@@ -78,6 +78,11 @@ void device_free(Device *device)
     g_free(device);
 }
 
+void device_wrap(Device *device, const char *const *command)
+{
+    connection_wrap(device->connection, command);
+}
+
 const DeviceInfo *device_start(Device *device, Error **error)
 {
     if (connection_running(device->connection) && device->open)

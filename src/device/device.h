@@ -37,6 +37,9 @@ Device *device_new(const char *name);
 void device_free(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_free)
 
+/* Before the first start: has this command start the worker, on the user's terminal. */
+void device_wrap(Device *device, const char *const *command);
+
 /* Starts the worker unless it is running. The other calls need it running. */
 const DeviceInfo *device_start(Device *device, Error **error);
 

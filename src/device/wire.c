@@ -166,7 +166,7 @@ DeviceInfo wire_info(const json_t *packed)
 
 json_t *wire_pack_source(const Source *source)
 {
-    return json_pack("{so so so so so so}", "path", wire_pack_text(source->path), "entries",
+    return json_pack("{si so so so so so so so}", "kind", source->kind, "types", wire_pack_texts(source->types), "path", wire_pack_text(source->path), "entries",
                      wire_pack_texts(source->entries), "symbols", wire_pack_texts(source->symbols),
                      "includes", wire_pack_texts(source->includes), "defines",
                      wire_pack_texts(source->defines), "flags", wire_pack_texts(source->flags));
@@ -186,7 +186,9 @@ Source *wire_source(const json_t *packed, const json_t *place)
                        .includes = unpack_list(packed, "includes"),
                        .defines = unpack_list(packed, "defines"),
                        .flags = unpack_list(packed, "flags"),
-                       .place = wire_place(place)};
+                       .place = wire_place(place),
+.kind = (SourceKind)wire_integer(packed, "kind"),
+.types = unpack_list(packed, "types")};
     return source;
 }
 
@@ -198,6 +200,7 @@ void wire_source_free(Source *source)
     g_strfreev((char **)source->includes);
     g_strfreev((char **)source->defines);
     g_strfreev((char **)source->flags);
+    g_strfreev((char **)source->types);
     g_free(source);
 }
 

@@ -13,6 +13,9 @@ enum {
     WIRE_SOCKET = 3, /* the worker's end */
 };
 
+/* The worker's one argument when a debugger or a profiler has started it. */
+#define WIRE_WRAPPED "--wrapped"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* `descriptor` is -1 for none. Both fail when the other side has gone. */

@@ -107,6 +107,14 @@ static double number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+static void append_rate(GString *text, double rate, double ceiling, const char *unit)
+{
+    if (rate > 0)
+        g_string_append_printf(text, ", %s", text_rate(rate, unit).text);
+    if (rate > 0 && ceiling > 0)
+        g_string_append_printf(text, " (%.0f%% of ceiling)", 100 * rate / ceiling);
+}
+
 static void append_timing(GString *text, const json_t *timing)
 {
     g_string_append_printf(text, "  %s", text_duration(number(timing, "median_us")).text);
@@ -114,12 +122,17 @@ static void append_timing(GString *text, const json_t *timing)
         g_string_append(text, " (CPU time)");
         return;
     }
-    g_string_append_printf(text, " +/-%.1f%% (%.0f samples)", 50 * number(timing, "spread"),
+    g_string_append_printf(text, " +/-%.1f%%\n  %.0f samples", 50 * number(timing, "spread"),
                            number(timing, "samples"));
-    if (number(timing, "flops_per_second") > 0)
-        g_string_append_printf(text, "  %s",
-                               text_rate(number(timing, "flops_per_second"), "FLOP").text);
-    g_string_append_printf(text, "  %s", text_rate(number(timing, "bytes_per_second"), "B").text);
+    if (number(timing, "cold_us") > 0)
+        g_string_append_printf(text, ", cold %s", text_duration(number(timing, "cold_us")).text);
+    if (number(timing, "median_us") < 10 * number(timing, "floor_us"))
+        g_string_append_printf(text, ", empty launch %s",
+                               text_duration(number(timing, "floor_us")).text);
+    append_rate(text, number(timing, "flops_per_second"), number(timing, "flops_ceiling"), "FLOP");
+    append_rate(text, number(timing, "bytes_per_second"), number(timing, "bytes_ceiling"), "B");
+    if (json_is_true(json_object_get(timing, "above_ceiling")))
+        g_string_append(text, "\n  " TIMING_ABOVE_CEILING);
 }
 
 static void append_headline(GString *text, const json_t *record)

@@ -123,6 +123,19 @@ static json_t *timing_record(const Result *result)
     if (seconds > 0)
         json_object_set_new(record, "bytes_per_second",
                             json_real(result->problem->bytes / seconds));
+    const struct {
+        const char *key;
+        double value;
+    } limits[] = {{"cold_us", timing->cold},
+                  {"floor_us", timing->floor},
+                  {"flops_ceiling", timing->most_flops},
+                  {"bytes_ceiling", timing->most_bytes}};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (limits[i].value > 0)
+            json_object_set_new(record, limits[i].key, json_real(limits[i].value));
+    if (timing_exceeds(result->problem->flops / seconds, timing->most_flops) ||
+        timing_exceeds(result->problem->bytes / seconds, timing->most_bytes))
+        json_object_set_new(record, "above_ceiling", json_true());
     return record;
 }
 
@@ -218,6 +231,10 @@ json_t *record_from_result(const Result *result)
         json_object_set_new(record, "traced", json_true());
     add_origin(record, result);
     json_object_set_new(record, "seconds", json_real(result->seconds));
+    json_t *stages = json_object();
+    for (const Stage *stage = result->stages; stage->name; stage++)
+        json_object_set_new(stages, stage->name, json_real(stage->seconds));
+    json_object_set_new(record, "stages", stages);
     g_autofree char *details = prose_details(result);
     add_text(record, "details", details);
     add_text(record, "log", result->log);

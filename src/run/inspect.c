@@ -45,6 +45,11 @@ Inspected *inspect_case(Device *device, Case *selected, const char *arch, Error 
         error_set_kind(error, ERROR_UNSUPPORTED, unsupported->place, "%s", unsupported->message);
         return NULL;
     }
+    if (problem->kernel.source_count && problem->kernel.sources[0].kind != SOURCE_KERNELS) {
+        error_set_kind(error, ERROR_UNSUPPORTED, problem->kernel.place,
+                       "only an entry in a source can be inspected, not a launcher or an object");
+        return NULL;
+    }
     for (int i = 0; i < problem->kernel.source_count; i++)
         if (!device_inspect(device, &problem->kernel.sources[i], lower, inspected->inspections,
                             error))

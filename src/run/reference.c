@@ -22,14 +22,18 @@ Reference *reference_new(Device *device, const Problem *problem, double timeout,
         error_prefix(error, "in the reference: ");
         return NULL;
     }
-    Reference *reference = g_new(Reference, 1);
+    g_autoptr(Reference) reference = g_new(Reference, 1);
     *reference = (Reference){device, problem, plan, timeout};
-    return reference;
+    if (!problem->baseline || (reference->stand_in = stand_in_new(device, problem, files, error)))
+        return g_steal_pointer(&reference);
+    error_prefix(error, "in the baseline: ");
+    return NULL;
 }
 
 void reference_free(Reference *reference)
 {
     plan_free(reference->plan);
+    g_clear_pointer(&reference->stand_in, stand_in_free);
     g_free(reference);
 }
 
@@ -119,7 +123,9 @@ static bool compute(const Reference *reference, const GArray *values, GArray *an
 {
     const Problem *problem = reference->problem;
     bool done = true;
-    if (problem->reference.command)
+    if (reference->stand_in)
+        done = stand_in_answer(reference->stand_in, values, answers, error);
+    else if (problem->reference.command)
         done = external_run(reference, values, answers, error);
     else if (problem->reference.source_count)
         done = launch(reference, values, answers, error);
@@ -127,7 +133,7 @@ static bool compute(const Reference *reference, const GArray *values, GArray *an
         if (error && *error && (*error)->kind == ERROR_FAULT)
             (*error)->kind = ERROR_INVALID;
         error_locate(error, problem->reference.place);
-        return error_prefix(error, "in the reference: ");
+        return error_prefix(error, "in the %s: ", problem->baseline ? "baseline" : "reference");
     }
     for (int i = 0; i < problem->operand_count; i++) {
         const Operand *operand = &problem->operands[i];
@@ -148,7 +154,7 @@ static char *key_of(const Reference *reference, const GArray *values)
 {
     const Problem *problem = reference->problem;
     g_autoptr(GString) key = g_string_new(NULL);
-    plan_describe(reference->plan, key);
+    plan_describe(reference->stand_in ? reference->stand_in->trial->plan : reference->plan, key);
     external_describe(problem, key);
     for (int i = 0; i < problem->operand_count; i++) {
         const Operand *operand = &problem->operands[i];

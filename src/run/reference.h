@@ -1,7 +1,7 @@
-/* The right answers: from a reference kernel, a command or stored files. */
+/* The right answers: from a reference kernel, a command, another kernel or stored files. */
 #pragma once
 
-#include "run/plan.h"
+#include "run/stand_in.h"
 #include "verify/comparison.h"
 
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     const Problem *problem;
     Plan *plan;
     double timeout; /* for a command */
+    StandIn *stand_in; /* or NULL */
 } Reference;
 
 /* Compiles it, and adds the files that it depends on to `files`, which may be NULL. */

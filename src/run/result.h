@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "run/timing.h"
 #include "run/trace.h"
 #include "verify/comparison.h"
 #include "verify/finding.h"
@@ -17,10 +18,9 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-    GArray *samples; /* doubles in microseconds, sorted; NULL if the case was not timed */
-    double median;
-    double spread; /* the interquartile range over the median */
-} Timing;
+    const char *name; /* static */
+    double seconds;
+} Stage;
 
 typedef struct {
     Case *origin;
@@ -36,6 +36,7 @@ typedef struct {
     GPtrArray *findings; /* the one that explains most is first */
     Timing timing;
     double seconds; /* that the whole run took */
+    Stage stages[12]; /* and its parts so far, up to one with no name */
     bool traced;
     Trace *trace; /* NULL unless a traced kernel ran to its end */
     int repeat;

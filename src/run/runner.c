@@ -22,6 +22,11 @@ Runner *runner_new(const char *device)
     return runner;
 }
 
+void runner_wrap(Runner *runner, const char *const *command)
+{
+    device_wrap(runner->device, command);
+}
+
 void runner_free(Runner *runner)
 {
     if (!runner)
@@ -100,34 +105,6 @@ static bool resolve(Runner *runner, Result *result, Error **error)
     return !*error;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static double quantile(const GArray *sorted, double share)
-{
-    const double *samples = (const double *)sorted->data;
-    double position = share * (sorted->len - 1);
-    guint below = (guint)position;
-    guint above = MIN(below + 1, sorted->len - 1);
-    return samples[below] + (position - below) * (samples[above] - samples[below]);
-}
-
-static bool measure(Session *session, Result *result, Error **error)
-{
-    session_announce(session, "timing");
-    GArray *samples = trial_time(session->trial, result->verdict == VERDICT_PASS, error);
-    if (!samples)
-        return error_prefix(error, "while timing: ");
-    g_array_sort(samples, compare_doubles);
-    double median = quantile(samples, 0.5);
-    double range = quantile(samples, 0.75) - quantile(samples, 0.25);
-    result->timing = (Timing){samples, median, median > 0 ? range / median : 0};
-    return true;
-}
-
 static void show_progress(const Result *result, const RunOptions *options)
 {
     if (!options->on_result)
@@ -136,12 +113,29 @@ static void show_progress(const Result *result, const RunOptions *options)
     options->on_result(copy, options->context);
 }
 
+static bool measure(Session *session, Result *result, Error **error)
+{
+    bool passed = result->verdict == VERDICT_PASS;
+    session_announce(session, "timing");
+    if (!timing_sample(session->trial, passed, &result->timing, error))
+        return error_prefix(error, "while timing: ");
+    show_progress(result, session->options);
+    if (result->device.emulated || session->options->verdict_only)
+        return true;
+    timing_add_limits(session->trial, &result->device, passed, &result->timing);
+    /* The compiler's notes on hiplens's own kernels are not the user's concern. */
+    g_free(device_take_log(session->device));
+    show_progress(result, session->options);
+    return true;
+}
+
 static bool run_stages(Runner *runner, Result *result, const RunOptions *options, Error **error)
 {
     if (!resolve(runner, result, error))
         return false;
     device_set_timeout(runner->device, options->timeout);
     g_auto(Session) session = {runner->device, runner->store, options, result->problem};
+    session.stages = result->stages;
     if (!session_verify(&session, result, error) || !repeat_run(&session, result, error)) {
         if ((*error)->kind != ERROR_FAULT)
             return false;
@@ -149,15 +143,14 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
     }
     show_progress(result, options);
     /* Timing comes first, because an experiment may cost the worker its life. */
-    if (options->timing && result->verdict != VERDICT_FAULT) {
-        if (!measure(&session, result, error))
-            return false;
-        show_progress(result, options);
-    }
+    if (options->timing && result->verdict != VERDICT_FAULT && !measure(&session, result, error))
+        return false;
     if (options->verdict_only)
         return true;
     session_announce(&session, "explaining");
-    if (diagnosis_run(&session, result))
+    bool explained = diagnosis_run(&session, result);
+    session_announce(&session, NULL);
+    if (explained)
         return true;
     g_clear_pointer(error, error_free);
     return error_set_kind(error, ERROR_CANCELLED, NOWHERE, "cancelled");

@@ -31,6 +31,9 @@ Runner *runner_new(const char *device);
 void runner_free(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 
+/* See device_wrap. */
+void runner_wrap(Runner *runner, const char *const *command);
+
 /* Starts the device unless it is running, and describes it. */
 const DeviceInfo *runner_start(Runner *runner, Error **error);
 

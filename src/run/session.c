@@ -13,9 +13,19 @@ void session_clear(Session *session)
     g_clear_pointer(&session->launches[POISON_SECOND], g_array_unref);
 }
 
-void session_announce(const Session *session, const char *stage)
+void session_announce(Session *session, const char *stage)
 {
-    if (session->options->on_stage)
+    gint64 now = g_get_monotonic_time();
+    Stage *slot = session->stages;
+    if (session->stage)
+        session->stage->seconds += (double)(now - session->stage_started) / G_USEC_PER_SEC;
+    while (slot && slot->name && g_strcmp0(slot->name, stage) != 0)
+        slot++;
+    if (slot)
+        slot->name = stage;
+    session->stage = slot;
+    session->stage_started = now;
+    if (stage && session->options->on_stage)
         session->options->on_stage(stage, session->options->context);
 }
 

@@ -16,6 +16,9 @@ typedef struct {
     GArray *values;      /* of Values */
     GArray *answers;     /* of Answer */
     GArray *launches[2]; /* of Outcome, under each Poison */
+    Stage *stages; /* where their times go, or NULL */
+    Stage *stage;
+    gint64 stage_started;
 } Session;
 
 void session_clear(Session *session);
@@ -25,8 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
  * far as a verdict of pass or fail; stray writes become findings. */
 bool session_verify(Session *session, Result *result, Error **error);
 
-/* Tells the caller's on_stage. */
-void session_announce(const Session *session, const char *stage);
+/* Ends one stage and starts this one, unless it is NULL; tells the caller's on_stage. */
+void session_announce(Session *session, const char *stage);
 
 /* The output's comparison for one launch, with no element marked unwritten. */
 Comparison *session_compare(const Session *session, const GArray *launch, int operand);

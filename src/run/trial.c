@@ -153,7 +153,7 @@ bool trial_same(const Trial *trial, int operand, const GArray *first, const GArr
                          trial_outcome(second, operand)->storage);
 }
 
-GArray *trial_time(Trial *trial, bool passed, Error **error)
+GArray *trial_time(Trial *trial, bool passed, const Step *before, Error **error)
 {
     g_autoptr(GPtrArray) spares = resident_array_new();
     g_autoptr(GArray) restore = g_array_new(FALSE, FALSE, sizeof(Step));
@@ -171,5 +171,6 @@ GArray *trial_time(Trial *trial, bool passed, Error **error)
                   : !resident_add_fill(resident, poison, restore, spares, error))
             return NULL;
     }
+    g_array_append_vals(restore, before, before != NULL);
     return device_time(trial->device, plan_steps(restore), plan_steps(trial->plan->steps), error);
 }

@@ -45,5 +45,6 @@ uint64_t trial_poison_code(const Trial *trial, int operand, Poison poison);
 /* Whether an output has the same bytes after two launches. */
 bool trial_same(const Trial *trial, int operand, const GArray *first, const GArray *second);
 
-/* Timing samples. Only a kernel that `passed` is trusted not to read its poisoned outputs. */
-GArray *trial_time(Trial *trial, bool passed, Error **error);
+/* Timing samples. Only a kernel that `passed` is trusted not to read its poisoned outputs.
+ * `before`, if not NULL, is the last step before each sample. */
+GArray *trial_time(Trial *trial, bool passed, const Step *before, Error **error);

@@ -42,6 +42,18 @@ static void draw_histogram(const GArray *samples, double median, Rect area)
     }
 }
 
+/* Returns whether it is above the ceiling. */
+static bool draw_rate(Rect *area, const char *name, Style style, double rate, double ceiling,
+                      const char *unit)
+{
+    Pen pen = figure(area, name, style, text_rate(rate, unit).text);
+    bool above = timing_exceeds(rate, ceiling);
+    if (ceiling > 0)
+        pen_print(&pen, above ? STYLE_WARNING : STYLE_FAINT, "%.0f%% of %s", 100 * rate / ceiling,
+                  text_rate(ceiling, unit).text);
+    return above;
+}
+
 static void draw_figures(const Result *result, Style style, Rect *area)
 {
     const Timing *timing = &result->timing;
@@ -60,14 +72,21 @@ static void draw_figures(const Result *result, Style style, Rect *area)
     pen = figure(area, "samples", STYLE_PLAIN, text_count(timing->samples->len).text);
     pen_print(&pen, STYLE_FAINT, "%s to %s", text_duration(times[0]).text,
               text_duration(times[timing->samples->len - 1]).text);
-    if (problem->flops > 0)
-        figure(area, "arithmetic", style,
-               text_rate(problem->flops / timing->median * 1e6, "FLOP").text);
-    pen = figure(area, "memory", style, text_rate(problem->bytes / timing->median * 1e6, "B").text);
-    pen_print(&pen, STYLE_FAINT, "for %s", text_bytes(problem->bytes).text);
+    if (timing->cold > 0) {
+        pen = figure(area, "cold", STYLE_PLAIN, text_duration(timing->cold).text);
+        pen_text(&pen, STYLE_FAINT, "with the caches emptied");
+        pen = figure(area, "floor", STYLE_PLAIN, text_duration(timing->floor).text);
+        pen_text(&pen, STYLE_FAINT, "for an empty kernel");
+    }
+    double often = 1e6 / timing->median;
+    bool above = problem->flops > 0 && draw_rate(area, "arithmetic", style, problem->flops * often,
+                                                 timing->most_flops, "FLOP");
+    above |= draw_rate(area, "memory", style, problem->bytes * often, timing->most_bytes, "B");
     pen = figure(area, "device", STYLE_PLAIN, result->device.name);
     pen_text(&pen, STYLE_FAINT, result->device.model);
     figure(area, "kernel", STYLE_PLAIN, result_kernel(result));
+    if (above)
+        draw_paragraph(area, STYLE_WARNING, TIMING_ABOVE_CEILING);
 }
 
 static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)

@@ -13,6 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static char *own_scratch;
+
 static int remove_one(const char *path, const struct stat *status G_GNUC_UNUSED,
                       int type G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
 {
@@ -90,4 +92,16 @@ void keeper_start(int socket)
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
     if (scratch)
         setenv("TMPDIR", scratch, 1);
+}
+
+static void remove_own_scratch(void)
+{
+    nftw(own_scratch, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void keeper_do_without(void)
+{
+    own_scratch = make_scratch();
+    if (own_scratch && setenv("TMPDIR", own_scratch, 1) == 0)
+        atexit(remove_own_scratch);
 }

@@ -302,7 +302,7 @@ static void serve(const json_t *request, int descriptor)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     struct stat status;
     if (fstat(WIRE_SOCKET, &status) != 0 || !S_ISSOCK(status.st_mode)) {
@@ -310,7 +310,11 @@ int main(void)
         return 2;
     }
     fcntl(WIRE_SOCKET, F_SETFD, FD_CLOEXEC);
-    keeper_start(WIRE_SOCKET);
+    bool wrapped = argc > 1 && g_str_equal(argv[1], WIRE_WRAPPED);
+    if (wrapped)
+        keeper_do_without();
+    else
+        keeper_start(WIRE_SOCKET);
     /* Lines printed before a crash or a hang are the ones most wanted. */
     setvbuf(stdout, NULL, _IOLBF, 0);
     /* A limit on file sizes costs a cache entry, not the worker. */
@@ -318,6 +322,9 @@ int main(void)
     for (;;) {
         int descriptor = -1;
         g_autoptr(json_t) request = wire_receive(WIRE_SOCKET, &descriptor);
+        /* A profiler writes its report as the process ends in order. */
+        if (!request && wrapped)
+            return 0;
         if (!request)
             _exit(0);
         serve(request, descriptor);

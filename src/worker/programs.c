@@ -36,9 +36,70 @@ static const Program *find_current(const json_t *source)
     return NULL;
 }
 
+static Parameter declared_parameter(const char *type, int offset)
+{
+    g_autofree char *name = g_strstrip(g_strndup(type, strcspn(type, "*")));
+    Slot slot = {SLOT_NUMBER, .format = format_find(name)};
+    slot.kind = strchr(type, '*') ? SLOT_POINTER : slot.format ? SLOT_NUMBER : SLOT_BOOLEAN;
+    int size = slot.kind == SLOT_POINTER ? 8 : slot.format ? (int)format_bytes(slot.format, 1) : 1;
+    return (Parameter){g_strdup(type), (offset + size - 1) / size * size, size, false,
+                       g_memdup2(&slot, sizeof slot), 1};
+}
+
+/* A code object does not say what its kernels take, so the config does. */
+static void declare_signatures(const Source *source, Program *program)
+{
+    program->signature_count = (int)g_strv_length((char **)source->entries);
+    program->signatures = g_new0(Signature, program->signature_count);
+    for (int entry = 0; entry < program->signature_count; entry++) {
+        Signature *signature = &program->signatures[entry];
+        signature->parameter_count = (int)g_strv_length((char **)source->types);
+        signature->parameters = g_new(Parameter, signature->parameter_count);
+        for (int i = 0; i < signature->parameter_count; i++) {
+            signature->parameters[i] = declared_parameter(source->types[i], signature->size);
+            signature->size = signature->parameters[i].offset + signature->parameters[i].size;
+        }
+    }
+}
+
+/* A launcher's stream is not among the config's args. */
+static bool drop_streams(const Source *source, Program *program, Error **error)
+{
+    for (int i = 0; i < program->signature_count; i++) {
+        Signature *signature = &program->signatures[i];
+        int last = signature->parameter_count - 1;
+        if (last < 0 || !g_regex_match_simple("ihipStream_t|CUstream_st",
+                                              signature->parameters[last].type, 0, 0)) {
+            error_set(error, source->place, "%s does not end with a stream", source->entries[i]);
+            return error_advise(error, "make its last parameter a hipStream_t, and launch on that");
+        }
+        g_free(signature->parameters[last].type);
+        g_free(signature->parameters[last].slots);
+        signature->parameter_count = last;
+    }
+    return true;
+}
+
+static Module *load_object(const Backend *backend, const Source *source, Program *program,
+                           Error **error)
+{
+    Provenance provenance = {0};
+    Module *module = backend->compile(&(Unit){source, ""}, &provenance, error);
+    program->files = provenance.files;
+    program->compiler = provenance.compiler;
+    declare_signatures(source, program);
+    return module;
+}
+
 static Module *compile(const Backend *backend, const Source *source, Program *program,
                        Error **error)
 {
+    if (source->kind != SOURCE_KERNELS && *source->symbols) {
+        error_set(error, source->place, "symbols cannot be filled in a launcher or an object");
+        return NULL;
+    }
+    if (source->kind == SOURCE_OBJECT)
+        return load_object(backend, source, program, error);
     g_autofree char *appendix = probe_appendix(source, error);
     if (!appendix)
         return NULL;
@@ -54,7 +115,8 @@ static Module *compile(const Backend *backend, const Source *source, Program *pr
     Module *module = backend->compile(&(Unit){&probed, appendix}, &provenance, error);
     program->files = provenance.files;
     program->compiler = provenance.compiler;
-    if (module && !probe_read(backend, module, count, program, error))
+    if (module && (!probe_read(backend, module, count, program, error) ||
+ (source->kind == SOURCE_LAUNCHERS && !drop_streams(source, program, error))))
         g_clear_pointer(&module, backend->unload);
     return module;
 }

@@ -136,6 +136,11 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
     *stream = (hipStream_t)&sticky;
     return hipSuccess;
 }
+hipError_t hipDeviceSynchronize(void)
+{
+    return sticky;
+}
+
 hipError_t hipStreamSynchronize(hipStream_t stream)
 {
     return stream ? sticky : hipErrorInvalidValue;

@@ -223,7 +223,7 @@ template <class T> __device__ int describe(Table &table, int tag, long long coun
     return 0;
 }
 
-template <class... P> __device__ void kernel(Table &table, void (*)(P...))
+template <class R, class... P> __device__ void kernel(Table &table, R (*)(P...))
 {
     hiplens_types::put(table, Record{'K', 0, 0, 0, 0}, nullptr);
     int order[] = {0, hiplens_types::describe<P>(table, 'P', 1)...};

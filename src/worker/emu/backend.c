@@ -92,6 +92,12 @@ static bool emu_open(const char *which, DeviceInfo *info, Error **error)
 
 static Module *emu_compile(const Unit *unit, Provenance *provenance, Error **error)
 {
+    if (unit->source->kind != SOURCE_KERNELS) {
+        error_set_kind(error, ERROR_UNSUPPORTED, unit->source->place,
+                       "the emulator runs no host code and no prebuilt code");
+        error_advise(error, "use a GPU, or name the __global__ function as the entry");
+        return NULL;
+    }
     unsigned version[3];
     LLVMGetVersion(&version[0], &version[1], &version[2]);
     provenance->compiler = g_strdup_printf("clang %u.%u.%u", version[0], version[1], version[2]);

@@ -89,9 +89,10 @@ static bool submit(Module *module, const Step *step, Error **error)
     return false;
 }
 
+/* A launcher may have used streams of its own. */
 static bool finish(Error **error)
 {
-    return api_check(api.hipStreamSynchronize(api.stream), "run the kernel", error);
+    return api_check(api.hipDeviceSynchronize(), "run the kernel", error);
 }
 
 static bool prepare_timer(Error **error)
@@ -105,7 +106,7 @@ static bool prepare_timer(Error **error)
     *timer.released = timer.ticket;
     g_autofree char *path = paths_data("kernels/include/worker/hold.hip");
     const char *const none[] = {NULL};
-    Source source = {path, (const char *const[]){"hold", NULL}, none, none, none, none};
+    Source source = {path, (const char *const[]){"hold", NULL}, none, none, none, none, .types = none};
     Provenance provenance = {0};
     timer.hold = compile(&(Unit){&source, ""}, &provenance, error);
     g_strfreev(provenance.files);

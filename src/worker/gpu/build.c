@@ -129,7 +129,7 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
 static char *make_key(const Job *job, const char *purpose, const char *content)
 {
     GString *key = g_string_new(NULL);
-    g_string_printf(key, PACKAGE_VERSION " %s %s %d\n%s\n", purpose, job->target, job->listing,
+    g_string_printf(key, PACKAGE_VERSION " %s %s %d %d\n%s\n", purpose, job->target, job->listing, job->library,
                     content);
     for (guint i = 0; i < job->options->len; i++)
         g_string_append_printf(key, "%s\n", (char *)job->options->pdata[i]);
@@ -156,7 +156,7 @@ static bool compile(const Job *job, const Source *source, const Includes *includ
     g_autofree char *key = make_key(job, "needs the full compiler", shape);
     g_autoptr(GBytes) needs_full = cache_find(key, NULL);
     bool try_rtc =
-        !needs_full && !includes->incomplete && !(job->listing && job->vendor == VENDOR_AMD);
+        !needs_full && !job->library && !includes->incomplete && !(job->listing && job->vendor == VENDOR_AMD);
     if (try_rtc && rtc_compile(job, attempt))
         return true;
 
@@ -252,7 +252,7 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
     g_autofree char *text = write_unit(unit, wanted);
     g_autoptr(GPtrArray) options = make_options(unit->source, vendor);
     Job job = {
-        vendor, exact, text, options, (const char *const *)wanted, product == PRODUCT_LISTING};
+        vendor, exact, text, options, (const char *const *)wanted, product == PRODUCT_LISTING, product == PRODUCT_LIBRARY};
 
     g_autofree char *key = make_key(&job, "code", text);
     g_autoptr(GBytes) entry = cache_find(key, &provenance->files);

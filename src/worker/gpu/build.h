@@ -9,6 +9,7 @@ typedef enum {
     /* The text that device/inspection.h reads: AMD's assembly; or what ptxas said, the PTX and, if
      * it can be had, the machine code. */
     PRODUCT_LISTING,
+    PRODUCT_LIBRARY, /* a shared library, with the host code */
 } Product;
 
 /* `target` is gfx90a, gfx90a:xnack- or sm_90. On success *names is the caller's: the mangled name

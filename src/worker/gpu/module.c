@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "worker/gpu/build.h"
+#include "worker/gpu/library.h"
 #include "worker/gpu/memory.h"
 #include "worker/gpu/object.h"
 
@@ -25,6 +26,7 @@ struct Module {
     Kernel *kernels;
     Variable *symbols;
     GArray *variables;
+    Library *library; /* of launchers, in place of all that */
 };
 
 static bool find_kernels(Module *module, const Source *source, char **names, Error **error)
@@ -92,18 +94,39 @@ static bool save_variables(Module *module, Error **error)
     return true;
 }
 
+static GBytes *read_object(const Source *source, char ***names, Provenance *provenance,
+                           Error **error)
+{
+    provenance->files = g_strdupv((char *[]){(char *)source->path, NULL});
+    provenance->compiler = g_strdup("a prebuilt object");
+    *names = g_strdupv((char **)source->entries);
+    char *data = NULL;
+    gsize size = 0;
+    if (g_file_get_contents(source->path, &data, &size, NULL))
+        return g_bytes_new_take(data, size);
+    error_set(error, source->place, "cannot read %s", source->path);
+    return NULL;
+}
+
 Module *module_load(const Unit *unit, const Traits *traits, Provenance *provenance, Error **error)
 {
     g_auto(GStrv) names = NULL;
-    GBytes *code = build_source(unit, traits->target, PRODUCT_CODE, &names, provenance, error);
-    if (!code)
+    Module built = {traits};
+    if (unit->source->kind == SOURCE_LAUNCHERS)
+        built.library = library_load(unit, traits->target, provenance, error);
+    else if (unit->source->kind == SOURCE_OBJECT)
+        built.code = read_object(unit->source, &names, provenance, error);
+    else
+        built.code = build_source(unit, traits->target, PRODUCT_CODE, &names, provenance, error);
+    if (!built.code && !built.library)
         return NULL;
-    Module *module = g_new(Module, 1);
-    *module = (Module){
-        .traits = traits, .code = code, .variables = g_array_new(FALSE, FALSE, sizeof(Variable))};
-    if (!api_check(api.hipModuleLoadData(&module->handle, g_bytes_get_data(code, NULL)),
+    built.variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+    Module *module = g_memdup2(&built, sizeof built);
+    if (module->library)
+        return module;
+    if (!api_check(api.hipModuleLoadData(&module->handle, g_bytes_get_data(built.code, NULL)),
                    "load the compiled code", error))
-        error_advise(error, "it came from %s; check that the driver is no older",
+        error_advise(error, "it came from %s; check that it is for this GPU, and the driver no older",
                      provenance->compiler);
     else if (find_kernels(module, unit->source, names, error) &&
              find_symbols(module, unit->source,
@@ -121,7 +144,8 @@ void module_unload(Module *module)
     if (module->handle)
         api.hipModuleUnload(module->handle);
     g_array_unref(module->variables);
-    g_bytes_unref(module->code);
+    g_clear_pointer(&module->code, g_bytes_unref);
+    g_clear_pointer(&module->library, library_unload);
     g_free(module->kernels);
     g_free(module->symbols);
     g_free(module);
@@ -160,6 +184,8 @@ static bool check_limits(const Traits *traits, const Kernel *kernel, const Step 
 
 bool module_launch(Module *module, const Step *step, Error **error)
 {
+    if (module->library)
+        return library_call(module->library, step, error);
     Kernel *kernel = &module->kernels[step->entry];
     if (!check_limits(module->traits, kernel, step, error))
         return false;

@@ -65,7 +65,10 @@ static char *describe(const char *compiler)
 
 static void add_nvidia_options(GPtrArray *command, const Job *job)
 {
-    add(command, "-cubin --expt-relaxed-constexpr --extended-lambda");
+    add(command, job->library ? "-shared -O2 -Xcompiler -fPIC" : "-cubin");
+    add(command, "--expt-relaxed-constexpr --extended-lambda");
+    if (job->library)
+        g_ptr_array_add(command, g_strdup_printf("-Xlinker=-rpath=%s/lib64", install_root(VENDOR_NVIDIA)));
     g_ptr_array_add(command, g_strconcat("-arch=", job->target, NULL));
     if (job->listing) {
         add(command, "-Xptxas -v --keep --keep-dir");
@@ -75,15 +78,17 @@ static void add_nvidia_options(GPtrArray *command, const Job *job)
 
 static void add_amd_options(GPtrArray *command, const Job *job, const char *compiler)
 {
-    add(command, "-O3 --cuda-device-only --no-gpu-bundle-output -fno-color-diagnostics "
-                 "-Wno-unused-command-line-argument");
+    add(command, "-O3 -fno-color-diagnostics -Wno-unused-command-line-argument");
+    add(command, job->library ? "-shared -fPIC" : "--cuda-device-only --no-gpu-bundle-output");
     g_ptr_array_add(command, g_strconcat("--offload-arch=", job->target, NULL));
     if (job->listing)
         add(command, "-S");
     if (g_str_has_suffix(compiler, "hipcc")) {
-        add(command, "--genco");
+        add(command, job->library ? "-x hip" : "--genco");
         return;
     }
+    if (job->library)
+        add(command, "--hip-link -frtlib-add-rpath");
     /* What hipcc would add. */
     add(command, "-x hip -mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false");
     const char *root = install_root(VENDOR_AMD);
@@ -136,11 +141,12 @@ static bool run(const Job *job, const char *compiler, bool newer, Attempt *attem
         add_amd_options(command, job, compiler);
     if (newer)
         add_old_libraries(command, job);
+    /* A library among the options must come after what needs it. */
+    g_ptr_array_add(command, g_strdup(unit));
     for (guint i = 0; i < job->options->len; i++)
         g_ptr_array_add(command, g_strdup(job->options->pdata[i]));
     add(command, "-MMD -MF");
     g_ptr_array_add(command, g_strdup(rule));
-    g_ptr_array_add(command, g_strdup(unit));
     add(command, "-o");
     g_ptr_array_add(command, scratch_path(".out"));
     g_ptr_array_add(command, NULL);

@@ -1,0 +1,37 @@
+"""The peer of gpu_loop.py: a script that checks every element of the same f16 product with CuPy.
+
+cupy_check.py KERNELS_FOLDER SIZE
+"""
+
+import sys
+
+import cupy as cp
+import numpy as np
+
+folder, size = sys.argv[1], int(sys.argv[2])
+SHARED = 3 * (128 + 256) * 64 * 2
+DEFINES = {"MATRIX_UNIT": 1, "TRANSPOSE_LHS": 0, "TRANSPOSE_RHS": 0, "SHARED_BYTES": SHARED}
+ENTRY = "matmul_pipelined<hiplens::f16, hiplens::f16, hiplens::f32>"
+module = cp.RawModule(
+    code='#define SHAPE 128, 256, 64, 2, 4, 3\n#include <hip/hip_runtime.h>\n#include "pipelined.hip"',
+    options=(
+        "-std=c++17",
+        *(f"-I{folder}/{name}" for name in ("matmul", "include", "include/cuda")),
+        *(f"-D{name}={value}" for name, value in DEFINES.items()),
+    ),
+    name_expressions=[ENTRY],
+)
+kernel = module.get_function(ENTRY)
+kernel.max_dynamic_shared_size_bytes = SHARED
+
+a, b = (cp.random.uniform(-1, 1, (size, size), cp.float32).astype(cp.float16) for _ in range(2))
+c = cp.full((size, size), cp.nan, cp.float32)
+strides = np.array([(0, size, 1)], "i8,i8,i8")
+arguments = (a, b, c, *[np.int32(size)] * 3, *[strides] * 3, np.float32(1), np.float32(0))
+kernel((size // 128 * size // 256,), (256,), arguments, shared_mem=SHARED)
+
+a, b = a.astype(cp.float64), b.astype(cp.float64)
+want = a @ b
+magnitude = abs(want) + cp.sqrt((a * a) @ (b * b))
+allowed = 2.0**-23 * abs(want) + 2.0**-24 * magnitude * (4 * size**0.5 + size / 4)
+sys.exit(int(not (abs(c - want) <= allowed).all()))

@@ -1,0 +1,71 @@
+"""References that are commands, stored files or other kernels."""
+
+import sys
+
+import numpy as np
+import pytest
+from support import ROOT, kinds, run_one, sets, write
+
+
+def with_script(folder, script):
+    write(folder / "ref.py", "import os, sys, time, numpy as np\nos.chdir(sys.argv[1])\n" + script)
+    config = f"extends: binary\nparams: {{shape: [3, 4]}}\nreference: {{command: [{sys.executable}, ref.py]}}"
+    return write(folder / "sum.yaml", config)
+
+
+def test_the_numpy_example():
+    command = f"[{sys.executable}, {ROOT}/configs/examples/softmax.py]"
+    assert run_one("examples/numpy", *sets(reference__command=command))["verdict"] == "pass"
+
+
+def test_an_operation_of_ones_own():
+    assert kinds(run_one("examples/row-softmax")) == []
+
+
+def test_a_command_decides_the_verdict(tmp_path):
+    script = "np.save('c.npy', np.load('a.npy') {} np.load('b.npy'))"
+    assert run_one(with_script(tmp_path, script.format("+")))["verdict"] == "pass"
+    assert run_one(with_script(tmp_path, script.format("-")), status=1)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("script", "says"),
+    [
+        ("raise ValueError('no such axis')", "no such axis"),
+        ("time.sleep(100)", "time-out of 2 s"),
+        ("np.save('c.npy', np.zeros(12))", "3 x 4"),
+        ("pass", "c.npy"),
+        ("os.abort()", "died"),
+    ],
+)
+def test_a_broken_command_is_the_references_fault(script, says, tmp_path):
+    timeout = ["--timeout", 2] if "sleep" in script else []
+    result = run_one(with_script(tmp_path, script), *timeout, status=2)
+    assert result["verdict"] == "error"
+    assert "in the reference" in result["reason"]
+    assert says in result["reason"]
+
+
+def test_an_expected_file_is_held_to(tmp_path):
+    want = np.full((2, 3), 2, ">f2", order="F")
+    want[1, 2] = 3
+    np.save(tmp_path / "c.npy", want)
+    settings = sets(shape=[2, 3], a__generator="ones", b__generator="ones")
+    result = run_one("binary", *settings, *sets(c__expected=tmp_path / "c.npy"), status=1)
+    assert (result["outputs"][0]["mismatches"], result["outputs"][0]["first"]["index"]) == (1, [1, 2])
+
+
+def test_a_baseline_stands_in_for_the_reference(tmp_path):
+    assert run_one("examples/baseline")["kernel"] == "matrix_core"
+    write(tmp_path / "k.hip", "__global__ void k(float *y, int wrong) { y[threadIdx.x] = threadIdx.x == wrong; }")
+    config = """
+        outputs: {y: {type: f32, shape: [8]}}
+        baseline: old
+        kernels:
+          old: &old {source: k.hip, entry: k, block: [8], grid: [1], args: [y, -1]}
+          new: {<<: *old, args: [y, 5]}
+        """
+    path = write(tmp_path / "k.yaml", config)
+    assert run_one(path, status=1)["outputs"][0]["first"]["index"] == [5]
+    reason = run_one(path, *sets(kernels__old__block=[7]), status=2)["reason"]
+    assert "in the baseline: y[7] is left unwritten" in reason
