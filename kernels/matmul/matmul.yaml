@@ -95,8 +95,8 @@ kernels:
       large: min(m, n) >= 128 && batch * m * n >= 2097152 && type != f64
       huge: large && matrix_unit && device.arch == 'sm_90' && type == rhs_type && bits(type) == 16
       tile: "huge ? [128, 256, 64] : (large ? [128, 128] : [64, 64]) + [64 / operand_bytes]"
-      waves: "large && device.wave == 32 ? [2, 4] : [2, 2]"
-      stages: "nvidia ? 3 : 2"
+      waves: "huge ? [8, 1] : large && device.wave == 32 ? [2, 4] : [2, 2]"
+      stages: "huge ? 4 : nvidia ? 3 : 2"
       shared_bytes: >-
         max(stages * (tile[0] + tile[1]) * tile[2] * operand_bytes,
         (tile[0] / waves[0] + 8) * (tile[1] + 8) * bits(sum_type) / 8)

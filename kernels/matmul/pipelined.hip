@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(Shape::threads)
     using Block =
         gemm::Block<Shape, MATRIX_UNIT ? gemm::best_unit<A, B> : gemm::Unit::dl, ViewA, ViewB>;
     static_assert(Block::shared_bytes <= SHARED_BYTES, "the launch needs more shared memory");
-    extern __shared__ Packet<char, 16> shared[];
+    extern __shared__ __attribute__((aligned(1024))) Packet<char, 16> shared[];
 
     const unsigned rows = HIPLENS_SIZE(m), columns = HIPLENS_SIZE(n), depth = HIPLENS_SIZE(k);
     const unsigned down = Shape::down(rows), across = Shape::across(columns);

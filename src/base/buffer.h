@@ -15,9 +15,14 @@ typedef struct {
     void *data;
     int64_t size;
     int descriptor;
+    bool reusable;
 } Buffer;
 
 Buffer *buffer_new(int64_t size, Error **error);
+
+/* For one that is about to be written all over: it may be an earlier one, with what that held. Up
+ * to a thirty-second of the machine's memory is kept for this. */
+Buffer *buffer_new_unset(int64_t size, Error **error);
 
 /* Both take NULL, and may be called from any thread. */
 Buffer *buffer_ref(Buffer *buffer);

@@ -202,10 +202,11 @@ static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *l
     if (!require_keys(walk, step, launch))
         return false;
     int axes;
+    const Node *block = node_get(launch, "block"), *grid = node_get(launch, "grid");
     const char *entry = evaluate_template(scope, entry_of(launch), SPELL_CODE);
     if (!entry || (action.source = find_build(walk, scope, launch)) < 0 ||
-        !evaluate_integers(scope, node_get(launch, "block"), 1, 3, action.block, &axes) ||
-        !evaluate_integers(scope, node_get(launch, "grid"), 0, 3, action.grid, &axes) ||
+        (block && !evaluate_integers(scope, block, 1, 3, action.block, &axes)) ||
+        (grid && !evaluate_integers(scope, grid, 0, 3, action.grid, &axes)) ||
         !evaluate_integer(scope, node_get(launch, "shared"), 0, &action.shared) ||
         (arguments && !evaluate_node(scope, arguments, &action.arguments)))
         return false;

@@ -142,9 +142,16 @@ Tensor resident_view(const Resident *resident, const Buffer *image)
                     (char *)image->data + resident->guard};
 }
 
+/* A packed tensor's spare bits, and the pages that a sparse one leaves out, must be zeros. */
+static Buffer *new_image(const Resident *resident, Error **error)
+{
+    bool whole = !is_sparse(&resident->operand) && resident->operand.format->bits >= 8;
+    return (whole ? buffer_new_unset : buffer_new)(total_bytes(resident), error);
+}
+
 static Buffer *margin_image(const Resident *resident, Error **error)
 {
-    Buffer *image = buffer_new(total_bytes(resident), error);
+    Buffer *image = new_image(resident, error);
     if (!image)
         return NULL;
     char *data = image->data;
@@ -207,7 +214,7 @@ bool resident_upload(const Resident *resident, const Buffer *image, Error **erro
 
 Buffer *resident_download(const Resident *resident, Error **error)
 {
-    g_autoptr(Buffer) image = buffer_new(total_bytes(resident), error);
+    g_autoptr(Buffer) image = new_image(resident, error);
     if (!image || !device_download(resident->device, resident->base, image,
                                    (Range *)resident->ranges->data, resident->ranges->len, error))
         return NULL;

@@ -48,11 +48,11 @@ bool timing_sample(Trial *trial, bool passed, Timing *timing, Error **error)
 }
 
 static double time_launch(Device *device, const Program *program, int entry, int64_t blocks,
-                          Address *arguments)
+                          Address *arguments, int count)
 {
     Step launch = {STEP_LAUNCH,     program->id, entry,
                    {blocks, 1, 1},  {entry ? THREADS : 1, 1, 1}, .arguments = arguments,
-                   .size = program->signatures[entry].size};
+                   .size = count * (int64_t)sizeof *arguments};
     return median_of(device_time(device, (Steps){0}, (Steps){&launch, 1}, NULL));
 }
 
@@ -70,11 +70,11 @@ static void measure_ceilings(Device *device, const DeviceInfo *info, const Forma
         return;
     Address halves[] = {scratch->to, scratch->to + scratch->size / 2};
     int64_t blocks = scratch->size / 2 / 16 / THREADS;
-    timing->floor = time_launch(device, program, 0, 1, NULL);
-    double copy = time_launch(device, program, 1, blocks, halves);
+    timing->floor = time_launch(device, program, 0, 1, NULL, 0);
+    double copy = time_launch(device, program, 1, blocks, halves, 2);
     timing->most_bytes = copy > 0 ? (double)blocks * THREADS * 32 / copy * 1e6 : 0;
     blocks = info->units * 16;
-    double arithmetic = time_launch(device, program, 2, blocks, halves);
+    double arithmetic = time_launch(device, program, 2, blocks, halves, 1);
     if (arithmetic > 0 &&
         device_download(device, scratch->to, count, &(Range){0, sizeof(double)}, 1, NULL))
         timing->most_flops = *(double *)count->data * (double)blocks * THREADS / arithmetic * 1e6;

@@ -48,7 +48,7 @@ static bool settle_overlap(const Operand *operand, double *values, Error **error
 static Buffer *generate(const Operand *operand, Error **error)
 {
     int64_t elements = layout_elements(&operand->layout);
-    g_autoptr(Buffer) buffer = buffer_new(elements * (int64_t)sizeof(double), error);
+    g_autoptr(Buffer) buffer = buffer_new_unset(elements * (int64_t)sizeof(double), error);
     if (!buffer || !generator_values(operand->generator, 0, elements, buffer->data, error) ||
         (layout_overlaps(&operand->layout) && !settle_overlap(operand, buffer->data, error))) {
         error_locate(error, operand->place);

@@ -42,12 +42,17 @@ static void append_without_macros(GString *appendix, const char *text)
 {
     g_autoptr(GHashTable) words = find_words(text);
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(words), (GCompareFunc)strcmp);
+    /* NVRTC lacks these pragmas, and no macro is needed after the probe there. */
+    g_string_append(appendix, "#ifndef __CUDACC_RTC__\n");
     for (GList *word = sorted; word; word = word->next)
-        g_string_append_printf(appendix, "#pragma push_macro(\"%s\")\n#undef %s\n",
-                               (char *)word->data, (char *)word->data);
-    g_string_append(appendix, text);
+        g_string_append_printf(appendix, "#pragma push_macro(\"%s\")\n", (char *)word->data);
+    g_string_append(appendix, "#endif\n");
+    for (GList *word = sorted; word; word = word->next)
+        g_string_append_printf(appendix, "#undef %s\n", (char *)word->data);
+    g_string_append_printf(appendix, "%s#ifndef __CUDACC_RTC__\n", text);
     for (GList *word = sorted; word; word = word->next)
         g_string_append_printf(appendix, "#pragma pop_macro(\"%s\")\n", (char *)word->data);
+    g_string_append(appendix, "#endif\n");
 }
 
 char *probe_appendix(const Source *source, Error **error)

@@ -6,10 +6,8 @@ import resource
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-HIPLENS = os.environ.get("HIPLENS", str(ROOT / ".build/bin/hiplens"))
+from support import HIPLENS
 
 
 def cpu_seconds() -> float:
@@ -31,8 +29,3 @@ def suite(name: str) -> tuple[str, str]:
 
 def measure() -> list[tuple[str, str]]:
     return [suite("matmul/default"), suite("layernorm2d/smoke")]
-
-
-if __name__ == "__main__":
-    for what, figure in measure():
-        print(f"{what}: {figure}")

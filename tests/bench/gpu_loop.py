@@ -1,5 +1,6 @@
 """From an edit to a verdict on an f16 4096^3 product, beside a CuPy script that checks the same."""
 
+import re
 import shutil
 import statistics
 import subprocess
@@ -22,7 +23,7 @@ def until_run(terminal: Terminal, number: int, edit: Callable[[], object]) -> fl
     terminal.settle("PASS")
     start = time.perf_counter()
     edit()
-    while f" {number} ok " not in " ".join(terminal.text().split()):
+    while not re.search(rf"│ +{number}  \S+  ok", terminal.text()):
         assert time.perf_counter() < start + 60, terminal.text()
     return time.perf_counter() - start
 

@@ -1,5 +1,7 @@
 // Wave operations under every kind of divergent control flow. Each folds which lanes were active,
 // and a neighbour's state, into a hash, so one lane that meets the wrong others changes the result.
+// Loops are kept rolled: NVIDIA promises no convergence, and lanes that its compiler sends into a
+// remainder loop no longer meet the others.
 #include <hip/hip_runtime.h>
 
 static __device__ unsigned meet(unsigned state)
@@ -25,7 +27,7 @@ static __device__ unsigned branches(unsigned key, unsigned state)
 
 static __device__ unsigned unequal_turns(unsigned key, unsigned state)
 {
-#pragma nounroll
+#pragma unroll 1
     for (unsigned i = 0; i < key % 7; i++)
         state = meet(state);
     return meet(state);
@@ -33,7 +35,7 @@ static __device__ unsigned unequal_turns(unsigned key, unsigned state)
 
 static __device__ unsigned branch_in_loop(unsigned key, unsigned state)
 {
-#pragma nounroll
+#pragma unroll 1
     for (unsigned i = 0; i < 9; i++)
         if (key >> i & 1)
             state = meet(state);
@@ -42,9 +44,9 @@ static __device__ unsigned branch_in_loop(unsigned key, unsigned state)
 
 static __device__ unsigned nested_loops(unsigned key, unsigned state)
 {
-#pragma nounroll
+#pragma unroll 1
     for (unsigned i = 0; i < key % 4 + 1; i++) {
-#pragma nounroll
+#pragma unroll 1
         for (unsigned j = 0; j < (key >> (2 * i + 2)) % 4; j++)
             state = meet(state);
         state = meet(state + i);
@@ -54,12 +56,12 @@ static __device__ unsigned nested_loops(unsigned key, unsigned state)
 
 static __device__ unsigned three_deep(unsigned key, unsigned state)
 {
-#pragma nounroll
+#pragma unroll 1
     for (unsigned i = 0; i < 3; i++)
         if (key >> i & 1)
-#pragma nounroll
+#pragma unroll 1
             for (unsigned j = 0; j < (key >> 4) % 3 + 1; j++)
-#pragma nounroll
+#pragma unroll 1
                 for (unsigned k = 0; k < (key >> (8 + j + i)) % 3; k++)
                     state = meet(state + k);
     return meet(state);
@@ -67,7 +69,7 @@ static __device__ unsigned three_deep(unsigned key, unsigned state)
 
 static __device__ unsigned jumps(unsigned key, unsigned state)
 {
-#pragma nounroll
+#pragma unroll 1
     for (unsigned i = 0; i < 10; i++) {
         if ((key >> i) % 8 == 0)
             break;

@@ -1,4 +1,4 @@
-# divergence.npy is y as an NVIDIA H100 wrote it: run there with --dump, and keep y.npy as uint32.
+# divergence.npy is y as an NVIDIA H200 wrote it: run there with --dump, and keep y.npy as uint32.
 inputs:
   x: {type: ui32, shape: [8, 64], generator: integers 0 4294967296}
 outputs:

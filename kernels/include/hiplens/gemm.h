@@ -96,6 +96,12 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
 
     static constexpr unsigned run = full_width<Sum>;
 
+    // A shape opts in by giving each wave one instruction's rows, and whole panels of depth.
+    using Group = GroupInstruction<Operand>;
+    static constexpr bool by_groups = U == Unit::mma && Group::exists && down == 1 &&
+                                      Shape::waves_m % 4 == 0 && Shape::waves_n == 1 &&
+                                      wave_n % 128 == 0 && Shape::k == 64;
+
     struct Stage {
         Tile<Operand, Shape::m, Shape::k, ViewA::row_major> a;
         Tile<Operand, Shape::n, Shape::k, ViewB::row_major> b;
@@ -126,6 +132,17 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
             for (unsigned e = 0; e < down * across; e++)
                 Op::multiply(sums[e / across][e % across], a[e / across], b[e % across]);
         }
+    }
+
+    __device__ __forceinline__ void start_groups(Stage &stage)
+    {
+        Group::begin();
+#pragma unroll
+        for (unsigned k = 0; k < Shape::k; k += Op::depth)
+#pragma unroll
+            for (unsigned left = 0; left < wave_n; left += Group::columns)
+                Group::multiply(&sums[0][left / Op::columns], stage.a, wave_top / 64 * 64, stage.b,
+                                left, k);
     }
 
     template <typename Band> __device__ __forceinline__ void spill(Band &band) const
@@ -180,7 +197,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
     }
 
   public:
-    // The shared memory that `multiply`, `for_each` and `store` need, aligned to 16 bytes.
+    // The shared memory that `multiply`, `for_each` and `store` need, aligned to 1,024 bytes
+    // for a GroupInstruction and else to 16.
     static constexpr unsigned stage_bytes = Shape::stages * sizeof(Stage);
     static constexpr unsigned band_bytes =
         (wave_m + band_padding) * (Shape::n + band_padding) * sizeof(Sum);
@@ -208,13 +226,17 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
         for (unsigned slice = 0; slice < slices + ahead; slice++) {
             Stage &incoming = ring[slice % Shape::stages],
                   &ready = ring[(slice + 1) % Shape::stages];
-            if (slice >= ahead)
-                multiply_stage<0, head_start>(ready);
+            if (slice >= ahead) {
+                if constexpr (by_groups)
+                    start_groups(ready);
+                else
+                    multiply_stage<0, head_start>(ready);
+            }
             if (slice < slices) {
                 a_loader.start(incoming.a, begin + Index(slice) * Shape::k);
                 b_loader.start(incoming.b, begin + Index(slice) * Shape::k);
             }
-            if (slice >= ahead)
+            if (slice >= ahead && !by_groups)
                 multiply_stage<head_start, Shape::k>(ready);
             if (slice < slices) {
                 a_loader.finish(incoming.a);
@@ -222,6 +244,10 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
             }
             // Past this barrier the next stage to read is whole, and the one just read is free.
             await_copies<ahead - 1>();
+            if constexpr (by_groups) {
+                Group::publish();
+                Group::wait();
+            }
             __syncthreads();
         }
     }

@@ -37,42 +37,30 @@ template <typename T> __device__ double use_instructions(double *out)
     return 2.0 * turns * chains * Op::rows * Op::columns * Op::depth / gemm::wave_size;
 }
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-// Hopper's tensor cores reach their full rate only through instructions for four waves at once.
-__device__ double use_wave_groups(double *out)
+template <typename T> __device__ double use_groups(double *out)
 {
-    __shared__ Packet<char, 16> b[256];
-    b[threadIdx.x] = {};
+    using Group = gemm::GroupInstruction<T>;
+    __shared__ __attribute__((aligned(1024))) gemm::Tile<T, Group::columns, 64, true> tile;
+    for (unsigned i = threadIdx.x; i < Group::columns * 64; i += blockDim.x)
+        tile.elements[i] = T();
+    Group::publish();
     __syncthreads();
-    const ui64 descriptor = __cvta_generic_to_shared(b) >> 4 | 8ull << 16 | 16ull << 32;
-    float c[32] = {};
-#define HIPLENS_FOUR(i) "+f"(c[i]), "+f"(c[i + 1]), "+f"(c[i + 2]), "+f"(c[i + 3])
-    asm volatile("wgmma.fence.sync.aligned;");
+    Packet<float, 8> sums[8] = {};
+    Group::begin();
 #pragma unroll 8
     for (int turn = 0; turn < turns; turn++)
-        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0, %1, %2, %3, %4, %5, "
-                     "%6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, "
-                     "%22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, {%32, %32, %32, %32}, "
-                     "%33, 1, 1, 1, 0;"
-                     : HIPLENS_FOUR(0), HIPLENS_FOUR(4), HIPLENS_FOUR(8), HIPLENS_FOUR(12),
-                       HIPLENS_FOUR(16), HIPLENS_FOUR(20), HIPLENS_FOUR(24), HIPLENS_FOUR(28)
-                     : "r"(0), "l"(descriptor));
-    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
-                 : HIPLENS_FOUR(0));
-    if (c[0] == 1)
+        Group::multiply(sums, tile, 0, tile, 0, 0);
+    Group::wait();
+    if (sums[0].at[0] == 1)
         out[1] = 1;
-    return 2.0 * turns * 64 * 64 * 16 / 128;
+    return 2.0 * turns * 64 * Group::columns * 16 / 128;
 }
-#endif
 
 // `out` starts as zeros, and out[0] becomes the operations of one thread.
 template <typename T> __global__ void __launch_bounds__(256) multiply(double *out)
 {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    if constexpr (is_same_v<T, f16> || is_same_v<T, bf16>) {
-        *out = use_wave_groups(out);
-        return;
-    }
-#endif
-    *out = use_instructions<T>(out);
+    if constexpr (gemm::GroupInstruction<T>::exists)
+        *out = use_groups<T>(out);
+    else
+        *out = use_instructions<T>(out);
 }

@@ -235,8 +235,11 @@ static GBytes *compile_entry(const Job *job, const Source *source, char ***files
     *files = g_strdupv((char **)includes.files->pdata);
     if (!compiled)
         return NULL;
+    /* These are not warnings, but how ptxas went about its work. */
+    g_autoptr(GRegex) remarks = g_regex_new("^ptxas info.*\n?", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *warnings = g_regex_replace_literal(remarks, attempt.output, -1, 0, "", 0, NULL);
     if (!job->listing)
-        fputs(attempt.output, stderr);
+        fputs(warnings, stderr);
     return make_entry(job, &attempt);
 }
 

@@ -60,6 +60,8 @@ Includes includes_scan(const char *path, const GPtrArray *options)
         const char *option = options->pdata[i];
         if (g_str_has_prefix(option, "-I/"))
             g_ptr_array_add(folders, g_strdup(option + 2));
+        else if (strstr(option, "/kernels/include/amd"))
+            continue; /* hiplens's stand-ins for system headers */
         else if (g_ascii_strncasecmp(option, "-i", 2) == 0 || strstr(option, "include"))
             scan.found.incomplete = true;
     }

@@ -29,6 +29,11 @@ template <Unit U, typename T> struct Instruction {
     static constexpr bool exists = false;
 };
 
+// A faster one that a group of waves runs together, where there is such a thing.
+template <typename T> struct GroupInstruction {
+    static constexpr bool exists = false;
+};
+
 // Without matrix units, each lane holds one sum. A wave takes many such instructions side by side,
 // so a value that is read from shared memory still serves several products.
 template <typename T> struct Instruction<Unit::dl, T> {
@@ -74,4 +79,7 @@ template <typename T> struct Instruction<Unit::dl, T> {
 #include <hiplens/gemm/nvidia.h>
 #else
 #include <hiplens/gemm/amd.h>
+#endif
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#include <hiplens/gemm/hopper.h>
 #endif

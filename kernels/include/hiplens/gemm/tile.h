@@ -15,6 +15,7 @@ __device__ __forceinline__ Packet<T, Count> &as_packet(T *first)
 // A tile is a stack of lines (its rows if RowMajor, else its columns), each cut into runs of 16
 // bytes. Threads that read the same run of neighbouring lines would all meet in one memory bank,
 // so each line keeps its runs in a different order. Unlike padding, that costs no memory.
+// Lines longer than 8 runs, which cover the banks once, are cut into panels of that width.
 template <typename T, unsigned Rows, unsigned Columns, bool RowMajor> struct Tile {
     using Element = T;
     static constexpr bool row_major = RowMajor;
@@ -28,9 +29,9 @@ template <typename T, unsigned Rows, unsigned Columns, bool RowMajor> struct Til
 
     __device__ __forceinline__ T *in_line(unsigned line, unsigned along)
     {
-        // Eight runs cover the banks once.
-        constexpr unsigned orders = width / run < 8 ? width / run : 8;
-        return &elements[line * width + (along ^ line / (8 / orders) % orders * run)];
+        constexpr unsigned orders = width / run < 8 ? width / run : 8, panel = orders * run;
+        const unsigned start = ((width > panel ? along / panel * lines : 0) + line) * panel;
+        return &elements[start + (along % panel ^ line / (8 / orders) % orders * run)];
     }
 
     __device__ __forceinline__ T *at(unsigned row, unsigned column)

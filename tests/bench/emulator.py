@@ -1,0 +1,67 @@
+"""The emulator's edit loop, run times and trace. HIP_CPU names the include folder of that peer."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from clock import Rows, median_seconds, peak_bytes, result, seconds
+from support import hiplens, sets
+
+KERNELS = ("add", "sgemm", "row_sum")
+
+
+def command(text: str, folder: Path) -> bytes:
+    return subprocess.run(text.split(), cwd=folder, check=True, capture_output=True).stdout
+
+
+def measure_in(folder: Path) -> Rows:
+    def case(name: str, *more: object) -> list[object]:
+        return [folder / "peers.yaml", "--case", name, "--device", "emu", "--no-timing", *more]
+
+    def timed(name: str) -> float:
+        arguments = case(name)[:-1]
+        return statistics.median(result(*arguments)["timing"]["median_us"] for _ in range(3))
+
+    def edit_and_run() -> None:
+        with (folder / "peers.hip").open("a") as file:
+            file.write(f"// {time.time()}\n")
+        hiplens("run", *case("sgemm", *sets(n=64)))
+
+    edit_and_run()
+    loop = median_seconds(edit_and_run)
+    clang = "clang-19 -x hip --rocm-path=/usr --hip-version=5.2.3 --cuda-device-only -nogpulib -O2 "
+    clang += "--offload-arch=gfx90a -emit-llvm -c peers.hip"
+    plain = median_seconds(lambda: command(clang, folder), 3)
+    rows = [
+        ("a small kernel edited to verdict", f"{loop:.2f} s"),
+        ("a plain clang compile of it", f"{plain:.2f} s, {plain / loop:.1f}x as long"),
+    ]
+    peers = {}
+    if include := os.environ.get("HIP_CPU"):
+        build = f"g++ -O2 -march=native -std=c++17 -DHIP_CPU -I{include} -x c++ peers.hip -ltbb"
+        rebuild = seconds(lambda: command(build, folder))
+        rows.append(("a HIP-CPU rebuild", f"{rebuild:.1f} s, {rebuild / loop:.0f}x as long"))
+        peers = dict(zip(KERNELS, map(float, command("./a.out", folder).split()), strict=True))
+    own = {name: timed(name) for name in KERNELS}
+    for name in KERNELS:
+        peer = f"; HIP-CPU {peers[name] / 1e3:.0f} ms" if peers else ""
+        rows.append((name, f"{own[name] / 1e3:.0f} ms{peer}"))
+
+    traced = min(result(*case("sgemm", "--trace"))["stages"]["tracing"] for _ in range(3))
+    more = peak_bytes("run", *case("add", "--trace")) - peak_bytes("run", *case("add"))
+    return [
+        *rows,
+        ("sgemm, traced", f"{traced:.2f} s, {traced / own['sgemm'] * 1e6:.1f}x the plain launch"),
+        ("add, traced", f"{more / 2**20:.0f} MiB more, {more / (12 << 24):.1f}x its tensors"),
+    ]
+
+
+def measure() -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("peers.hip", "peers.yaml"):
+            shutil.copy(Path(__file__).with_name(name), folder)
+        return measure_in(Path(folder))

@@ -1,0 +1,69 @@
+// The kernels that emulator.py times, on the emulator and, with HIP_CPU defined, on AMD's HIP-CPU.
+#include <hip/hip_runtime.h>
+
+__global__ void add(const float *a, const float *b, float *c, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        c[i] = a[i] + b[i];
+}
+
+__global__ void sgemm(const float *a, const float *b, float *c, int n)
+{
+    __shared__ float a_tile[16][16], b_tile[16][16];
+    int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, col = blockIdx.x * 16 + x;
+    float sum = 0;
+    for (int start = 0; start < n; start += 16) {
+        a_tile[y][x] = a[row * n + start + x];
+        b_tile[y][x] = b[(start + y) * n + col];
+        __syncthreads();
+        for (int i = 0; i < 16; i++)
+            sum += a_tile[y][i] * b_tile[i][x];
+        __syncthreads();
+    }
+    c[row * n + col] = sum;
+}
+
+__global__ void row_sum(const float *x, const float *, float *y, int cols)
+{
+    __shared__ float parts[256];
+    int i = threadIdx.x;
+    float sum = 0;
+    for (int col = i; col < cols; col += 256)
+        sum += x[blockIdx.x * cols + col];
+    parts[i] = sum;
+    for (int step = 128; step > 0; step /= 2) {
+        __syncthreads();
+        if (i < step)
+            parts[i] += parts[i + step];
+    }
+    if (i == 0)
+        y[blockIdx.x] = parts[0];
+}
+
+#ifdef HIP_CPU
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <vector>
+
+// Prints the median of five launches of each, in microseconds.
+int main()
+{
+    std::vector<float> a(1 << 24, 1), b = a, c = a;
+    auto time = [&](auto kernel, dim3 grid, dim3 block, int n) {
+        double times[5];
+        for (double &time : times) {
+            auto start = std::chrono::steady_clock::now();
+            hipLaunchKernelGGL(kernel, grid, block, 0, 0, a.data(), b.data(), c.data(), n);
+            hipDeviceSynchronize();
+            time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        }
+        std::sort(times, times + 5);
+        std::printf("%f\n", times[2] * 1e6);
+    };
+    time(add, 1 << 16, 256, 1 << 24);
+    time(sgemm, dim3(32, 32), dim3(16, 16), 512);
+    time(row_sum, 1024, 256, 4096);
+}
+#endif

@@ -1,0 +1,14 @@
+name: add
+extends: binary
+params: {shape: [16777216], type: f32}
+kernel: {source: peers.hip, entry: add, block: [256], grid: [ceil(n / 256)], args: [a, b, c, n]}
+---
+name: sgemm
+extends: matmul
+params: {m: n, n: 512, k: n, type: f32}
+kernel: {source: peers.hip, entry: sgemm, block: [16, 16], grid: [n / 16, n / 16], args: [a, b, c, n]}
+---
+name: row_sum
+extends: reduce
+params: {shape: [1024, 4096], type: f32}
+kernel: {source: peers.hip, entry: row_sum, block: [256], grid: [1024], args: [x, x, y, 4096]}
