@@ -5,7 +5,7 @@ AM_CPPFLAGS = -I$(srcdir)/src -include config.h -D_GNU_SOURCE \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DMANDIR='"$(mandir)"' \
 	$(COMMON_CFLAGS) $(YAML_CFLAGS) $(NCURSES_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(OPENMP_CFLAGS) \
+	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(OPENMP_CFLAGS) -fno-trapping-math \
 	-ffile-prefix-map=$(abs_srcdir)=. -ffile-prefix-map=$(abs_builddir)=.
 ARFLAGS = cr
 

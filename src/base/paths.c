@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char *installed(const char *under_prefix, const char *configured, const char *name)
 {
@@ -43,7 +44,7 @@ char *paths_cache(const char *name)
 
 char *paths_display(const char *path)
 {
-    g_autofree char *current = realpath(".", NULL);
+    g_autofree char *current = getcwd(NULL, 0);
     size_t length = current ? strlen(current) : 0;
     if (length > 1 && g_str_has_prefix(path, current) && path[length] == '/')
         return g_strdup(path + length + 1);

@@ -5,8 +5,10 @@
 #include "config/shipped.h"
 
 #include <dirent.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* How far to look when nobody asked for this folder: it may be a home folder. */
 enum {
@@ -34,10 +36,11 @@ GPtrArray *catalog_new(void)
     return g_ptr_array_new_with_free_func(free_entry);
 }
 
-static void add_entry(GPtrArray *catalog, const char *path)
+/* Takes over `path`, which is as shipped_absolute gives it. */
+static void add_entry(GPtrArray *catalog, char *path)
 {
     CatalogEntry *entry = g_new(CatalogEntry, 1);
-    entry->path = shipped_absolute(path, NULL);
+    entry->path = path;
     entry->label = shipped_name(entry->path);
     entry->shipped = entry->label;
     if (!entry->shipped)
@@ -53,11 +56,12 @@ static bool is_foreign(const char *path)
         "\nopenapi:",    "\nswagger:",  "\nchannels:", "\nsite_name:", "\ndependencies:",
     };
     char head[2048] = "\n";
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return false;
-    head[1 + fread(head + 1, 1, sizeof head - 2, stream)] = '\0';
-    fclose(stream);
+    ssize_t length = read(file, head + 1, sizeof head - 2);
+    head[1 + MAX(length, 0)] = '\0';
+    close(file);
     if (strstr(head, "\nextends:") || strstr(head, "\nkernel") || strstr(head, "\nparams:"))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
@@ -91,7 +95,7 @@ static void search_folder(Search *search, const char *folder)
         if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !is_yaml))
             continue;
         g_autofree char *path = g_build_filename(folder, entry->d_name, NULL);
-        if (is_yaml && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        if (is_yaml && (entry->d_type == DT_REG || g_file_test(path, G_FILE_TEST_IS_REGULAR))) {
             if (!is_foreign(path))
                 g_ptr_array_add(search->files, g_steal_pointer(&path));
         } else if (g_file_test(path, G_FILE_TEST_IS_DIR) &&
@@ -115,12 +119,15 @@ static bool add_folder(GPtrArray *catalog, const char *folder, bool browsing)
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     Search search = {.browsing = browsing, .files = files, .folders = folders};
-    g_ptr_array_add(folders, g_strdup(folder));
+    /* No link to a folder is followed from here on, so every path found is absolute and real. */
+    char *real = realpath(folder, NULL);
+    if (real)
+        g_ptr_array_add(folders, real);
     for (guint i = 0; i < folders->len; i++)
         search_folder(&search, folders->pdata[i]);
     g_ptr_array_sort(files, compare_paths);
     for (guint i = 0; i < files->len; i++) {
-        add_entry(catalog, files->pdata[i]);
+        add_entry(catalog, g_strdup(files->pdata[i]));
         if (browsing && ((CatalogEntry *)catalog->pdata[catalog->len - 1])->shipped)
             g_ptr_array_remove_index(catalog, catalog->len - 1);
     }
@@ -139,7 +146,7 @@ static bool add_shipped(GPtrArray *catalog, const char *name)
         file = g_str_has_suffix(name, "/") ? shipped_file(operation) : NULL;
     }
     if (file)
-        add_entry(catalog, file);
+        add_entry(catalog, g_strdup(file));
     return file;
 }
 
@@ -155,7 +162,7 @@ bool catalog_add(GPtrArray *catalog, const char *path, Error **error)
     if (is_folder)
         return error_set(error, NOWHERE, "there are no configs (*.yaml, *.yml) under %s", path);
     if (exists) {
-        add_entry(catalog, path);
+        add_entry(catalog, shipped_absolute(path, NULL));
         return true;
     }
     error_set(error, NOWHERE, "there is no file, folder or shipped config '%s'", path);

@@ -67,13 +67,14 @@ static Buffer *collect(const Resident *resident, Place place, Error **error)
         return NULL;
     const uint64_t *bits = buffer->data;
     int64_t count = layout_elements(&resident->operand.layout);
-    int64_t first = count;
-#pragma omp parallel for reduction(min : first) if (count > 1 << 18)
+    int64_t poisoned = 0, first = 0;
+#pragma omp parallel for reduction(+ : poisoned) if (count > 1 << 18)
     for (int64_t i = 0; i < count; i++)
-        if (bits[i] == UINT64_MAX)
-            first = MIN(first, i);
-    if (first == count)
+        poisoned += bits[i] == UINT64_MAX;
+    if (!poisoned)
         return g_steal_pointer(&buffer);
+    while (bits[first] != UINT64_MAX)
+        first++;
     error_set(error, place, "%s%s is left unwritten", resident->operand.name,
               layout_index_text(&resident->operand.layout, first).text);
     error_advise(error, "check that its grid covers the output, and that it assigns each element "

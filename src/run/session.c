@@ -61,7 +61,10 @@ static bool prepare(Session *session, Result *result, Error **error)
 
     session_announce(session, "generating");
     session->values = values_generate(problem, session->store, error);
-    if (!session->values || !trial_load(session->trial, session->values, session->store, error))
+    if (!session->values)
+        return false;
+    session_announce(session, "loading");
+    if (!trial_load(session->trial, session->values, session->store, error))
         return false;
 
     session_announce(session, "reference");

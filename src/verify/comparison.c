@@ -1,5 +1,7 @@
 #include "verify/comparison.h"
 
+#include "tensor/simd.h"
+
 enum {
     CHUNK = 2048,
     PARALLEL_ELEMENTS = 1 << 17,
@@ -15,16 +17,15 @@ void answer_clear(Answer *answer)
     g_clear_pointer(&answer->flushed, buffer_unref);
 }
 
-/* A double's bits are close enough to its logarithm for choosing a colour. */
+/* A float's bits are close enough to its logarithm for choosing a colour. */
 static inline int grade_of_ratio(double ratio)
 {
-    int64_t bits;
-    memcpy(&bits, &ratio, sizeof bits);
-    double octaves = (double)(int32_t)(bits >> 32) / (1 << 20) - 1023;
-    return GRADE_LIMIT + 1 + (int)(octaves * (G_LN2 / G_LN10 * GRADES_PER_DECADE) + 1e4) - 10000;
+    float octaves = (float)(int32_t)bits_of_float((float)ratio) / (1 << 23) - 127;
+    const float per_octave = G_LN2 / G_LN10 * GRADES_PER_DECADE;
+    return GRADE_LIMIT + 1 + (int)(octaves * per_octave + 1024) - 1024;
 }
 
-static inline uint8_t grade_within(double ratio)
+static inline int grade_within(double ratio)
 {
     int grade = grade_of_ratio(ratio);
     return CLAMP(grade, GRADE_EXACT + 1, GRADE_LIMIT);
@@ -99,32 +100,45 @@ static void tally_count(Tally *tally, const Element *element)
     }
 }
 
+/* Nearly every element is a finite one within the derived bound. For those, this gives the error
+ * over what is allowed and the grade; for the rest, a ratio that is not at most 1. */
+VECTORIZED static void grade_plain(const Bound *shared, const double *got, const double *want,
+                                   const double *magnitudes, int count, double *restrict ratios,
+                                   int32_t *restrict grades)
+{
+    const Bound bound = *shared;
+    const double *sizes = magnitudes ? magnitudes : want;
+    const double penalty = bound.tolerance.kind == TOLERANCE_DERIVED ? 0 : 2;
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
+        double allowed = ulp + bound.growth * (fabs(sizes[i]) + bound.typical);
+        /* Under a tolerance that is not derived, only an exact value is plain. An infinite
+         * allowance, times 0, makes the ratio NaN. */
+        ratios[i] = error / allowed + allowed * 0 + (error != 0) * penalty;
+        grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
+    }
+}
+
 static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t first, int count)
 {
-    double got[CHUNK];
+    double got[CHUNK], ratios[CHUNK];
+    int32_t plain[CHUNK];
     tensor_read(&comparison->got, first, count, got);
-    const Bound bound = comparison->bound;
-    const double *want = comparison->want + first;
-    const double *magnitudes = element_of(comparison->answer.magnitude, first);
-    bool derived = bound.tolerance.kind == TOLERANCE_DERIVED;
+    grade_plain(&comparison->bound, got, comparison->want + first,
+                element_of(comparison->answer.magnitude, first), count, ratios, plain);
     Tally tally = empty_tally;
     for (int i = 0; i < count; i++) {
-        /* Nearly every element is a finite one within the derived bound, or is exactly right. */
-        double magnitude = magnitudes ? magnitudes[i] : fabs(want[i]) + bound.typical;
-        double error = fabs(got[i] - want[i]);
-        double allowed = bound_derived(&bound, want[i], magnitude);
-        double ratio = error / allowed;
-        bool plain = derived ? error <= allowed && allowed < INFINITY : error == 0;
-        if (plain && grades[first + i] != GRADE_UNWRITTEN) {
-            bool exact = error <= bound_ulp(&bound, want[i]) / 2;
-            grades[first + i] = exact ? GRADE_EXACT : grade_within(ratio);
+        double ratio = ratios[i];
+        if (ratio <= 1 && grades[first + i] != GRADE_UNWRITTEN) {
+            grades[first + i] = plain[i];
         } else {
             Element element = judge(comparison, first + i, got[i]);
             grades[first + i] = element.grade;
             ratio = element.ratio;
             tally_count(&tally, &element);
         }
-        if (ratio > tally.worst_ratio) {
+        if (__builtin_expect(ratio > tally.worst_ratio, false)) {
             tally.worst_ratio = ratio;
             tally.worst = first + i;
         }

@@ -52,11 +52,11 @@ def measure_in(folder: Path) -> Rows:
         rows.append((name, f"{own[name] / 1e3:.0f} ms{peer}"))
 
     traced = min(result(*case("sgemm", "--trace"))["stages"]["tracing"] for _ in range(3))
-    more = peak_bytes("run", *case("add", "--trace")) - peak_bytes("run", *case("add"))
+    peak, usual = (peak_bytes("run", *case("add", *more)) >> 20 for more in (["--trace"], []))
     return [
         *rows,
         ("sgemm, traced", f"{traced:.2f} s, {traced / own['sgemm'] * 1e6:.1f}x the plain launch"),
-        ("add, traced", f"{more / 2**20:.0f} MiB more, {more / (12 << 24):.1f}x its tensors"),
+        ("add, with 192 MiB of tensors: peak memory", f"{peak} MiB traced, {usual} MiB plain"),
     ]
 
 
