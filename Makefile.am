@@ -76,6 +76,6 @@ check-local: all
 		$(PYTHON) -m pytest -q -n auto -p no:cacheprovider --durations=10 $(PYTEST_ARGS)
 else
 check-local:
-	@echo "The tests need Check, pytest, xdist, NumPy and PyYAML: install them and configure again."
+	@echo "The tests need Check, pytest, xdist, NumPy, PyYAML and jsonschema: install them and configure again."
 	@false
 endif

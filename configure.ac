@@ -30,14 +30,14 @@ CPPFLAGS=$user_CPPFLAGS
 m4_include([src/worker/emu/emulator.m4])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
-AC_CACHE_CHECK([for a Python with pytest, xdist, NumPy and PyYAML], [ac_cv_path_PYTHON],
+AC_CACHE_CHECK([for a Python with pytest, xdist, NumPy, PyYAML and jsonschema], [ac_cv_path_PYTHON],
   [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
-    [AS_IF(["$ac_path_PYTHON" -c 'import pytest, xdist, numpy, yaml' 2>/dev/null],
+    [AS_IF(["$ac_path_PYTHON" -c 'import pytest, xdist, numpy, yaml, jsonschema' 2>/dev/null],
       [ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:])],
     [ac_cv_path_PYTHON=no], [$PATH:/usr/bin])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 AS_IF([test "$have_check" = yes && test "$PYTHON" != no],
-  [have_tests=yes], [have_tests="no (they need Check, pytest, xdist, NumPy and PyYAML)"])
+  [have_tests=yes], [have_tests="no (they need Check, pytest, xdist, NumPy, PyYAML and jsonschema)"])
 AM_CONDITIONAL([TESTABLE], [test "$have_tests" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])

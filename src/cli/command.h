@@ -9,6 +9,18 @@ enum {
     STATUS_ERROR = 2,
 };
 
+typedef struct {
+    const char *name;
+    const char *operands;
+    int least, most; /* how many; -1 for any number */
+    unsigned groups;
+    int (*run)(const Options *options);
+    const char *help;
+} Command;
+
+/* The first is named "" and is the default; the last is all zeros. */
+extern const Command commands[];
+
 int command_explore(const Options *options);
 int command_run(const Options *options);
 int command_check(const Options *options);
@@ -20,3 +32,6 @@ int command_audit(const Options *options);
 int command_shrink(const Options *options);
 int command_tune(const Options *options);
 int command_report(const Options *options);
+int command_import(const Options *options);
+int command_schema(const Options *options);
+int command_complete(const Options *options);

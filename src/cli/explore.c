@@ -5,7 +5,7 @@
 #include "cli/selection.h"
 #include "tui/explorer.h"
 
-static int explore(const Options *options)
+static int explore(const Options *options, const char *saved)
 {
     json_auto_t *errors = json_array();
     g_autoptr(GPtrArray) catalog = selection_catalog(options, errors);
@@ -18,6 +18,7 @@ static int explore(const Options *options)
         .kernel = options->kernel,
         .settings = (const Setting *)options->settings->data,
         .setting_count = (int)options->settings->len,
+        .saved = saved,
         .run = options_for_run(options),
     };
     g_autoptr(Error) error = NULL;
@@ -26,12 +27,19 @@ static int explore(const Options *options)
 
 int command_explore(const Options *options)
 {
-    if (options->path_count != 1 || !new_is_source(options->paths[0]))
-        return explore(options);
+    const char *only = options->path_count == 1 ? options->paths[0] : "";
+    if (g_str_has_suffix(only, ".jsonl") || g_str_has_suffix(only, ".json")) {
+        Options everything = *options;
+        everything.paths++;
+        everything.path_count = 0;
+        return explore(&everything, only);
+    }
+    if (!new_is_source(only))
+        return explore(options, NULL);
     g_autoptr(Error) error = NULL;
     g_autofree char *config = new_config_for(options->paths[0], options, &error);
     Options drafted = *options;
     drafted.paths = (char *[]){config, NULL};
     drafted.kernel = NULL;
-    return config ? explore(&drafted) : output_error(error);
+    return config ? explore(&drafted, NULL) : output_error(error);
 }

@@ -6,50 +6,6 @@
 #include <errno.h>
 #include <locale.h>
 
-typedef struct {
-    const char *name;
-    const char *operands;
-    int least, most; /* how many; -1 for any number */
-    unsigned groups;
-    int (*run)(const Options *options);
-    const char *help;
-} Command;
-
-enum {
-    SEARCHING = GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_JSON | GROUP_SAVE
-};
-
-/* The first has no name, and is the default. */
-static const Command commands[] = {
-    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_DRAFT,
-     command_explore, "open the explorer"},
-    {"run", "PATH...", 1, -1,
-     GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_BATCH | GROUP_EXPORT |
-         GROUP_JSON,
-     command_run, "verify and time"},
-    {"check", "PATH...", 1, -1, GROUP_SELECT | GROUP_JSON, command_check,
-     "validate without running"},
-    {"list", "[PATH...]", 0, -1, GROUP_LIST | GROUP_JSON, command_list,
-     "configs, with their case counts"},
-    {"devices", "", 0, 0, GROUP_JSON, command_devices,
-     "each device found, and why the others were not"},
-    {"new", "FILE.hip", 1, 1, GROUP_DRAFT | GROUP_KERNEL | GROUP_SAVE, command_new,
-     "draft a config from the kernel's signature"},
-    {"compile", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_JSON,
-     command_compile, "registers, shared memory, spills and assembly"},
-    {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,
-     "look for a failing case"},
-    {"shrink", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_shrink,
-     "the smallest case that still fails"},
-    {"tune", "PATH", 1, 1, SEARCHING, command_tune, "the fastest case that passes"},
-    {"report", "FILE...", 1, -1, GROUP_EXPORT | GROUP_BASELINE | GROUP_JSON, command_report,
-     "merge saved results, or compare two runs"},
-};
-
-enum {
-    COMMAND_COUNT = G_N_ELEMENTS(commands)
-};
-
 static Label usage_of(const Command *command)
 {
     return text_label("hiplens %s%s%s", command->name, *command->name ? " " : "",
@@ -58,7 +14,7 @@ static Label usage_of(const Command *command)
 
 static void print_help(const Command *chosen)
 {
-    for (const Command *command = commands; command < commands + COMMAND_COUNT; command++)
+    for (const Command *command = commands; command->name; command++)
         if (chosen == commands || chosen == command)
             printf("%-28s %s\n", usage_of(command).text, command->help);
     if (strstr(chosen->operands, "PATH"))
@@ -72,12 +28,14 @@ static void print_help(const Command *chosen)
 /* A first word that is no command is a PATH, unless it is nearly a command and names nothing. */
 static const Command *find_command(const char *word, Error **error)
 {
-    const char *names[COMMAND_COUNT] = {0};
-    for (int i = 1; i < COMMAND_COUNT; i++) {
-        if (g_str_equal(word, commands[i].name))
-            return &commands[i];
-        names[i - 1] = commands[i].name;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (const Command *command = commands + 1; command->name; command++) {
+        if (g_str_equal(word, command->name))
+            return command;
+        g_strv_builder_add(builder, command->name);
     }
+    g_auto(GStrv) known = g_strv_builder_end(builder);
+    const char *const *names = (const char *const *)known;
     g_autoptr(GPtrArray) catalog = catalog_new();
     if (*word == '-' || !text_nearest(word, names) || catalog_add(catalog, word, NULL))
         return commands;

@@ -192,6 +192,21 @@ void options_print_help(unsigned groups)
     }
 }
 
+void options_list(unsigned groups, GStrvBuilder *names)
+{
+    for (const Option *option = table; option < table + OPTION_COUNT; option++)
+        if (applies(option, groups))
+            g_strv_builder_add(names, text_label("--%s", option->name).text);
+}
+
+const char *options_argument(const char *word)
+{
+    for (const Option *option = table; option < table + OPTION_COUNT; option++)
+        if (g_str_has_prefix(word, "--") && g_str_equal(word + 2, option->name))
+            return option->argument;
+    return NULL;
+}
+
 RunOptions options_for_run(const Options *options)
 {
     return (RunOptions){

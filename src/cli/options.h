@@ -68,4 +68,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 void options_print_help(unsigned groups);
 
+/* Appends each option as --name. */
+void options_list(unsigned groups, GStrvBuilder *names);
+
+/* What the value of --name is called in the help; NULL if it takes none. */
+const char *options_argument(const char *word);
+
 RunOptions options_for_run(const Options *options);

@@ -1,0 +1,35 @@
+#include "cli/command.h"
+
+enum {
+    SEARCHING = GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_JSON | GROUP_SAVE
+};
+
+const Command commands[] = {
+    {"", "[PATH...]", 0, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_DRAFT,
+     command_explore, "open the explorer"},
+    {"run", "PATH...", 1, -1,
+     GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_BATCH | GROUP_EXPORT |
+         GROUP_JSON,
+     command_run, "verify and time"},
+    {"check", "PATH...", 1, -1, GROUP_SELECT | GROUP_JSON, command_check,
+     "validate without running"},
+    {"list", "[PATH...]", 0, -1, GROUP_LIST | GROUP_JSON, command_list,
+     "configs, with their case counts"},
+    {"devices", "", 0, 0, GROUP_JSON, command_devices,
+     "each device found, and why the others were not"},
+    {"new", "FILE.hip", 1, 1, GROUP_DRAFT | GROUP_KERNEL | GROUP_SAVE, command_new,
+     "draft a config from the kernel's signature"},
+    {"compile", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_JSON,
+     command_compile, "registers, shared memory, spills and assembly"},
+    {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,
+     "look for a failing case"},
+    {"shrink", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_shrink,
+     "the smallest case that still fails"},
+    {"tune", "PATH", 1, 1, SEARCHING, command_tune, "the fastest case that passes"},
+    {"report", "FILE...", 1, -1, GROUP_EXPORT | GROUP_BASELINE | GROUP_JSON, command_report,
+     "merge saved results, or compare two runs"},
+    {"import", "[FILE]", 0, 1, 0, command_import, "configs from other tools' command lines and logs"},
+    {"schema", "", 0, 0, 0, command_schema, "the JSON Schema of configs, for editors"},
+    {"complete", "LINE", 1, 1, 0, command_complete, "what may end a command line, for shells"},
+    {0},
+};

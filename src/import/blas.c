@@ -1,0 +1,153 @@
+/* rocblas-bench and hipblaslt-bench. BLAS is column-major, and a column-major C = A B has the same
+ * bytes as the row-major C' = B' A'. So A becomes b, B becomes a, and m and n change places. */
+#include "import/importers.h"
+
+#include <string.h>
+
+static const Translation types[] = {
+    {"f16_r h half", "f16"},
+    {"bf16_r b bfloat16", "bf16"},
+    {"f32_r s single", "f32"},
+    {"f64_r d double", "f64"},
+    {"i8_r", "i8"},
+    {"u8_r", "ui8"},
+    {"i32_r", "i32"},
+    {"f8_r", "f8E4M3FN"},
+    {"bf8_r", "f8E5M2"},
+    {"f8_fnuz_r", "f8E4M3FNUZ"},
+    {"bf8_fnuz_r", "f8E5M2FNUZ"},
+    {"f6_r", "f6E2M3FN"},
+    {"bf6_r", "f6E3M2FN"},
+    {"f4_r", "f4E2M1FN"},
+    {0},
+};
+
+/* Real matrices are their own conjugates. */
+static const Translation transposes[] = {{"N", ""}, {"T C", "true"}, {0}};
+
+static const char harmless[] =
+    "i iters j cold_iters v verify t timing norm_check unit_check allclose_check pointer_mode "
+    "initialization device parallel_devices streams api api_method fortran algo algo_method "
+    "solution_index solution_Name solution_name kernel_name requested_solution workspace name "
+    "atomics_mode atomics_allowed atomics_not_allowed call_count flush flush_batch_count "
+    "flush_memory_size rotating any_stride outofplace c_noalias_d c_equal_d use_gpu_timer splitk "
+    "wgm print_kernel_info skip_slow_solution_ratio log_function_name log_datatype use_hipblaslt "
+    "scale_type bias_type bias_source aux_type lde stride_e activation_arg1 activation_arg2";
+
+typedef struct {
+    const char *type;
+    bool transposed;
+    int64_t height, width; /* as stored, in columns of `height` elements */
+    int64_t leading;
+    int64_t stride; /* from one matrix of the batch to the next, or -1 if they are packed */
+} Matrix;
+
+static Matrix read_matrix(Request *request, char letter, int64_t rows, int64_t columns,
+                          const char *type)
+{
+    Arena *arena = request->arena;
+    char capital = g_ascii_toupper(letter);
+    const char *flip = arena_printf(arena, "transpose%c trans%c", capital, capital);
+    Matrix matrix = {
+        .type = request_choice(request, arena_printf(arena, "%c_type", letter), types, type),
+        .transposed = letter <= 'b' && *request_choice(request, flip, transposes, ""),
+        .stride = request_integer(request, arena_printf(arena, "stride_%c", letter), -1),
+    };
+    matrix.height = matrix.transposed ? columns : rows;
+    matrix.width = matrix.transposed ? rows : columns;
+    /* Both tools raise one that is too small. */
+    matrix.leading = request_integer(request, arena_printf(arena, "ld%c", letter), 0);
+    matrix.leading = MAX(matrix.leading, matrix.height);
+    return matrix;
+}
+
+static void set_storage(Request *request, char letter, const Matrix *matrix, int64_t batch)
+{
+    if (matrix->leading != matrix->height)
+        request_set_integer(request, arena_printf(request->arena, "ld%c", letter), matrix->leading);
+    double packed = (double)matrix->leading * (double)matrix->width;
+    bool overlaps = letter == 'c' && (double)matrix->stride < packed;
+    if (batch > 1 && matrix->stride >= 0 && (double)matrix->stride != packed && !overlaps)
+        request_set_list(request, arena_printf(request->arena, "%c.strides", letter),
+                         (int64_t[]){matrix->stride, matrix->leading, 1}, 3);
+}
+
+/* The type that the products are summed in changes the rounding, not the answer. */
+static void read_compute_type(Request *request)
+{
+    const char *type = request_text(request, "compute_type", "s");
+    if (!g_regex_match_simple("^(c_)?([fi]32_r|f64_r|f32|[sd])$", type, G_REGEX_CASELESS, 0))
+        request->remark = arena_printf(
+            request->arena, "compute_type %.40s is not imported; sums keep at least 32 bits", type);
+}
+
+static void import_gemm(Request *request, const char *precision, bool batched)
+{
+    int64_t m = request_integer(request, "m sizem M", 128);
+    int64_t n = request_integer(request, "n sizen N", 128);
+    int64_t k = request_integer(request, "k sizek K", 128);
+    int64_t batch = request_integer(request, "batch_count batch", 1);
+    batch = batched ? batch : 1;
+    double alpha = request_real(request, "alpha", 1);
+    double beta = request_real(request, "beta", 0);
+    precision = request_choice(request, "r precision", types, precision);
+    Matrix a = read_matrix(request, 'a', m, k, precision);
+    Matrix b = read_matrix(request, 'b', k, n, precision);
+    Matrix c = read_matrix(request, 'c', m, n, precision);
+    bool separate = request_text(request, "ldd", NULL);
+    Matrix d = read_matrix(request, 'd', m, n, c.type);
+    if (beta != 0 && strcmp(c.type, d.type) != 0)
+        request_object(request, "a c_type that differs from d_type cannot be honoured");
+    read_compute_type(request);
+    request_ignore(request, harmless);
+    if (request->operands->len)
+        request_object(request, "'%.40s' is not an option", (char *)request->operands->pdata[0]);
+
+    request_begin(request, "matmul");
+    request_set_integer(request, "m", n);
+    request_set_integer(request, "n", m);
+    request_set_integer(request, "k", k);
+    if (batch != 1)
+        request_set_integer(request, "batch", batch);
+    request_set(request, "type", "%s", b.type);
+    if (strcmp(a.type, b.type) != 0)
+        request_set(request, "rhs_type", "%s", a.type);
+    request_set(request, "out_type", "%s", d.type);
+    if (b.transposed)
+        request_set(request, "transpose_lhs", "true");
+    if (a.transposed)
+        request_set(request, "transpose_rhs", "true");
+    if (alpha != 1)
+        request_set_real(request, "alpha", alpha);
+    if (beta != 0)
+        request_set_real(request, "beta", beta);
+    set_storage(request, 'a', &b, batch);
+    set_storage(request, 'b', &a, batch);
+    set_storage(request, 'c', separate ? &d : &c, batch);
+}
+
+void import_rocblas(Request *request)
+{
+    /* A profile names the C function, with the type's letter in it. */
+    const char *function = request_text(request, "f function rocblas_function", "");
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^(?:rocblas_)?([hsd]?)gemm((?:_strided)?_batched|)(?:_ex)?(?:_64)?$", function, 0, 0);
+    if (g_strv_length(parts) < 3) {
+        request_ignore(request, NULL);
+        request_object(request, "the function '%.40s' is not a real GEMM", function);
+        return;
+    }
+    /* The other flags choose another rounding or another packing. */
+    static const Translation flags[] = {
+        {"0 2 none rocblas_gemm_flags_none use_cu_efficiency", ""}, {0}};
+    request_choice(request, "flags", flags, "");
+    import_gemm(request, *parts[1] ? request_translate(request, "type", types, parts[1]) : "f32",
+                *parts[2]);
+}
+
+void import_hipblaslt(Request *request)
+{
+    static const Translation functions[] = {{"matmul", ""}, {0}};
+    request_choice(request, "f function", functions, "");
+    import_gemm(request, "f16", true);
+}

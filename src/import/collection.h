@@ -1,0 +1,32 @@
+/* The cases that a log has given so far, with repeats merged, and what could not be imported. */
+#pragma once
+
+#include "import/request.h"
+
+typedef struct {
+    char *text;
+    int line;      /* the first that it holds for */
+    int64_t count; /* of calls */
+    bool left_out;
+} Notice;
+
+typedef struct {
+    GPtrArray *entries;
+    GPtrArray *notices; /* of Notice */
+    GHashTable *known;  /* both of those, by their text */
+    GHashTable *bases;
+    int64_t calls; /* that gave cases */
+    int64_t left_out;
+    int64_t unrelated; /* lines */
+    int64_t cases;
+} Collection;
+
+Collection *collection_new(void);
+void collection_free(Collection *collection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Collection, collection_free)
+
+/* A call whose cases are not all valid is left out. It fails only past the limit. */
+bool collection_add(Collection *collection, Request *request, Place place, Error **error);
+
+/* A document for each operation, after the notices as comments. */
+char *collection_yaml(const Collection *collection);

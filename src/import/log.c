@@ -1,0 +1,191 @@
+#include "import/log.h"
+
+#include "config/reader.h"
+#include "import/importers.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    LIMIT_LOG_BYTES = 256 << 20,
+    LIMIT_CALL_BYTES = 16384,
+};
+
+typedef struct {
+    const char *program;
+    const char *profile_key; /* marks the YAML maps that it logs, or NULL */
+    const char *first_word;  /* a pattern that tells a call from a mention */
+    void (*import)(Request *request);
+} Tool;
+
+static const Tool tools[] = {
+    {"rocblas-bench", "rocblas_function", "-", import_rocblas},
+    {"hipblaslt-bench", "function", "-", import_hipblaslt},
+    {"MIOpenDriver", NULL, "\\w+\\s+-|conv\\w*\\s*$", import_miopen},
+    {"ckProfiler", NULL, "\\w+\\s+\\d", import_ck_profiler},
+    {"tile_example_layernorm2d_fwd", NULL, "-|$", import_ck_layernorm},
+    {"generate_e2e_matmul_tests.py", NULL, "-", import_iree},
+    /* As they stand in IREE's build files. */
+    {"", NULL, "--lhs_rhs_type", import_iree},
+};
+
+typedef struct {
+    Collection *collection;
+    GRegex *call;   /* has a group for each tool */
+    GRegex *ending; /* what ends a shell command */
+    GRegex *noise;
+    Place place;
+    Error **error;
+} Log;
+
+static GRegex *compile_calls(void)
+{
+    g_autoptr(GString) pattern = g_string_new("(?<![\\w-])(?:");
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
+        g_string_append_printf(pattern, "%s(%s)%s(?=%s)", i ? "|" : "", tools[i].program,
+                               *tools[i].program ? "(?:\\.exe)?(?:\\s+|$)" : "",
+                               tools[i].first_word);
+    return g_regex_new(g_string_append_c(pattern, ')')->str, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0,
+                       NULL);
+}
+
+static bool finish(Log *log, const Tool *tool, Request *request)
+{
+    tool->import(request);
+    request_object_to_the_rest(request);
+    return collection_add(log->collection, request, log->place, log->error);
+}
+
+/* Returns how many it found, or -1. */
+static int read_commands(Log *log, const char *text)
+{
+    g_autofree char *clean = g_regex_replace_literal(log->noise, text, -1, 0, "", 0, NULL);
+    g_auto(GStrv) commands = g_regex_split(log->ending, clean, 0);
+    int found = 0;
+    for (char **command = commands; *command; command++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(log->call, *command, 0, &match))
+            continue;
+        int end;
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+        g_auto(GStrv) words =
+            g_regex_split_simple("(?:,?\\s)+", g_strchomp(*command + end), G_REGEX_RAW, 0);
+        g_autoptr(Arena) arena = arena_new();
+        Request *request = request_new(arena);
+        request_add_words(request, words);
+        if (!finish(log, &tools[g_match_info_get_match_count(match) - 2], request))
+            return -1;
+        found++;
+    }
+    return found;
+}
+
+static int read_profile(Log *log, const char *text)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *open = strchr(text, '{');
+    const char *close = strrchr(text, '}');
+    if (open && close > open)
+        text = arena_printf(arena, "%.*s", (int)(close + 1 - open), open);
+    const YamlFile *file = reader_parse(arena, "", text, strlen(text), NULL);
+    const Node *map = file && file->documents->len ? node_item(file->documents->pdata[0], 0) : NULL;
+    for (const Tool *tool = tools; tool->profile_key; tool++) {
+        if (!node_get(map, tool->profile_key) || !(node_get(map, "M") || node_get(map, "N")))
+            continue;
+        Request *request = request_new(arena);
+        for (int i = 0; i < map->count; i++)
+            request_add_option(request, map->keys[i]->text,
+                               map->items[i]->text ? map->items[i]->text
+                                                   : arena_take(arena, node_text(map->items[i], true)));
+        return finish(log, tool, request) ? 1 : -1;
+    }
+    return 0;
+}
+
+/* Takes a line and those that continue it: after a backslash, with another option, or indented
+ * under an item of a YAML list. */
+static const char *take_statement(const char *at, GString *text, int *lines)
+{
+    size_t indent = strspn(at, " ");
+    bool item = g_str_has_prefix(at + indent, "- ");
+    g_string_truncate(text, 0);
+    for (*lines = 1;; ++*lines) {
+        size_t length = strcspn(at, "\r\n");
+        g_string_append_len(text, at, (gssize)length);
+        at += length;
+        at += strspn(at, "\r");
+        at += *at == '\n';
+        while (text->len && g_ascii_isspace(text->str[text->len - 1]))
+            g_string_truncate(text, text->len - 1);
+        bool escaped = g_str_has_suffix(text->str + text->len - !!text->len, "\\");
+        bool option = text->len && g_str_has_prefix(at + strspn(at, " \t\""), "--") &&
+                      g_ascii_isalpha(at[strspn(at, " \t\"") + 2]);
+        if (!*at || !(escaped || option || (item && strspn(at, " ") > indent)))
+            return at;
+        g_string_truncate(text, text->len - escaped);
+        g_string_append_c(text, escaped || option ? ' ' : '\n');
+    }
+}
+
+static bool mentions_a_tool(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
+        if (strstr(text, *tools[i].program ? tools[i].program : tools[i].first_word))
+            return true;
+    return false;
+}
+
+static bool read_statements(Log *log, const char *at)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int lines; *at; log->place.line += lines) {
+        at = take_statement(at, text, &lines);
+        bool command = mentions_a_tool(text->str);
+        if (command && text->len > LIMIT_CALL_BYTES)
+            return error_set(log->error, log->place, "this call is past the limit of %d bytes",
+                             LIMIT_CALL_BYTES);
+        int found = command ? read_commands(log, text->str) : 0;
+        if (!found && text->len <= LIMIT_CALL_BYTES && strstr(text->str, "function"))
+            found = read_profile(log, text->str);
+        if (found < 0)
+            return false;
+        if (!found && text->len)
+            log->collection->unrelated += lines;
+    }
+    return true;
+}
+
+/* Logs hold stray bytes, and PowerShell writes them in UTF-16. */
+static char *read_text(FILE *stream, Place place, Error **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char block[65536];
+    while (bytes->len <= LIMIT_LOG_BYTES && !feof(stream) && !ferror(stream))
+        g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, stream));
+    char *text = NULL;
+    if (ferror(stream))
+        error_set(error, place, "cannot read it: %s", g_strerror(errno));
+    else if (bytes->len > LIMIT_LOG_BYTES)
+        error_set(error, place, "the log is past the limit of %d MiB", LIMIT_LOG_BYTES >> 20);
+    else if (!g_str_has_prefix(bytes->str, "\xff\xfe") && !g_str_has_prefix(bytes->str, "\xfe\xff"))
+        text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
+    else if (!(text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL)))
+        error_set(error, place, "this is not UTF-16 text, though it starts like it");
+    return text;
+}
+
+Collection *log_import(FILE *stream, const char *name, Error **error)
+{
+    Place place = {g_intern_string(name)};
+    g_autofree char *text = read_text(stream, place, error);
+    if (!text)
+        return NULL;
+    g_autoptr(Collection) collection = collection_new();
+    g_autoptr(GRegex) call = compile_calls();
+    g_autoptr(GRegex) ending = g_regex_new("[;|&)\\]]|\\d?>|(?<!\\S)#", G_REGEX_RAW, 0, NULL);
+    /* Colours, and quotes: no value has a space in it. */
+    g_autoptr(GRegex) noise = g_regex_new("\\e\\[[0-9;]*[mK]|[\"'`]", G_REGEX_RAW, 0, NULL);
+    Log log = {collection, call, ending, noise, {place.file, 1}, error};
+    const char *start = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    return read_statements(&log, start) ? g_steal_pointer(&collection) : NULL;
+}

@@ -1,0 +1,123 @@
+/* MIOpenDriver's convolutions. It counts channels over all the groups; `conv` counts those of one. */
+#include "import/importers.h"
+
+#include <string.h>
+
+static const Translation drivers[] = {
+    {"conv", "f32"},    {"convfp16", "f16"},       {"convbfp16", "bf16"},
+    {"convint8", "i8"}, {"convfp8", "f8E4M3FNUZ"}, {"convbfp8", "f8E5M2FNUZ"},
+    {0},
+};
+
+static const Translation orders[] = {{"NCHW NCDHW", "first"}, {"NHWC NDHWC", "last"}, {0}};
+static const Translation modes[] = {{"conv", ""}, {"trans", "transposed"}, {0}};
+
+enum {
+    IMAGE,
+    FILTER,
+    STRIDES,
+    DILATIONS,
+    PADS,
+    EXTRA, /* what a transposed convolution adds to its result's extents */
+    LIST_COUNT,
+};
+
+/* For depth, height and width. */
+static const struct {
+    const char *key;
+    const char *names[3];
+    int64_t fallback;
+} lists[LIST_COUNT] = {
+    {"image", {"! in_d", "H in_h", "W in_w"}, 32},
+    {"filter", {"@ fil_d", "y fil_h", "x fil_w"}, 3},
+    {"strides", {"# conv_stride_d", "u conv_stride_h", "v conv_stride_w"}, 1},
+    {"dilations", {"^ dilation_d", "l dilation_h", "j dilation_w"}, 1},
+    {"pad_left", {"$ pad_d", "p pad_h", "q pad_w"}, 0},
+    {NULL, {"% trans_output_pad_d", "Y trans_output_pad_h", "X trans_output_pad_w"}, 0},
+};
+
+static const char *read_layout(Request *request)
+{
+    const char *in = request_choice(request, "I in_layout", orders, "first");
+    const char *filter = request_choice(request, "f fil_layout", orders, "first");
+    const char *out = request_choice(request, "O out_layout", orders, "first");
+    if (g_str_equal(in, "first") && g_str_equal(out, in))
+        return g_str_equal(filter, in) ? "NGCHW_GKCYX" : "NGCHW";
+    if (*in && *filter && *out && !(g_str_equal(filter, in) && g_str_equal(out, in)))
+        request_object(request, "this mix of in_layout, fil_layout and out_layout cannot be honoured");
+    return "NHWGC";
+}
+
+/* A transposed convolution is the adjoint of the one whose result has its input's extents. */
+static void widen_image(Request *request, int64_t values[LIST_COUNT][3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        double extent = (double)(values[IMAGE][axis] - 1) * (double)values[STRIDES][axis] +
+                        (double)(values[FILTER][axis] - 1) * (double)values[DILATIONS][axis] +
+                        (double)(1 + values[EXTRA][axis] - 2 * values[PADS][axis]);
+        values[IMAGE][axis] = (int64_t)CLAMP(extent, 0, 1e15);
+        if (values[EXTRA][axis] >= MAX(values[STRIDES][axis], 1))
+            request_object(request, "a trans_output_pad of a whole stride cannot be honoured");
+    }
+}
+
+static int64_t read_channels(Request *request, const char *names, int64_t fallback, int64_t groups)
+{
+    int64_t total = request_integer(request, names, fallback);
+    if (groups > 0 && total % groups == 0)
+        return total / groups;
+    request_object(request, "%s must be a multiple of group_count", strchr(names, ' ') + 1);
+    return 0;
+}
+
+void import_miopen(Request *request)
+{
+    const char *driver = request->operands->len ? request->operands->pdata[0] : "";
+    const char *type = request_translate(request, "the driver", drivers, driver);
+    if (!*type) {
+        request_ignore(request, NULL);
+        return;
+    }
+    int64_t values[LIST_COUNT][3];
+    for (int list = 0; list < LIST_COUNT; list++)
+        for (int axis = 0; axis < 3; axis++)
+            values[list][axis] =
+                request_integer(request, lists[list].names[axis], lists[list].fallback);
+    int rank = *request_choice(request, "_ spatial_dim", (Translation[]){{"2", ""}, {"3", "3"}, {0}}, "") ? 3 : 2;
+    int64_t groups = request_integer(request, "g group_count", 1);
+    int64_t images = request_integer(request, "n batchsize", 100);
+    int64_t in = read_channels(request, "c in_channels", 3, groups);
+    int64_t out = read_channels(request, "k out_channels", 32, groups);
+    int64_t passes = request_integer(request, "F forw", 0);
+    if (passes < 0 || passes > 7)
+        request_object(request, "-F is a sum of 1, 2 and 4, or 0 for all three");
+    bool transposed = *request_choice(request, "m mode", modes, "");
+    if (transposed)
+        widen_image(request, values);
+    bool bias = request_flag(request, "b bias");
+    const char *layout = read_layout(request);
+    request_choice(request, "L vector_length", (Translation[]){{"1", ""}, {0}}, "");
+    request_ignore(request, "i iter V verify C verification_cache t time w wall s search P printconv "
+                            "o dump_output S solution G gpualloc gpubuffer_check init_output_nan");
+
+    const char *directions[] = {transposed ? "backward_data" : "forward",
+                                transposed ? "forward" : "backward_data", "backward_weight"};
+    for (int pass = 0; pass < 3; pass++) {
+        if (passes && !(passes >> pass & 1))
+            continue;
+        request_begin(request, "conv");
+        request_set(request, "direction", "%s", directions[pass]);
+        request_set(request, "type", "%s", type);
+        request_set(request, "layout", "%s", layout);
+        request_set_integer(request, "g", groups);
+        request_set_integer(request, "n", images);
+        request_set_integer(request, "k", transposed ? in : out);
+        request_set_integer(request, "c", transposed ? out : in);
+        for (int list = 0; lists[list].key; list++)
+            request_set_list(request, lists[list].key, values[list] + 3 - rank, rank);
+        if (bias && pass == 0)
+            request_set(request, "elementwise", "bias");
+        else if (bias)
+            request->remark = "the gradient of --bias is not checked";
+    }
+}
