@@ -129,7 +129,7 @@ bool collection_add(Collection *collection, Request *request, Place place, Error
         const Imported *imported = &g_array_index(request->cases, Imported, i);
         g_autofree char *key = key_of(imported);
         g_autoptr(Error) invalid = NULL;
-        if (!g_hash_table_contains(collection->known, key) &&
+        if (!collection->trusting && !g_hash_table_contains(collection->known, key) &&
             !is_valid(collection, imported, &invalid))
             request_object(request, "as %s, %s", imported->base, invalid->message);
     }

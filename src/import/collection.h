@@ -19,6 +19,7 @@ typedef struct {
     int64_t left_out;
     int64_t unrelated; /* lines */
     int64_t cases;
+    bool trusting; /* takes every case as valid, which is far quicker */
 } Collection;
 
 Collection *collection_new(void);

@@ -185,7 +185,11 @@ Collection *log_import(FILE *stream, const char *name, Error **error)
     g_autoptr(GRegex) ending = g_regex_new("[;|&)\\]]|\\d?>|(?<!\\S)#", G_REGEX_RAW, 0, NULL);
     /* Colours, and quotes: no value has a space in it. */
     g_autoptr(GRegex) noise = g_regex_new("\\e\\[[0-9;]*[mK]|[\"'`]", G_REGEX_RAW, 0, NULL);
+    /* A quick reading first, so that a log past the limit is refused without a wait. */
+    g_autoptr(Collection) tally = collection_new();
+    tally->trusting = true;
+    Log first = {tally, call, ending, noise, {place.file, 1}, error};
     Log log = {collection, call, ending, noise, {place.file, 1}, error};
     const char *start = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
-    return read_statements(&log, start) ? g_steal_pointer(&collection) : NULL;
+    return read_statements(&first, start) && read_statements(&log, start) ? g_steal_pointer(&collection) : NULL;
 }
