@@ -11,7 +11,7 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_OPENMP
 
-PKG_CHECK_MODULES([COMMON], [glib-2.0 >= 2.68 jansson libxxhash])
+PKG_CHECK_MODULES([COMMON], [glib-2.0 >= 2.72 jansson libxxhash])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 AC_CHECK_HEADER([Random123/philox.h], [],

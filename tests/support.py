@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HIPLENS = os.environ.get("HIPLENS", str(ROOT / ".build/bin/hiplens"))
+FULL = bool(os.environ.get("HIPLENS_TEST_FULL"))
+SANITIZED = b"__asan_init" in Path(HIPLENS).read_bytes()
 
 
 def hiplens(*arguments, status=0, **options):

@@ -96,8 +96,14 @@ char *connection_take_log(Connection *connection)
         Label cut = text_label("\n[%s left out]\n", text_bytes((double)connection->dropped).text);
         g_string_insert(connection->log, LOG_HEAD, cut.text);
     }
-    char *log = g_string_free(connection->log, FALSE);
-    connection->log = g_string_new(NULL);
+    /* Compilers are given whole paths, and a file in the worker's scratch that wraps the user's. */
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *escaped = g_regex_escape_string(folder, -1);
+    g_autofree char *pattern = g_strdup_printf(
+        "^In file included from .*/hiplens-\\w{6}/.*\\n|^(?:In file included from )?\\K%s/", escaped);
+    g_autoptr(GRegex) clutter = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    char *log = g_regex_replace_literal(clutter, connection->log->str, -1, 0, "", 0, NULL);
+    g_string_truncate(connection->log, 0);
     connection->dropped = 0;
     return log;
 }
@@ -144,9 +150,11 @@ static bool spawn(Connection *connection, int socket, int output, Error **error)
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     /* A wrapper prints on standard error. It holds the pipe all the same, to keep it from closing. */
     int printed = connection->wrapper ? STDERR_FILENO : output;
+    /* On a busy machine, OpenMP's usual long spin costs every launch a time slice or two. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GOMP_SPINCOUNT", "3000", FALSE);
     g_autoptr(GError) failure = NULL;
     if (g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)arguments, NULL, flags, NULL, NULL, -1, printed, printed,
+            NULL, (const char *const *)arguments, (const char *const *)environment, flags, NULL, NULL, -1, printed, printed,
             (int[]){socket, output}, (int[]){WIRE_SOCKET, WIRE_SOCKET + 1}, 2, &connection->process,
             NULL, NULL, NULL, &failure))
         return true;

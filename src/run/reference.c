@@ -6,6 +6,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+static bool shares_a_file(const Problem *problem)
+{
+    const Source *own = problem->reference.source_count ? problem->reference.sources : NULL;
+    const Source *kernel = problem->kernel.source_count ? problem->kernel.sources : NULL;
+    return own && kernel && g_str_equal(own->path, kernel->path) &&
+           (*kernel->defines || *kernel->includes || *kernel->flags);
+}
+
 Reference *reference_new(Device *device, const Problem *problem, double timeout, GPtrArray *files,
                          Error **error)
 {
@@ -20,6 +28,9 @@ Reference *reference_new(Device *device, const Problem *problem, double timeout,
     Plan *plan = plan_compile(device, &problem->reference, files, error);
     if (!plan) {
         error_prefix(error, "in the reference: ");
+        if (error && !(*error)->advice && shares_a_file(problem))
+            error_advise(error, "the reference compiles the whole file, and takes none of the "
+                                "kernel's defines, include or flags: give it those that it needs");
         return NULL;
     }
     g_autoptr(Reference) reference = g_new(Reference, 1);

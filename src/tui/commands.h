@@ -14,3 +14,8 @@ void commands_close(void);
 void keep_save(Explorer *explorer);
 void keep_save_as(Explorer *explorer);
 void keep_quit(Explorer *explorer);
+
+/* When there is nobody left to ask, unsaved edits go to new configs in the user's state folder. The
+ * next explorer mentions them, once. */
+void keep_rescue(const Explorer *explorer);
+void keep_mention_rescued(void);

@@ -142,9 +142,12 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     configs_show(&explorer, file, number);
     if (options->saved)
         recall_announce(&recalled);
+    keep_mention_rescued();
 
     int ending = serve(&explorer);
     terminal_close();
+    if (!explorer.quitting)
+        keep_rescue(&explorer);
     close_all(&explorer);
     branch_free(explorer.root);
     if (ending)

@@ -3,6 +3,7 @@
 #include "tui/commands.h"
 #include "tui/pane.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool save_to(Explorer *explorer, const char *typed, Error **error)
@@ -26,15 +27,21 @@ static bool save_to(Explorer *explorer, const char *typed, Error **error)
     return true;
 }
 
+static Label stem_of(const Draft *draft)
+{
+    Label stem = text_label("%.100s", config_name(case_config(draft->selected)));
+    g_strcanon(stem.text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '-');
+    return stem;
+}
+
 void keep_save_as(Explorer *explorer)
 {
     if (!desk_need_problem(explorer))
         return;
-    g_autofree char *stem = g_strdup(config_name(case_config(explorer->draft->selected)));
-    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '-');
-    Label name = text_label("%.100s-case.yaml", stem);
+    Label stem = stem_of(explorer->draft);
+    Label name = text_label("%s-case.yaml", stem.text);
     for (int number = 2; g_file_test(name.text, G_FILE_TEST_EXISTS); number++)
-        name = text_label("%.100s-case-%d.yaml", stem, number);
+        name = text_label("%s-case-%d.yaml", stem.text, number);
     prompt_open(&(Prompt){.label = "Save as:", .text = name.text, .accept = save_to});
 }
 
@@ -62,7 +69,7 @@ void keep_save(Explorer *explorer)
         keep_save_as(explorer);
         dialog_say(STYLE_FAINT,
                    "This config is shipped, so the case goes in a file that extends it.");
-    } else if (!case_setting_count(draft->selected)) {
+    } else if (!case_setting_count(draft->selected) && !case_kernel(draft->selected)) {
         dialog_say(STYLE_FAINT, "There are no edits to save.");
     } else if (save_in_place(draft->selected, &error)) {
         drop_settings(explorer);
@@ -72,24 +79,28 @@ void keep_save(Explorer *explorer)
     }
 }
 
-/* The selected draft if it is unsaved, else the first that is. */
-static Draft *find_unsaved(const Explorer *explorer, int *count)
+static GPtrArray *list_unsaved(const Explorer *explorer)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     branch_list_files(explorer->root, files);
-    Draft *found = NULL;
-    *count = 0;
+    GPtrArray *unsaved = g_ptr_array_new();
     for (guint i = 0; i < files->len; i++) {
         const GPtrArray *drafts = ((Branch *)files->pdata[i])->drafts;
-        for (guint j = 0; drafts && j < drafts->len; j++) {
-            if (!draft_is_unsaved(drafts->pdata[j]))
-                continue;
-            ++*count;
-            if (!found || drafts->pdata[j] == explorer->draft)
-                found = drafts->pdata[j];
-        }
+        for (guint j = 0; drafts && j < drafts->len; j++)
+            if (draft_is_unsaved(drafts->pdata[j]))
+                g_ptr_array_add(unsaved, drafts->pdata[j]);
     }
-    return found;
+    return unsaved;
+}
+
+/* The selected draft if it is unsaved, else the first that is. */
+static Draft *find_unsaved(const Explorer *explorer, int *count)
+{
+    g_autoptr(GPtrArray) unsaved = list_unsaved(explorer);
+    *count = (int)unsaved->len;
+    if (g_ptr_array_find(unsaved, explorer->draft, NULL))
+        return explorer->draft;
+    return unsaved->len ? unsaved->pdata[0] : NULL;
 }
 
 static void answer_quit(Explorer *explorer, const char *answer)
@@ -119,4 +130,34 @@ void keep_quit(Explorer *explorer)
     menu_add((MenuItem){"Stay", "go on exploring", 'n'});
     menu_add((MenuItem){"Save", draft->file->shipped ? "write a new config" : detail, 'w'});
     menu_add((MenuItem){"Quit", "lose the edits", 'y'});
+}
+
+static char *in_rescue_folder(const char *name)
+{
+    return g_build_filename(g_get_user_state_dir(), "hiplens", name, NULL);
+}
+
+void keep_rescue(const Explorer *explorer)
+{
+    g_autoptr(GPtrArray) unsaved = list_unsaved(explorer);
+    g_autofree char *folder = in_rescue_folder(NULL);
+    g_autofree char *mark = in_rescue_folder(".new");
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *moment = g_date_time_format(now, "%F-%H%M%S-%f");
+    for (guint i = 0; i < unsaved->len && g_mkdir_with_parents(folder, 0700) == 0; i++) {
+        const Draft *draft = unsaved->pdata[i];
+        g_autofree char *path =
+            in_rescue_folder(text_label("%s-%s-%u.yaml", stem_of(draft).text, moment, i).text);
+        if (save_as(draft->selected, path, NULL))
+            g_file_set_contents(mark, "", 0, NULL);
+    }
+}
+
+void keep_mention_rescued(void)
+{
+    g_autofree char *folder = in_rescue_folder(NULL);
+    g_autofree char *mark = in_rescue_folder(".new");
+    if (remove(mark) == 0)
+        dialog_say(STYLE_WARNING, "The last explorer was cut off. Its unsaved edits are in %s.",
+                   folder);
 }

@@ -198,13 +198,15 @@ static void read_background(void)
 
 static bool read_mouse(Input *input)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return false;
+    /* A press and its release that arrive together are one key, and come back newest first. */
+    MEVENT event = {0};
+    while (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
+        if (getmouse(&event) != OK)
+            return false;
     *input = (Input){.kind = INPUT_CLICK, .x = event.x, .y = event.y};
     if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
         input->kind = event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
-    return event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED);
+    return true;
 }
 
 bool terminal_read(Input *input)

@@ -92,7 +92,7 @@ static void draw_descriptor(const Problem *problem, const KernelChoice *choice, 
             alike += field < other->descriptor_count &&
                      g_str_equal(other->descriptor[field].value, choice->descriptor[field].value);
         }
-        if (field && 2 * alike > problem->choice_count)
+        if (2 * alike > problem->choice_count)
             continue;
         pen_print(pen, STYLE_FAINT, "%s=", choice->descriptor[field].key);
         pen_print(pen, choice->unsupported ? STYLE_FAINT : STYLE_ACCENT, "%s ",

@@ -5,10 +5,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ROOT, hiplens, kinds, run, run_one, sets
+from support import FULL, ROOT, hiplens, kinds, run, run_one, sets
 
 BUGS = ROOT / "configs/bugs"
-SEEDS = 25 if os.environ.get("HIPLENS_TEST_FULL") else 4
+SEEDS = 25 if FULL else 4
 
 # The verdict, the lead finding, and words that it must hold.
 LEADS = {

@@ -11,9 +11,8 @@ import random
 
 import pytest
 import yaml
-from support import ROOT, hiplens, run, run_one, sets, write
+from support import FULL, ROOT, hiplens, run, run_one, sets, write
 
-FULL = os.environ.get("HIPLENS_TEST_FULL") == "1"
 TARGETS = ["gfx90a", "gfx942", "gfx1100", "gfx1201"]
 FP8 = ["f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"]
 CONV = yaml.safe_load((ROOT / "kernels/conv/conv.yaml").read_text())

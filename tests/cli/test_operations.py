@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, hiplens, run, run_one, sets
+from support import FULL, ROOT, hiplens, run, run_one, sets
 
 OPERATIONS = sorted(
     path.stem for path in ROOT.glob("kernels/*/*.yaml") if path.stem == path.parent.name
@@ -112,7 +112,7 @@ def test_compiles_for_a_real_gpu(operation, arch, compiler):
     """HIPLENS_TEST_FULL=1 adds every ready config, which takes minutes."""
     if not shutil.which(compiler):
         pytest.skip(f"no {compiler}")
-    configs = shipped(operation) if os.environ.get("HIPLENS_TEST_FULL") == "1" else []
+    configs = shipped(operation) if FULL else []
     done = hiplens("compile", operation, *configs, "--arch", arch, "--json")
     records = [json.loads(line) for line in done.stdout.splitlines()]
     assert {record["verdict"] for record in records} == {"compiled"}

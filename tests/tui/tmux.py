@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-PATIENCE = 120  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("HIPLENS_TEST_PATIENCE", "120"))  # seconds; only a failing test waits this long
 T = TypeVar("T")
 
 SETTINGS = """
@@ -144,8 +144,9 @@ class Terminal:
         self.type(text + "\r")
 
     def mouse(self, x: int, y: int, button: int = 0) -> None:
-        """A click, or with 64 and 65 the wheel, as a terminal of type xterm reports it."""
-        self.type(f"\x1b[<{button};{x + 1};{y + 1}M" + f"\x1b[<0;{x + 1};{y + 1}m" * (button == 0))
+        """A click, or with 64 and 65 the wheel, as a terminal of type screen reports it."""
+        codes = [button, 3] if button == 0 else [button]
+        self.type("".join(f"\x1b[M{chr(32 + code)}{chr(33 + x)}{chr(33 + y)}" for code in codes))
 
     def resize(self, columns: int, rows: int) -> None:
         self.tmux("resize-window", "-x", columns, "-y", rows)
@@ -181,6 +182,6 @@ class Terminal:
         return len(before.rpartition("\n")[2]), before.count("\n")
 
     def status(self) -> str:
-        """Waits for the command to end, and gives its exit status or 'signal N'."""
-        self.until(lambda: self.ask("pane_dead_status") or self.ask("pane_dead_signal"))
-        return self.ask("pane_dead_status") or "signal " + self.ask("pane_dead_signal")
+        """Waits for the command to end. tmux may miss that, and leave its status in the zombie."""
+        self.until(lambda: not is_alive(self.pid))
+        return "".join(stat(self.pid)[-1:]) or self.until(lambda: self.ask("pane_dead_status"))

@@ -1,16 +1,17 @@
 // The parts of the C headers that kernels use, for NVRTC, which has no standard library.
+// The integer types are those that libcu++ declares under NVRTC, so that both can be included.
 #pragma once
 
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
-typedef long int64_t;
+typedef long long int64_t;
 typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
-typedef unsigned long uint64_t;
-typedef long intptr_t;
-typedef unsigned long uintptr_t;
+typedef unsigned long long uint64_t;
+typedef int64_t intptr_t;
+typedef uint64_t uintptr_t;
 typedef unsigned int uint;
 
 #define INFINITY __int_as_float(0x7f800000)

@@ -1,0 +1,138 @@
+"""Tweaking, rerunning as files change, and saving."""
+
+import os
+
+from support import HIPLENS, run_one, write
+
+
+def select(screen, field):
+    screen.press("Tab", *["j"] * ["rows", "cols", "skipped", "spins"].index(field))
+
+
+def test_steps_rerun_and_can_be_undone(live):
+    screen = live()
+    select(screen, "cols")
+    for keys, top in [
+        ("+", "FAIL  8 of 328"),
+        (">", "FAIL  8 of 656"),
+        ("uu", "PASS"),
+        ("U", "FAIL  8 of 328"),
+        ("=\x15rows * 8\r", "FAIL  8 of 512"),
+    ]:
+        screen.type(keys)
+        screen.settle(top)
+
+
+def test_an_invalid_edit_says_why_and_changes_nothing(live):
+    screen = live()
+    select(screen, "cols")
+    screen.enter("=\x15rowz")
+    screen.see("did you mean 'rows'")
+    screen.press("Escape")
+    screen.see(r"cols +40")
+    screen.settle(r"scale\.yaml .*PASS")
+
+
+def test_a_generator_is_previewed_as_it_is_typed(explore):
+    screen = explore(size=(120, 40))
+    x, y = screen.locate("generator  uniform")
+    screen.mouse(x, y)
+    screen.type("=\x15constant 7.5")
+    screen.see(r"7\.5 +7\.5")
+
+
+def test_saving_any_file_reruns_and_history_restores(live, folder):
+    screen = live()
+    os.replace(write(folder / "factor.new", "#define FACTOR 3\n"), folder / "factor.h")
+    screen.settle("FAIL  320 of 320")
+    screen.see("3 Findings")
+    write(folder / "factor.h", "#define FACTOR oops\n")
+    screen.see("undeclared identifier 'oops'")
+    write(folder / "factor.h", "#define FACTOR 2\n")
+    screen.settle("PASS")
+    config = folder / "scale.yaml"
+    config.write_text(config.read_text().replace("rows: 8", "rows: 2"))
+    screen.see(r"rows +2")
+    screen.enter(":cols=50")
+    screen.settle("FAIL  2 of 100")
+    screen.type("8")
+    screen.see("cols 40 → 50")
+    screen.see(r"factor\.h")
+    x, y = screen.locate("saved scale.yaml")
+    screen.mouse(x, y)
+    screen.press("Enter")
+    screen.settle("PASS")
+
+
+def test_a_newer_edit_cancels_a_kernel_that_hangs(live):
+    screen = live()
+    screen.enter(":spins=1")
+    screen.see_no(r"\A.* live$")
+    screen.type("2")
+    screen.see("─ Values")
+    screen.enter(":spins=0")
+    screen.settle("PASS")
+    screen.enter(":spins=1")
+    screen.see_no(r"\A.* live$")
+    screen.press("C-c")
+    screen.see("[Cc]ancelled")
+
+
+def test_the_target_is_switched(live):
+    screen = live()
+    screen.type("d")
+    screen.mouse(*screen.locate("emu:gfx1100"))
+    screen.press("Enter")
+    screen.settle("emu:gfx1100  PASS")
+
+
+def test_saving_changes_only_the_value(explore, folder):
+    before = (folder / "scale.yaml").read_text()
+    screen = explore()
+    screen.enter(":cols=33")
+    screen.type("q")
+    screen.see("Unsaved edits")
+    screen.type("w")
+    assert screen.status() == "0"
+    assert (folder / "scale.yaml").read_text() == before.replace("cols:   40", "cols:   33")
+
+
+def test_a_full_disk_costs_neither_the_file_nor_the_edit(terminal, folder):
+    before = (folder / "scale.yaml").read_text()
+    screen = terminal("sh", "-c", 'ulimit -f 0; trap "" XFSZ; exec "$0" scale.yaml', HIPLENS)
+    screen.see("hiplens")
+    screen.enter(":cols=33")
+    screen.type("w")
+    screen.see("not saved")
+    screen.see(r"cols +\*33")
+    assert (folder / "scale.yaml").read_text() == before
+    assert len(list(folder.glob("scale.yaml*"))) == 1
+
+
+def test_a_shipped_config_is_saved_as_a_new_file(explore, folder):
+    screen = explore("matmul")
+    screen.enter(":m=3")
+    screen.type("w")
+    screen.see("Save as")
+    screen.enter("\x15mine.yaml")
+    screen.see(r"\A hiplens  mine\.yaml ")
+    assert run_one(folder / "mine.yaml")["params"]["m"] == 3
+
+
+def test_the_command_is_copied(live):
+    screen = live("x.generator=integers 1 3")
+    screen.type("c")
+    screen.see("clipboard")
+    copied = screen.until(lambda: screen.ask("buffer_size") and screen.tmux("show-buffer"))
+    assert copied.startswith("hiplens run scale.yaml --set 'x.generator=integers 1 3'")
+
+
+def test_the_editor_opens_at_the_error(live, folder):
+    editor = write(folder / "my editor", '#!/bin/sh\necho "$@" >opened\n')
+    editor.chmod(0o755)
+    screen = live(EDITOR="'./my editor'")
+    write(folder / "factor.h", "//\n//\n#error here\n")
+    screen.see(r"factor\.h:3")
+    screen.type("e")
+    screen.until(lambda: (folder / "opened").exists() and (folder / "opened").read_text())
+    assert (folder / "opened").read_text().split() == ["+3", str(folder / "factor.h")]
