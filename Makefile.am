@@ -5,7 +5,7 @@ AM_CPPFLAGS = -I$(srcdir)/src -include config.h -D_GNU_SOURCE \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DMANDIR='"$(mandir)"' \
 	$(COMMON_CFLAGS) $(YAML_CFLAGS) $(NCURSES_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(OPENMP_CFLAGS) -fno-trapping-math \
+	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(SANITIZERS) $(OPENMP_CFLAGS) \
 	-ffile-prefix-map=$(abs_srcdir)=. -ffile-prefix-map=$(abs_builddir)=.
 ARFLAGS = cr
 
@@ -19,7 +19,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/answers tests/bench tests/cli \
-	tests/tui tests/conftest.py tests/support.py
+	tests/fuzz tests/tui tests/conftest.py tests/support.py
 
 check_LIBRARIES = libunit.a
 libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
@@ -36,6 +36,7 @@ include src/report/local.am
 include src/import/local.am
 include src/tui/local.am
 include src/cli/local.am
+include tests/fuzz/local.am
 include tests/lint.am
 
 data_folders = kernels configs

@@ -43,6 +43,10 @@ AM_CONDITIONAL([TESTABLE], [test "$have_tests" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+  [AC_SUBST([SANITIZERS], ["-fsanitize=address,undefined -fno-sanitize-recover=all"])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([hiplens $PACKAGE_VERSION

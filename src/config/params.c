@@ -228,6 +228,12 @@ bool params_resolve(Resolver *resolver)
             !evaluate_integer(resolver->scope, node_get(declaration, "min"), INT64_MIN,
                               &param->min))
             return false;
+        /* One that is only guessed to be a size may be a ratio. */
+        int64_t whole;
+        if (param->is_size && node_get(declaration, "size") && slot->value.kind != VALUE_LIST &&
+            !convert_integer(&slot->value, &whole, &resolver->error))
+            return error_prefix(&resolver->error, "%s: ", param->name) ||
+                   node_blame(slot->node, 0, &resolver->error);
         param->is_size = param->is_size && make_integers(resolver->arena, &slot->value);
         param->value = slot->value;
         param->is_static = param->is_size && is_static(resolver, param->name);

@@ -1,10 +1,11 @@
 """Each kernel in configs/bugs gets its finding, and its repair gets none."""
 
-import os
+import re
 import shlex
 from pathlib import Path
 
 import pytest
+from kernel_files import echo
 from support import FULL, ROOT, hiplens, kinds, run, run_one, sets
 
 BUGS = ROOT / "configs/bugs"
@@ -109,3 +110,24 @@ def test_the_suggested_experiment_runs_and_passes():
 @pytest.mark.emu
 def test_a_missing_barrier_is_traced_unasked():
     assert kinds(run_one("bugs/missing-barrier", "--device", "emu", status=1))[0] == "race"
+
+
+@pytest.mark.emu
+def test_repeats_that_differ_within_the_bound_pass_and_are_reported(tmp_path):
+    source = """
+        #include <hip/hip_runtime.h>
+        __global__ void echo(double *y) { *y = 7 + 1e-14 * (clock64() % 9973); }
+        """
+    config = echo(tmp_path, source, [7], ["y"])
+    loose = sets(y__tolerance="{rtol: 1e-9}")
+    assert kinds(run_one(config, *loose)) == []
+    assert kinds(run_one(config, *loose, "--repeat", 4)) == ["unstable"]
+
+
+def test_the_manual_has_every_kind_with_a_true_example():
+    page = (ROOT / "man/hiplens-findings.7").read_text()
+    names = re.findall(r'\] = "([a-z-]+)"', (ROOT / "src/verify/finding.c").read_text())
+    assert set(re.findall(r"^\.It Sy (\S+)", page, re.M)) == set(names)
+    for item in page.split(".It Sy ")[1:]:
+        for bug in re.findall(r"bugs/(\S+)", item):
+            assert item.split()[0] in (LEADS.get(bug, "  ")[1], TRACED.get(bug, " ")[0])
