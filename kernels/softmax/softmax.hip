@@ -18,5 +18,6 @@ __global__ void __launch_bounds__(512) softmax(const T *x, T *y, Axes rows, Axes
         return values.map([=](A value) { return exp(value - peak); });
     });
     const A scale = 1 / weights.sum(itself);
-    weights.each([&](Vector<A, WIDTH> values, index_t j) { store_vector(y + at(j), values * scale); });
+    weights.each(
+        [&](Vector<A, WIDTH> values, index_t j) { store_vector(y + at(j), values * scale); });
 }

@@ -65,7 +65,8 @@ Buffer *buffer_new_unset(int64_t size, Error **error)
                      ? mremap(spare->data, spare->size, size, MREMAP_MAYMOVE)
                      : MAP_FAILED;
     if (data != MAP_FAILED)
-        return g_atomic_rc_box_dup(sizeof(Buffer), &((Buffer){data, size, spare->descriptor, true}));
+        return g_atomic_rc_box_dup(sizeof(Buffer),
+                                   &((Buffer){data, size, spare->descriptor, true}));
     if (spare)
         destroy(spare);
     Buffer *buffer = buffer_new(size, error);

@@ -99,7 +99,8 @@ static void offer_from_config(const Line *line)
     g_autoptr(Problem) problem = problem_resolve(first, &target, NULL);
     if (problem && g_str_equal(line->option, "--set"))
         offer_settings(line, problem);
-    for (int i = 0; problem && g_str_equal(line->option, "--kernel") && i < problem->choice_count; i++)
+    for (int i = 0; problem && g_str_equal(line->option, "--kernel") && i < problem->choice_count;
+         i++)
         offer(line, "", problem->choices[i].name, "");
 }
 

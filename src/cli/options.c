@@ -98,7 +98,8 @@ static const Option table[] = {
     {"no-timing", NULL, GROUP_TIMING, take_flag, AT(no_timing), "verify only"},
     {"trace", NULL, GROUP_RUN, take_flag, AT(trace), "check every access, on the emulator"},
     {"repeat", "N", GROUP_RUN, take_count, AT(repeat), "launch N times and compare bit for bit"},
-    {"wrap", "COMMAND", GROUP_BATCH, take_command, AT(wrap), "start the worker under a debugger or a profiler"},
+    {"wrap", "COMMAND", GROUP_BATCH, take_command, AT(wrap),
+     "start the worker under a debugger or a profiler"},
     {"dump", "DIR", GROUP_BATCH, take_text, AT(dump), "write the tensors as .npy files"},
     {"shard", "I/N", GROUP_BATCH, take_shard, AT(shard),
      "every Nth case from number I, counting from 0"},
@@ -209,6 +210,8 @@ const char *options_argument(const char *word)
 
 RunOptions options_for_run(const Options *options)
 {
-    return (RunOptions){
-        .timing = !options->no_timing, .trace = options->trace, .repeat = options->repeat, .timeout = options->timeout};
+    return (RunOptions){.timing = !options->no_timing,
+                        .trace = options->trace,
+                        .repeat = options->repeat,
+                        .timeout = options->timeout};
 }

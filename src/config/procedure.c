@@ -152,7 +152,9 @@ static int find_build(Walk *walk, Scope *scope, const Node *launch)
                               .defines = finish(defines),
                               .flags = finish(flags),
                               .place = entry_of(launch)->place,
-                              .kind = object ? SOURCE_OBJECT : node_get(launch, "launcher") ? SOURCE_LAUNCHERS : SOURCE_KERNELS,
+                              .kind = object                         ? SOURCE_OBJECT
+                                      : node_get(launch, "launcher") ? SOURCE_LAUNCHERS
+                                                                     : SOURCE_KERNELS,
                               .types = finish(types)}};
     GString *key = g_string_new(path);
     g_string_append_c(key, (char)('0' + build.source.kind));
@@ -243,8 +245,9 @@ static bool add_fill(Walk *walk, Scope *scope, const Node *step)
 /* A step inherits the launch keys of what holds it. */
 static const Node *inherit(Arena *arena, const Node *outer, const Node *step)
 {
-    static const char *const keys[] = {"source", "entry", "launcher", "object", "types", "include", "defines", "flags",
-                                       "block",  "grid",  "shared",  "args"};
+    static const char *const keys[] = {"source", "entry",   "launcher", "object",
+                                       "types",  "include", "defines",  "flags",
+                                       "block",  "grid",    "shared",   "args"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const Node *own = node_get(step, keys[i]);
         if (own)

@@ -129,8 +129,8 @@ bool schema_starts_afresh(const Node *node, Form form)
 {
     return !form.names && form.kind == FORM_MAPPING && (form.section & IN_PROCEDURE) &&
            node_is_map(node) && !node->dotted &&
-           (node_get(node, "source") || node_get(node, "object") || node_is_list(node_get(node, "steps")) ||
-            node_get(node, "command"));
+           (node_get(node, "source") || node_get(node, "object") ||
+            node_is_list(node_get(node, "steps")) || node_get(node, "command"));
 }
 
 static bool is_relative(const Node *tolerance)

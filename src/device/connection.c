@@ -22,7 +22,7 @@ struct Connection {
     GPid process; /* 0 when there is none */
     int socket;
     int output;
-    int cancelled; /* an eventfd, readable from cancel to resume */
+    int cancelled;  /* an eventfd, readable from cancel to resume */
     char **wrapper; /* or NULL */
     GString *log;
     int64_t dropped;  /* bytes cut from the log, after its head */
@@ -100,7 +100,8 @@ char *connection_take_log(Connection *connection)
     g_autofree char *folder = g_get_current_dir();
     g_autofree char *escaped = g_regex_escape_string(folder, -1);
     g_autofree char *pattern = g_strdup_printf(
-        "^In file included from .*/hiplens-\\w{6}/.*\\n|^(?:In file included from )?\\K%s/", escaped);
+        "^In file included from .*/hiplens-\\w{6}/.*\\n|^(?:In file included from )?\\K%s/",
+        escaped);
     g_autoptr(GRegex) clutter = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     char *log = g_regex_replace_literal(clutter, connection->log->str, -1, 0, "", 0, NULL);
     g_string_truncate(connection->log, 0);
@@ -148,19 +149,22 @@ static bool spawn(Connection *connection, int socket, int output, Error **error)
         flags |= G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN;
     }
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    /* A wrapper prints on standard error. It holds the pipe all the same, to keep it from closing. */
+    /* A wrapper prints on standard error. It holds the pipe all the same, to keep it from closing.
+     */
     int printed = connection->wrapper ? STDERR_FILENO : output;
     /* On a busy machine, OpenMP's usual long spin costs every launch a time slice or two. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GOMP_SPINCOUNT", "3000", FALSE);
     g_autoptr(GError) failure = NULL;
-    if (g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)arguments, (const char *const *)environment, flags, NULL, NULL, -1, printed, printed,
-            (int[]){socket, output}, (int[]){WIRE_SOCKET, WIRE_SOCKET + 1}, 2, &connection->process,
-            NULL, NULL, NULL, &failure))
+    if (g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)arguments,
+                                         (const char *const *)environment, flags, NULL, NULL, -1,
+                                         printed, printed, (int[]){socket, output},
+                                         (int[]){WIRE_SOCKET, WIRE_SOCKET + 1}, 2,
+                                         &connection->process, NULL, NULL, NULL, &failure))
         return true;
     connection->process = 0;
     error_set(error, NOWHERE, "cannot start the worker: %s", failure->message);
-    return error_advise(error, connection->wrapper ? "check the command given to --wrap" : "build or install hiplens again");
+    return error_advise(error, connection->wrapper ? "check the command given to --wrap"
+                                                   : "build or install hiplens again");
 }
 
 bool connection_start(Connection *connection, Error **error)

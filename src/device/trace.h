@@ -44,8 +44,8 @@ enum {
     SITE_WRITES = 2,
     SITE_ATOMIC = 4,
     SITE_VOLATILE = 8,
-    SITE_ACQUIRES = 16,    /* the thread acts on what it read from an atomic or a volatile */
-    SITE_RELEASES = 32,    /* a fence, or an atomic that is one too */
+    SITE_ACQUIRES = 16, /* the thread acts on what it read from an atomic or a volatile */
+    SITE_RELEASES = 32, /* a fence, or an atomic that is one too */
 };
 
 /* An instruction of the kernel. */
@@ -109,7 +109,8 @@ typedef struct {
 } TraceRead;
 
 typedef struct {
-    /* The thread whose reads are wanted. Blocks count on from one launch to the next; -1 is none. */
+    /* The thread whose reads are wanted. Blocks count on from one launch to the next; -1 is none.
+     */
     int64_t watched_block;
     int watched_thread;
 

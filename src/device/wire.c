@@ -166,10 +166,11 @@ DeviceInfo wire_info(const json_t *packed)
 
 json_t *wire_pack_source(const Source *source)
 {
-    return json_pack("{si so so so so so so so}", "kind", source->kind, "types", wire_pack_texts(source->types), "path", wire_pack_text(source->path), "entries",
-                     wire_pack_texts(source->entries), "symbols", wire_pack_texts(source->symbols),
-                     "includes", wire_pack_texts(source->includes), "defines",
-                     wire_pack_texts(source->defines), "flags", wire_pack_texts(source->flags));
+    return json_pack(
+        "{si so so so so so so so}", "kind", source->kind, "types", wire_pack_texts(source->types),
+        "path", wire_pack_text(source->path), "entries", wire_pack_texts(source->entries),
+        "symbols", wire_pack_texts(source->symbols), "includes", wire_pack_texts(source->includes),
+        "defines", wire_pack_texts(source->defines), "flags", wire_pack_texts(source->flags));
 }
 
 static const char *const *unpack_list(const json_t *object, const char *key)
@@ -187,8 +188,8 @@ Source *wire_source(const json_t *packed, const json_t *place)
                        .defines = unpack_list(packed, "defines"),
                        .flags = unpack_list(packed, "flags"),
                        .place = wire_place(place),
-.kind = (SourceKind)wire_integer(packed, "kind"),
-.types = unpack_list(packed, "types")};
+                       .kind = (SourceKind)wire_integer(packed, "kind"),
+                       .types = unpack_list(packed, "types")};
     return source;
 }
 

@@ -138,8 +138,8 @@ void import_rocblas(Request *request)
         return;
     }
     /* The other flags choose another rounding or another packing. */
-    static const Translation flags[] = {
-        {"0 2 none rocblas_gemm_flags_none use_cu_efficiency", ""}, {0}};
+    static const Translation flags[] = {{"0 2 none rocblas_gemm_flags_none use_cu_efficiency", ""},
+                                        {0}};
     request_choice(request, "flags", flags, "");
     import_gemm(request, *parts[1] ? request_translate(request, "type", types, parts[1]) : "f32",
                 *parts[2]);

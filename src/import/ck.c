@@ -154,13 +154,19 @@ static const Profile profiles[] = {
     {"gemm_universal", import_gemm, universal_types, NULL, NULL, {"a", "b"}},
     {"grouped_conv_fwd", import_conv, gemm_types, layouts, "forward", {"x", "w"}},
     {"grouped_conv_bwd_data", import_conv, gemm_types, layouts, "backward_data", {"y", "w"}},
-    {"grouped_conv_bwd_weight", import_conv, weight_types, weight_layouts, "backward_weight", {"x", "y"}},
+    {"grouped_conv_bwd_weight",
+     import_conv,
+     weight_types,
+     weight_layouts,
+     "backward_weight",
+     {"x", "y"}},
 };
 
 void import_ck_profiler(Request *request)
 {
     request_ignore(request, "instance list-instances");
-    for (const Profile *profile = profiles; profile < profiles + G_N_ELEMENTS(profiles); profile++) {
+    for (const Profile *profile = profiles; profile < profiles + G_N_ELEMENTS(profiles);
+         profile++) {
         if (g_str_equal(profile->name, word_at(request, 0))) {
             profile->import(request, profile);
             return;
@@ -172,11 +178,18 @@ void import_ck_profiler(Request *request)
 void import_ck_layernorm(Request *request)
 {
     static const Translation types[] = {
-        {"fp16", "f16"},       {"bf16", "bf16"}, {"fp32", "f32"}, {"int8", "i8"},
-        {"fp8", "f8E4M3FNUZ"}, {"auto", ""},     {0},
+        {"fp16", "f16"},
+        {"bf16", "bf16"},
+        {"fp32", "f32"},
+        {"int8", "i8"},
+        {"fp8", "f8E4M3FNUZ"},
+        {"auto", ""},
+        {0},
     };
-    static const Translation formats[] = {
-        {"prec_o", "out_type"}, {"prec_sm prec_sx", "sm_scale_type"}, {"prec_sy", "y_scale_type"}, {0}};
+    static const Translation formats[] = {{"prec_o", "out_type"},
+                                          {"prec_sm prec_sx", "sm_scale_type"},
+                                          {"prec_sy", "y_scale_type"},
+                                          {0}};
     static const Translation integers[] = {
         {"stride", "stride"},
         {"x_stride", "x_stride"},

@@ -169,8 +169,7 @@ char *collection_yaml(const Collection *collection)
         documents++;
         g_string_append_printf(text, "%sname: imported-%s%s\nextends: %s\n",
                                documents > 1 ? "---\n" : "", stem,
-                               first->is_set ? text_label("-%u", documents).text : "",
-                               first->base);
+                               first->is_set ? text_label("-%u", documents).text : "", first->base);
         if (first->is_set) {
             g_string_append_printf(text, "params: %s  # %s\n", first->settings,
                                    origin_of(first->line, first->count).text);

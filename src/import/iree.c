@@ -4,12 +4,9 @@
 #include "tensor/format.h"
 
 static const Translation sets[] = {
-    {"default", "matmul/default"},
-    {"small", "matmul/small"},
-    {"large", "matmul/large"},
-    {"easy_large_static", "matmul/easy_large_static"},
-    {"custom_mnk", "matmul"},
-    {0},
+    {"default", "matmul/default"}, {"small", "matmul/small"},
+    {"large", "matmul/large"},     {"easy_large_static", "matmul/easy_large_static"},
+    {"custom_mnk", "matmul"},      {0},
 };
 
 static const Translation dynamicities[] = {{"dynamic", "dynamic"}, {"static", "static"}, {0}};
@@ -53,14 +50,16 @@ static void import_shape(Request *request, const char *shape, const char *chosen
         const char *ours[3];
         for (int i = 0; i < 3; i++)
             ours[i] = request_translate(request, "--mnk_dynamicities", dynamicities, words[i]);
-        choices[0] = arena_printf(request->arena, "{m: %s, n: %s, k: %s}", ours[0], ours[1], ours[2]);
+        choices[0] =
+            arena_printf(request->arena, "{m: %s, n: %s, k: %s}", ours[0], ours[1], ours[2]);
     }
     int most = request_flag(request, "no-accumulate") ? 0 : 1;
     for (int accumulate = most; sizes && accumulate >= 0; accumulate--) {
         for (int choice = 0; choice < (words ? 1 : 2); choice++) {
             request_begin(request, "matmul");
             for (int i = 0; i < 3; i++)
-                request_set_integer(request, keys[i], request_parse_integer(request, "--mnk", sizes[i]));
+                request_set_integer(request, keys[i],
+                                    request_parse_integer(request, "--mnk", sizes[i]));
             set_types(request);
             if (accumulate)
                 request_set(request, "accumulate", "true");

@@ -95,8 +95,9 @@ static int read_profile(Log *log, const char *text)
         Request *request = request_new(arena);
         for (int i = 0; i < map->count; i++)
             request_add_option(request, map->keys[i]->text,
-                               map->items[i]->text ? map->items[i]->text
-                                                   : arena_take(arena, node_text(map->items[i], true)));
+                               map->items[i]->text
+                                   ? map->items[i]->text
+                                   : arena_take(arena, node_text(map->items[i], true)));
         return finish(log, tool, request) ? 1 : -1;
     }
     return 0;
@@ -169,7 +170,8 @@ static char *read_text(FILE *stream, Place place, Error **error)
         error_set(error, place, "the log is past the limit of %d MiB", LIMIT_LOG_BYTES >> 20);
     else if (!g_str_has_prefix(bytes->str, "\xff\xfe") && !g_str_has_prefix(bytes->str, "\xfe\xff"))
         text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
-    else if (!(text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL)))
+    else if (!(text =
+                   g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL)))
         error_set(error, place, "this is not UTF-16 text, though it starts like it");
     return text;
 }
@@ -191,5 +193,7 @@ Collection *log_import(FILE *stream, const char *name, Error **error)
     Log first = {tally, call, ending, noise, {place.file, 1}, error};
     Log log = {collection, call, ending, noise, {place.file, 1}, error};
     const char *start = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
-    return read_statements(&first, start) && read_statements(&log, start) ? g_steal_pointer(&collection) : NULL;
+    return read_statements(&first, start) && read_statements(&log, start)
+               ? g_steal_pointer(&collection)
+               : NULL;
 }

@@ -1,11 +1,16 @@
-/* MIOpenDriver's convolutions. It counts channels over all the groups; `conv` counts those of one. */
+/* MIOpenDriver's convolutions. It counts channels over all the groups; `conv` counts those of one.
+ */
 #include "import/importers.h"
 
 #include <string.h>
 
 static const Translation drivers[] = {
-    {"conv", "f32"},    {"convfp16", "f16"},       {"convbfp16", "bf16"},
-    {"convint8", "i8"}, {"convfp8", "f8E4M3FNUZ"}, {"convbfp8", "f8E5M2FNUZ"},
+    {"conv", "f32"},
+    {"convfp16", "f16"},
+    {"convbfp16", "bf16"},
+    {"convint8", "i8"},
+    {"convfp8", "f8E4M3FNUZ"},
+    {"convbfp8", "f8E5M2FNUZ"},
     {0},
 };
 
@@ -44,7 +49,8 @@ static const char *read_layout(Request *request)
     if (g_str_equal(in, "first") && g_str_equal(out, in))
         return g_str_equal(filter, in) ? "NGCHW_GKCYX" : "NGCHW";
     if (*in && *filter && *out && !(g_str_equal(filter, in) && g_str_equal(out, in)))
-        request_object(request, "this mix of in_layout, fil_layout and out_layout cannot be honoured");
+        request_object(request,
+                       "this mix of in_layout, fil_layout and out_layout cannot be honoured");
     return "NHWGC";
 }
 
@@ -83,7 +89,10 @@ void import_miopen(Request *request)
         for (int axis = 0; axis < 3; axis++)
             values[list][axis] =
                 request_integer(request, lists[list].names[axis], lists[list].fallback);
-    int rank = *request_choice(request, "_ spatial_dim", (Translation[]){{"2", ""}, {"3", "3"}, {0}}, "") ? 3 : 2;
+    int rank =
+        *request_choice(request, "_ spatial_dim", (Translation[]){{"2", ""}, {"3", "3"}, {0}}, "")
+            ? 3
+            : 2;
     int64_t groups = request_integer(request, "g group_count", 1);
     int64_t images = request_integer(request, "n batchsize", 100);
     int64_t in = read_channels(request, "c in_channels", 3, groups);
@@ -97,8 +106,9 @@ void import_miopen(Request *request)
     bool bias = request_flag(request, "b bias");
     const char *layout = read_layout(request);
     request_choice(request, "L vector_length", (Translation[]){{"1", ""}, {0}}, "");
-    request_ignore(request, "i iter V verify C verification_cache t time w wall s search P printconv "
-                            "o dump_output S solution G gpualloc gpubuffer_check init_output_nan");
+    request_ignore(request,
+                   "i iter V verify C verification_cache t time w wall s search P printconv "
+                   "o dump_output S solution G gpualloc gpubuffer_check init_output_nan");
 
     const char *directions[] = {transposed ? "backward_data" : "forward",
                                 transposed ? "forward" : "backward_data", "backward_weight"};

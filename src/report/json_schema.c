@@ -31,7 +31,8 @@ static json_t *refer(Section section, json_t *sections)
     Label name = text_label("section%d", g_bit_nth_lsf(section, -1));
     if (!json_object_get(sections, name.text)) {
         json_t *keys = json_object();
-        json_t *schema = with(with(typed("object"), "properties", keys), "additionalProperties", json_false());
+        json_t *schema =
+            with(with(typed("object"), "properties", keys), "additionalProperties", json_false());
         json_object_set_new(sections, name.text, schema);
         if (section == IN_CONFIG)
             with(schema, "patternProperties", json_pack("{s{}}", "^(x-|\\.)"));
@@ -39,7 +40,8 @@ static json_t *refer(Section section, json_t *sections)
         for (int i = 0; (key = schema_key_at(i)); i++)
             if (key->sections & section)
                 with(keys, key->name,
-                     json_pack("{sss[o]}", "description", key->help, "allOf", describe(key->form, sections)));
+                     json_pack("{sss[o]}", "description", key->help, "allOf",
+                               describe(key->form, sections)));
     }
     return json_pack("{ss+}", "$ref", "#/definitions/", name.text);
 }
@@ -63,7 +65,8 @@ static json_t *describe(Form form, json_t *sections)
     case FORM_PARAM:
         return either(typed("string number boolean array"), refer(form.section, sections));
     case FORM_TOLERANCE:
-        return either(json_pack("{s[ss]}", "enum", "exact", "derived"), refer(form.section, sections));
+        return either(json_pack("{s[ss]}", "enum", "exact", "derived"),
+                      refer(form.section, sections));
     case FORM_STEPS:
         return with(with(typed("array object"), "items", refer(form.section, sections)),
                     "additionalProperties", refer(form.section, sections));

@@ -59,9 +59,10 @@ static json_t *element_record(const Result *result, const Comparison *output,
 {
     if (element->flat < 0)
         return json_null();
-    json_t *record = json_pack("{so so so so}", "index", index_of(&output->got.layout, element->flat), "got",
-                     params_number(element->got), "want", params_number(element->want), "allowed",
-                     params_number(element->allowed));
+    json_t *record =
+        json_pack("{so so so so}", "index", index_of(&output->got.layout, element->flat), "got",
+                  params_number(element->got), "want", params_number(element->want), "allowed",
+                  params_number(element->allowed));
     if (result->trace) {
         Writer writer = trace_writer(result->trace, output->operand, element->flat);
         json_object_set_new(record, "writer", writer_record(&writer));
@@ -72,13 +73,13 @@ static json_t *element_record(const Result *result, const Comparison *output,
 static json_t *output_record(const Result *result, const Comparison *output)
 {
     const Layout *layout = &output->got.layout;
-    return json_pack("{ss ss so sI sI sI sI sI so so}", "name", output->operand->name, "type",
-                     output->got.format->name, "shape", integers(layout->shape, layout->rank),
-                     "elements", (json_int_t)output->elements, "mismatches",
-                     (json_int_t)output->mismatches, "unwritten", (json_int_t)output->unwritten,
-                     "non_finite", (json_int_t)output->non_finite, "excused",
-                     (json_int_t)output->excused, "first", element_record(result, output, &output->first),
-                     "worst", element_record(result, output, &output->worst));
+    return json_pack(
+        "{ss ss so sI sI sI sI sI so so}", "name", output->operand->name, "type",
+        output->got.format->name, "shape", integers(layout->shape, layout->rank), "elements",
+        (json_int_t)output->elements, "mismatches", (json_int_t)output->mismatches, "unwritten",
+        (json_int_t)output->unwritten, "non_finite", (json_int_t)output->non_finite, "excused",
+        (json_int_t)output->excused, "first", element_record(result, output, &output->first),
+        "worst", element_record(result, output, &output->worst));
 }
 
 static json_t *finding_record(const Result *result, const Finding *finding)

@@ -111,8 +111,9 @@ static Depth depth_of(const Finding *finding)
 {
     if (finding->harmless)
         return DEPTH_REMARK;
-    return finding->count ? DEPTH_TRACE : finding->kind == FINDING_UNSTABLE ? DEPTH_PROOF
-                                                                            : DEPTH_OVERRUN;
+    return finding->count                      ? DEPTH_TRACE
+           : finding->kind == FINDING_UNSTABLE ? DEPTH_PROOF
+                                               : DEPTH_OVERRUN;
 }
 
 /* A line and a thread say more than a pattern does, and on the emulator they are cheap. */

@@ -62,14 +62,13 @@ static char *outside(const Fault *fault)
     int64_t count = fault->operand ? MAX(element_offset(fault, bytes), 1) : bytes;
     Label size = fault->operand ? layout_shape_text(&fault->operand->layout)
                                 : text_label("%s bytes", text_count(event->extent).text);
-    return g_strdup_printf("%s %s %s %s%s %s of %s, which is %s. %s", fault->who.text,
-                           verb_of(fault, event->tag), text_count(count).text,
-                           fault->operand ? "element" : "byte", text_plural(count),
-                           before ? "before the start" : "past the end", memory_text(fault).text,
-                           size.text,
-                           event->shared && !event->extent
-                               ? "Give the launch its bytes of dynamic shared memory, as `shared`."
-                               : "Check that index and the test that guards it.");
+    return g_strdup_printf(
+        "%s %s %s %s%s %s of %s, which is %s. %s", fault->who.text, verb_of(fault, event->tag),
+        text_count(count).text, fault->operand ? "element" : "byte", text_plural(count),
+        before ? "before the start" : "past the end", memory_text(fault).text, size.text,
+        event->shared && !event->extent
+            ? "Give the launch its bytes of dynamic shared memory, as `shared`."
+            : "Check that index and the test that guards it.");
 }
 
 static char *padding(const Fault *fault)
@@ -173,7 +172,8 @@ static const struct {
 
 static Finding *describe(const Trace *trace, const Event *event, size_t row)
 {
-    Fault fault = {trace, event, event->tensor < 0 ? NULL : &trace->problem->operands[event->tensor],
+    Fault fault = {trace, event,
+                   event->tensor < 0 ? NULL : &trace->problem->operands[event->tensor],
                    trace_decode(trace, event->tag)};
     fault.who = trace_thread_text(trace, &fault.own);
     fault.who.text[0] = 'T';

@@ -8,7 +8,7 @@ typedef struct {
     Device *device;
     const Problem *problem;
     Plan *plan;
-    double timeout; /* for a command */
+    double timeout;    /* for a command */
     StandIn *stand_in; /* or NULL */
 } Reference;
 

@@ -35,7 +35,7 @@ typedef struct {
 
     GPtrArray *findings; /* the one that explains most is first */
     Timing timing;
-    double seconds; /* that the whole run took */
+    double seconds;   /* that the whole run took */
     Stage stages[16]; /* and its parts so far, up to one with no name */
     bool traced;
     Trace *trace; /* NULL unless a traced kernel ran to its end */

@@ -173,8 +173,8 @@ bool session_verify(Session *session, Result *result, Error **error)
         return false;
     session_announce(session, "running");
     /* A trace that found faults has told of stray writes too, with their lines. */
-    session->launches[POISON_FIRST] =
-        trial_launch(session->trial, POISON_FIRST, result->findings->len ? NULL : result->findings, error);
+    session->launches[POISON_FIRST] = trial_launch(
+        session->trial, POISON_FIRST, result->findings->len ? NULL : result->findings, error);
     if (!session->launches[POISON_FIRST])
         return false;
     result->log = device_take_log(session->device);

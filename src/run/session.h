@@ -16,7 +16,7 @@ typedef struct {
     GArray *values;      /* of Values */
     GArray *answers;     /* of Answer */
     GArray *launches[2]; /* of Outcome, under each Poison */
-    Stage *stages; /* where their times go, or NULL */
+    Stage *stages;       /* where their times go, or NULL */
     Stage *stage;
     gint64 stage_started;
 } Session;

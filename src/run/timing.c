@@ -50,8 +50,12 @@ bool timing_sample(Trial *trial, bool passed, Timing *timing, Error **error)
 static double time_launch(Device *device, const Program *program, int entry, int64_t blocks,
                           Address *arguments, int count)
 {
-    Step launch = {STEP_LAUNCH,     program->id, entry,
-                   {blocks, 1, 1},  {entry ? THREADS : 1, 1, 1}, .arguments = arguments,
+    Step launch = {STEP_LAUNCH,
+                   program->id,
+                   entry,
+                   {blocks, 1, 1},
+                   {entry ? THREADS : 1, 1, 1},
+                   .arguments = arguments,
                    .size = count * (int64_t)sizeof *arguments};
     return median_of(device_time(device, (Steps){0}, (Steps){&launch, 1}, NULL));
 }
@@ -62,8 +66,10 @@ static void measure_ceilings(Device *device, const DeviceInfo *info, const Forma
     g_autofree char *path = paths_data("kernels/include/worker/ceilings.hip");
     Label multiply = text_label("multiply<hiplens::%s>", format->name);
     const char *const none[] = {NULL};
-    Source source = {path, (const char *const[]){"empty", "copy", multiply.text, NULL},
-                     none, none, none, none, .types = none};
+    Source source = {path,         (const char *const[]){"empty", "copy", multiply.text, NULL},
+                     none,         none,
+                     none,         none,
+                     .types = none};
     g_autoptr(Program) program = device_compile(device, &source, NULL);
     g_autoptr(Buffer) count = buffer_new(sizeof(double), NULL);
     if (!program || !count)

@@ -9,8 +9,8 @@ typedef struct {
     double spread; /* the interquartile range over the median */
 
     /* On a GPU; 0 where they were not measured. */
-    double cold;  /* the median with the caches emptied before each launch */
-    double floor; /* the median for a kernel that does nothing */
+    double cold;       /* the median with the caches emptied before each launch */
+    double floor;      /* the median for a kernel that does nothing */
     double most_flops; /* a second, in the format of the first input */
     double most_bytes; /* a second, read and written by a copy */
 } Timing;

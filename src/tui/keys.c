@@ -98,8 +98,8 @@ static const KeyBinding bindings[] = {
 
 /* In the order of Scope's bits. */
 static const char *const scope_titles[] = {
-    "Moving", "Running", "General", "Configs pane", "Case pane",           "Map and Values",
-    "Map",    "Values",  "Shapes",  "Source",  "Source and Log",
+    "Moving", "Running", "General", "Configs pane", "Case pane",      "Map and Values",
+    "Map",    "Values",  "Shapes",  "Source",       "Source and Log",
 };
 
 static const struct {

@@ -239,8 +239,8 @@ static bool serves(const Summary *summary, const Plane *plane, const Cells *cell
         if (!shown && own->index[axis] != plane->index[axis])
             return false;
     }
-    return own->layer.read == plane->layer.read && own->layer.data == plane->layer.data && own->layer.variant == plane->layer.variant &&
-           own->project == plane->project &&
+    return own->layer.read == plane->layer.read && own->layer.data == plane->layer.data &&
+           own->layer.variant == plane->layer.variant && own->project == plane->project &&
            memcmp(own->axes, plane->axes, sizeof own->axes) == 0 &&
            summary->blocks.shift[DOWN] <= cells->shift[DOWN] &&
            summary->blocks.shift[ACROSS] <= cells->shift[ACROSS];

@@ -264,12 +264,18 @@ static const struct {
     bool (*serve)(Exchange *exchange, Error **error);
     bool unanswered;
 } calls[] = {
-    {"list", serve_list},         {"open", serve_open},
-    {"compile", serve_compile},   {"inspect", serve_inspect},
-    {"allocate", serve_allocate}, {"release", serve_release, .unanswered = true},
-    {"upload", serve_upload},     {"download", serve_download},
-    {"run", serve_run},           {"time", serve_time},
-    {"instrument", serve_instrument}, {"trace", serve_trace},
+    {"list", serve_list},
+    {"open", serve_open},
+    {"compile", serve_compile},
+    {"inspect", serve_inspect},
+    {"allocate", serve_allocate},
+    {"release", serve_release, .unanswered = true},
+    {"upload", serve_upload},
+    {"download", serve_download},
+    {"run", serve_run},
+    {"time", serve_time},
+    {"instrument", serve_instrument},
+    {"trace", serve_trace},
 };
 
 _Noreturn void worker_abort(const Error *error)

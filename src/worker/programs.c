@@ -42,8 +42,8 @@ static Parameter declared_parameter(const char *type, int offset)
     Slot slot = {SLOT_NUMBER, .format = format_find(name)};
     slot.kind = strchr(type, '*') ? SLOT_POINTER : slot.format ? SLOT_NUMBER : SLOT_BOOLEAN;
     int size = slot.kind == SLOT_POINTER ? 8 : slot.format ? (int)format_bytes(slot.format, 1) : 1;
-    return (Parameter){g_strdup(type), (offset + size - 1) / size * size, size, false,
-                       g_memdup2(&slot, sizeof slot), 1};
+    return (Parameter){g_strdup(type), (offset + size - 1) / size * size, size,
+                       false,          g_memdup2(&slot, sizeof slot),     1};
 }
 
 /* A code object does not say what its kernels take, so the config does. */
@@ -116,7 +116,7 @@ static Module *compile(const Backend *backend, const Source *source, Program *pr
     program->files = provenance.files;
     program->compiler = provenance.compiler;
     if (module && (!probe_read(backend, module, count, program, error) ||
- (source->kind == SOURCE_LAUNCHERS && !drop_streams(source, program, error))))
+                   (source->kind == SOURCE_LAUNCHERS && !drop_streams(source, program, error))))
         g_clear_pointer(&module, backend->unload);
     return module;
 }

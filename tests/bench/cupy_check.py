@@ -13,7 +13,8 @@ SHARED = 4 * (128 + 256) * 64 * 2
 DEFINES = {"MATRIX_UNIT": 1, "TRANSPOSE_LHS": 0, "TRANSPOSE_RHS": 0, "SHARED_BYTES": SHARED}
 ENTRY = "matmul_pipelined<hiplens::f16, hiplens::f16, hiplens::f32>"
 module = cp.RawModule(
-    code='#define SHAPE 128, 256, 64, 8, 1, 4\n#include <hip/hip_runtime.h>\n#include "pipelined.hip"',
+    code="#define SHAPE 128, 256, 64, 8, 1, 4\n"
+    '#include <hip/hip_runtime.h>\n#include "pipelined.hip"',
     options=(
         "-std=c++17",
         *(f"-I{folder}/{name}" for name in ("matmul", "include", "include/cuda")),

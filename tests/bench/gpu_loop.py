@@ -55,7 +55,9 @@ def measure() -> Rows:
         # The same compilation, in a process that has the compiler loaded.
         compile_all = ["compile", *CASE[:1], *CASE[3:], "--arch", "sm_90"]
         edit()
-        nvrtc = seconds(lambda: subprocess.run([HIPLENS, *compile_all], cwd=folder, capture_output=True))
+        nvrtc = seconds(
+            lambda: subprocess.run([HIPLENS, *compile_all], cwd=folder, capture_output=True)
+        )
         edit()
         nvrtc = min(nvrtc, result(*CASE, "--no-timing", cwd=folder)["stages"]["compiling"])
     save, shape = statistics.median(saves), statistics.median(shapes)

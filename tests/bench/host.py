@@ -37,10 +37,14 @@ def measure() -> Rows:
     }
     rows = []
     for name, peer in peers.items():
-        generator, stage = ("normal 0 2", "comparing") if name == "compare" else (name, "generating")
+        generator, stage = (
+            ("normal 0 2", "comparing") if name == "compare" else (name, "generating")
+        )
         one, every = (stages(generator, threads)[stage] for threads in (1, cores))
         ratio = median_seconds(peer, 3) / one
-        figure = f"{one * 1e3:.0f} ms on one core, {ratio:.1f}x NumPy; {every * 1e3:.0f} ms on {cores}"
+        figure = (
+            f"{one * 1e3:.0f} ms on one core, {ratio:.1f}x NumPy; {every * 1e3:.0f} ms on {cores}"
+        )
         rows.append((f"{name}, f16", figure))
     for count in (COUNT // 2, COUNT * 5):
         peak = peak_bytes("run", *CASE, *sets(shape=[count]))

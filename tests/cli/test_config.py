@@ -55,7 +55,9 @@ def test_a_file_as_it_was_saved(tmp_path, way):
 
 
 def test_yaml_booleans_are_ordinary_names(tmp_path):
-    config = write(tmp_path / "c.yaml", "extends: dot\nparams: {n: y + no + on, y: 1, no: 2, on: 4}")
+    config = write(
+        tmp_path / "c.yaml", "extends: dot\nparams: {n: y + no + on, y: 1, no: 2, on: 4}"
+    )
     assert params(config)["n"] == 7
 
 

@@ -36,7 +36,9 @@ LANES = {
     "__builtin_amdgcn_ds_swizzle(t, 0x041f)": T ^ 1,
     "__builtin_amdgcn_mov_dpp(t, 0x1b, 15, 15, false)": T ^ 3,
     "__builtin_amdgcn_update_dpp(-1, t, 0x112, 15, 15, false)": np.where(T % 16 < 2, -1, T - 2),
-    "__builtin_amdgcn_update_dpp(-1, t, 0x142, 10, 15, false)": np.where(T & 16, T // 16 * 16 - 1, -1),
+    "__builtin_amdgcn_update_dpp(-1, t, 0x142, 10, 15, false)": np.where(
+        T & 16, T // 16 * 16 - 1, -1
+    ),
     "__builtin_amdgcn_sdot4(0x01ff0200 + t, 0x02030405, 10, false)": 5 * T + 17,
     "__builtin_amdgcn_fdot2(Pair{_Float16(t), 2}, Pair{0.5, 3}, 1, false)": T / 2 + 7,
     "__builtin_amdgcn_perm(t, 0x11223344, 0x0c0c0400)": T * 256 + 0x44,
@@ -45,7 +47,9 @@ LANES = {
     "(__builtin_amdgcn_sched_barrier(0), __builtin_amdgcn_s_setprio(1), __lane_id())": T,
     "float(__float2bfloat16(256 + t) + __hip_bfloat16(0))": np.round((256 + T) / 2) * 2,
     "__high2float(__hmul2(__float22bfloat162_rn(make_float2(1, t)), {2, 4}))": 4 * T,
-    "float(__hip_fp8_e4m3(t * 32.f * (t % 16 == 0)))": np.where(T % 16 == 0, np.minimum(32 * T, 448), 0),
+    "float(__hip_fp8_e4m3(t * 32.f * (t % 16 == 0)))": np.where(
+        T % 16 == 0, np.minimum(32 * T, 448), 0
+    ),
     "__hip_fp8_e4m3_fnuz(1.f).__x - __hip_fp8_e4m3(1.f).__x": 8 + 0 * T,
     "__half2float(__hfma(__half(float(t)), __half(2.f), __half(1.f)))": 2 * T + 1,
     "sqrtf(t * t) + rintf(expf(logf(t + 1))) + __saturatef(t)": 2 * T + 1 + (T > 0),

@@ -6,12 +6,11 @@ targets. HIPLENS_TEST_FULL=1 runs every one on all of them, with more problems. 
 
 import json
 import math
-import os
 import random
 
 import pytest
 import yaml
-from support import FULL, ROOT, hiplens, run, run_one, sets, write
+from support import FULL, ROOT, run, run_one, sets, write
 
 TARGETS = ["gfx90a", "gfx942", "gfx1100", "gfx1201"]
 FP8 = ["f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"]

@@ -49,7 +49,9 @@ def test_a_prebuilt_object(tmp_path):
     text = config.read_text().replace("source: echo.hip", "object: echo.cubin")
     write(config, text + "  types: [bool, f64*, f32]\n")
     assert run_one(config)["verdict"] == "pass"
-    assert "points to f32" in run_one(config, *sets(kernel__types="bool f32* f32"), status=2)["reason"]
+    assert (
+        "points to f32" in run_one(config, *sets(kernel__types="bool f32* f32"), status=2)["reason"]
+    )
 
 
 @pytest.mark.emu

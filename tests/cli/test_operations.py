@@ -10,7 +10,6 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
 """
 
 import json
-import os
 import re
 import shutil
 from itertools import cycle

@@ -9,7 +9,8 @@ from support import ROOT, kinds, run_one, sets, write
 
 def with_script(folder, script):
     write(folder / "ref.py", "import os, sys, time, numpy as np\nos.chdir(sys.argv[1])\n" + script)
-    config = f"extends: binary\nparams: {{shape: [3, 4]}}\nreference: {{command: [{sys.executable}, ref.py]}}"
+    config = "extends: binary\nparams: {shape: [3, 4]}\n"
+    config += f"reference: {{command: [{sys.executable}, ref.py]}}"
     return write(folder / "sum.yaml", config)
 
 
@@ -52,12 +53,18 @@ def test_an_expected_file_is_held_to(tmp_path):
     np.save(tmp_path / "c.npy", want)
     settings = sets(shape=[2, 3], a__generator="ones", b__generator="ones")
     result = run_one("binary", *settings, *sets(c__expected=tmp_path / "c.npy"), status=1)
-    assert (result["outputs"][0]["mismatches"], result["outputs"][0]["first"]["index"]) == (1, [1, 2])
+    assert (result["outputs"][0]["mismatches"], result["outputs"][0]["first"]["index"]) == (
+        1,
+        [1, 2],
+    )
 
 
 def test_a_baseline_stands_in_for_the_reference(tmp_path):
     assert run_one("examples/baseline")["kernel"] == "matrix_core"
-    write(tmp_path / "k.hip", "__global__ void k(float *y, int wrong) { y[threadIdx.x] = threadIdx.x == wrong; }")
+    write(
+        tmp_path / "k.hip",
+        "__global__ void k(float *y, int wrong) { y[threadIdx.x] = threadIdx.x == wrong; }",
+    )
     config = """
         outputs: {y: {type: f32, shape: [8]}}
         baseline: old

@@ -16,7 +16,10 @@ def array(dtype: str, order: str) -> bytes:
 
 
 configs = [path.read_bytes() for path in [*ROOT.glob("*/*/*.yaml")]]
-calls = re.findall(rb'"(.*(?:bench|Driver|Profiler|fwd|_type=|function).*)"', (ROOT / "tests/cli/test_import.py").read_bytes())
+calls = re.findall(
+    rb'"(.*(?:bench|Driver|Profiler|fwd|_type=|function).*)"',
+    (ROOT / "tests/cli/test_import.py").read_bytes(),
+)
 seeds = {
     "config": configs,
     "expression": [

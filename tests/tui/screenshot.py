@@ -10,7 +10,7 @@ from support import HIPLENS, ROOT
 from tmux import Cell, Terminal
 
 WIDTH, HEIGHT = 9, 18
-BASIC = "1c1c1c d75f5f 87af5f d7af5f 5f87d7 af87d7 5fafaf d0d0d0".split()
+BASIC = ["1c1c1c", "d75f5f", "87af5f", "d7af5f", "5f87d7", "af87d7", "5fafaf", "d0d0d0"]
 Colour = tuple[int, ...]
 
 

@@ -152,7 +152,9 @@ def test_escapes_in_names_and_output_do_not_reach_the_terminal(explore, folder):
     source = folder / "scale.hip"
     noisy = r'if (!at) printf("\033]2;taken\007\033[2Jhello\n"); while (spins)'
     source.write_text(source.read_text().replace("while (spins)", noisy))
-    config = write(folder / "\x1b]2;taken\x07.yaml", 'extends: scale.yaml\nname: "\\e]2;taken\\a"\n')
+    config = write(
+        folder / "\x1b]2;taken\x07.yaml", 'extends: scale.yaml\nname: "\\e]2;taken\\a"\n'
+    )
     screen = explore(config)
     screen.type("r7")
     screen.settle("PASS")

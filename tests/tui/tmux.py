@@ -12,7 +12,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-PATIENCE = int(os.environ.get("HIPLENS_TEST_PATIENCE", "120"))  # seconds; only a failing test waits this long
+PATIENCE = int(
+    os.environ.get("HIPLENS_TEST_PATIENCE", "120")
+)  # seconds; only a failing test waits this long
 T = TypeVar("T")
 
 SETTINGS = """
@@ -100,7 +102,9 @@ def is_alive(pid: int) -> bool:
 
 
 def descendants(pid: int) -> list[int]:
-    children = [int(p) for p in os.listdir("/proc") if p.isdigit() and stat(int(p))[1:2] == [str(pid)]]
+    children = [
+        int(p) for p in os.listdir("/proc") if p.isdigit() and stat(int(p))[1:2] == [str(pid)]
+    ]
     return [found for child in children for found in (child, *descendants(child))]
 
 
@@ -112,14 +116,24 @@ class Terminal:
         (self.home / "settings").write_text(SETTINGS)
         unset = dict.fromkeys(("NO_COLOR", "COLORFGBG", "HIPLENS_THEME", "VISUAL", "ESCDELAY"))
         variables = unset | {"TERM": "screen-256color", "LC_ALL": "C.UTF-8"} | variables
-        prefix = [word for name, value in variables.items() if value is None for word in ("-u", name)]
+        prefix = [
+            word for name, value in variables.items() if value is None for word in ("-u", name)
+        ]
         prefix += [f"{name}={value}" for name, value in variables.items() if value is not None]
         line = "exec " + shlex.join(["env", *prefix, *command])
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", folder, line)
         self.pid = int(self.ask("pane_pid"))
 
     def tmux(self, *arguments: object) -> str:
-        command = ["tmux", "-u", "-S", self.home / "socket", "-f", self.home / "settings", *arguments]
+        command = [
+            "tmux",
+            "-u",
+            "-S",
+            self.home / "socket",
+            "-f",
+            self.home / "settings",
+            *arguments,
+        ]
         environment = {k: v for k, v in os.environ.items() if k != "TMUX"} | {"LC_ALL": "C.UTF-8"}
         done = subprocess.run(list(map(str, command)), capture_output=True, env=environment)
         assert done.returncode == 0, done.stderr

@@ -33,15 +33,16 @@ typedef struct {
     unsigned short rest[119];
 } EmuImplicit;
 
-/* The reads of shared memory that a trace need not hear of again. A stamp is the read's key, xor one
- * of the two codes; the tracer changes a code to void its stamps. */
+/* The reads of shared memory that a trace need not hear of again. A stamp is the read's key, xor
+ * one of the two codes; the tracer changes a code to void its stamps. */
 typedef struct {
     unsigned long within_wave;
     unsigned long across_waves;
     unsigned long stamps[EMU_STAMPS];
 } EmuRepeats;
 
-#define EMU_STAMP_INDEX(address, size) (((unsigned long)(address) >> __builtin_ctzl(size)) % EMU_STAMPS)
+#define EMU_STAMP_INDEX(address, size)                                                             \
+    (((unsigned long)(address) >> __builtin_ctzl(size)) % EMU_STAMPS)
 #define EMU_STAMP_KEY(address, site) ((unsigned long)(address) ^ (unsigned long)(site) << 32)
 
 typedef struct {

@@ -21,7 +21,8 @@ template <class... P> struct Call {
     }
 };
 
-template <class R, class... P> const char *call(R (*function)(P...), const char *block, void *stream)
+template <class R, class... P>
+const char *call(R (*function)(P...), const char *block, void *stream)
 {
     static char text[32];
     size_t offset = 0;

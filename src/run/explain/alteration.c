@@ -37,8 +37,9 @@ static double load(const Input *input, int64_t offset, const Format *format)
         (offset < 0 && format->bits % 8))
         return NAN;
     const char *start = (const char *)input->image->data + resident->guard;
-    return format_decode(format, offset < 0 ? format_load(format, start + offset * format->bits / 8, 0)
-                                            : format_load(format, start, offset));
+    return format_decode(format, offset < 0
+                                     ? format_load(format, start + offset * format->bits / 8, 0)
+                                     : format_load(format, start, offset));
 }
 
 static double with_fraction_bits(double value, int bits, bool cut)

@@ -57,7 +57,8 @@ static void add_omission(const Builder *builder, int64_t period, int64_t from, i
         to = MIN(to, period);
     }
     Alteration omission = {ALTER_FILL, .period = period, .from = from, .to = to, .advice = advice};
-    if (period < 1 || from < 0 || from >= to || to - from == period || is_listed(builder, &omission))
+    if (period < 1 || from < 0 || from >= to || to - from == period ||
+        is_listed(builder, &omission))
         return;
     int rank = builder->input->layout.rank;
     const char *name = builder->input->name;
@@ -100,7 +101,8 @@ static void add_lanes(const Builder *builder)
 
 static void add_blocks(const Builder *builder)
 {
-    static const char partial[] = "Look for partial results that are overwritten or never combined.";
+    static const char partial[] =
+        "Look for partial results that are overwritten or never combined.";
     static const char count[] = "Check the count of the loop over tiles.";
     int64_t extent = builder->extent;
     for (int64_t tile = 2; tile < extent && tile <= LARGEST_TILE; tile *= 2) {
@@ -160,7 +162,8 @@ static void add_wrong_indices(const Builder *builder)
     Layout layout = builder->input->layout;
     int axis = builder->axis;
     int64_t stride = layout.strides[axis];
-    Label noun = spread_noun(layout.rank, axis, false), nouns = spread_noun(layout.rank, axis, true);
+    Label noun = spread_noun(layout.rank, axis, false),
+          nouns = spread_noun(layout.rank, axis, true);
     add_restride(builder, &layout, stride, text_label("%s is read one %s late", name, noun.text),
                  index);
     add_restride(builder, &layout, -stride, text_label("%s is read one %s early", name, noun.text),
@@ -181,8 +184,8 @@ static void add_repeats(const Builder *builder)
     for (int64_t tile = 4; tile < builder->extent && tile <= 512; tile *= 2) {
         add(builder, (Alteration){ALTER_REPEAT, .period = tile, .advice = advice,
                                   .text = text_label("the first %" PRId64 " %s of %s are read "
-                                                     "again and again", tile, nouns.text,
-                                                     input->name)});
+                                                     "again and again",
+                                                     tile, nouns.text, input->name)});
         if (builder->operand == 0)
             add(builder,
                 (Alteration){ALTER_REPEAT, EVERY_INPUT, .period = tile, .advice = advice,
@@ -194,10 +197,11 @@ static void add_repeats(const Builder *builder)
     for (int64_t tile = 1; builder->axis == input->layout.rank - 1 && tile <= 1024; tile *= 2) {
         int64_t more = tile == 1 ? 1 : (tile - builder->extent % tile) % tile;
         if (more > before)
-            add(builder, (Alteration){ALTER_OVERREAD, .to = more,
-                                      .text = text_label("each row of %s is read %" PRId64
-                                                         " past its end", input->name, more),
-                                      .advice = "Check the bounds of the loop along a row."});
+            add(builder,
+                (Alteration){ALTER_OVERREAD, .to = more,
+                             .text = text_label("each row of %s is read %" PRId64 " past its end",
+                                                input->name, more),
+                             .advice = "Check the bounds of the loop along a row."});
         before = MAX(before, more);
     }
 }
@@ -209,7 +213,8 @@ static void add_pitch(const Builder *builder, int64_t pitch)
     layout.strides[layout.rank - 2] = pitch;
     add_restride(builder, &layout, 0,
                  text_label("the rows of %s are read %" PRId64 " elements apart; their stride is "
-                            "%" PRId64, builder->input->name, pitch, stride),
+                            "%" PRId64,
+                            builder->input->name, pitch, stride),
                  "Check which stride the load multiplies the row by.");
 }
 
@@ -221,7 +226,8 @@ static void add_layouts(const Builder *builder)
     if (rank < 2)
         return;
     Layout layout = layout_packed(own);
-    add_restride(builder, &layout, 0, text_label("%s is read as if packed, not by its strides", name),
+    add_restride(builder, &layout, 0,
+                 text_label("%s is read as if packed, not by its strides", name),
                  "Pass the strides to the kernel, and use them.");
     for (int axis = rank - 2; axis >= 0; axis--) {
         Layout turned = *own;
@@ -255,10 +261,10 @@ static void add_layouts(const Builder *builder)
 static void add_whole(const Builder *builder)
 {
     const Operand *input = builder->input;
-    Alteration fill = {ALTER_FILL, .period = builder->extent, .to = builder->extent,
-                       .text = text_label(input->role == ROLE_INPUT ? "%s" : "what %s started with",
-                                          input->name),
-                       .advice = "Check that term of the formula."};
+    Alteration fill = {
+        ALTER_FILL, .period = builder->extent, .to = builder->extent,
+        .text = text_label(input->role == ROLE_INPUT ? "%s" : "what %s started with", input->name),
+        .advice = "Check that term of the formula."};
     add(builder, fill);
     fill.fill = 1;
     add(builder, fill);
@@ -271,15 +277,15 @@ static void add_whole(const Builder *builder)
             add(builder, (Alteration){ALTER_SWAP, .other = i, .advice = "Check the order of args.",
                                       .text = text_label("%s and %s change places", input->name,
                                                          other->name)});
-        add(builder, (Alteration){ALTER_REPLACE, .other = i,
-                                  .advice = "Check which pointer the load uses.",
-                                  .text = text_label("%s is read in place of %s", other->name,
-                                                     input->name)});
+        add(builder,
+            (Alteration){ALTER_REPLACE, .other = i, .advice = "Check which pointer the load uses.",
+                         .text =
+                             text_label("%s is read in place of %s", other->name, input->name)});
     }
-    add(builder, (Alteration){ALTER_PAIRS,
-                              .advice = "Check which half of a pair, or of a byte, comes first.",
-                              .text = text_label("neighbouring elements of %s change places",
-                                                 input->name)});
+    add(builder,
+        (Alteration){ALTER_PAIRS,
+                     .advice = "Check which half of a pair, or of a byte, comes first.",
+                     .text = text_label("neighbouring elements of %s change places", input->name)});
 }
 
 static bool has_extent(const Layout *layout, int64_t extent)
@@ -325,14 +331,20 @@ GArray *alterations_of_indices(const Session *session, const Operand *output, in
         void (*family)(const Builder *);
         Scope scope;
     } families[] = {
-        {add_tails, EACH_SUMMED_AXIS},         {add_lanes, EACH_SUMMED_AXIS},
-        {add_whole, EACH_TENSOR},              {add_layouts, EACH_TENSOR},
-        {add_wrong_indices, EACH_SUMMED_AXIS}, {add_wrong_indices, EACH_OTHER_AXIS},
-        {add_blocks, EACH_SUMMED_AXIS},        {add_threads, EACH_SUMMED_AXIS},
-        {add_repeats, EACH_SUMMED_AXIS},       {add_tails, EACH_OTHER_AXIS},
+        {add_tails, EACH_SUMMED_AXIS},
+        {add_lanes, EACH_SUMMED_AXIS},
+        {add_whole, EACH_TENSOR},
+        {add_layouts, EACH_TENSOR},
+        {add_wrong_indices, EACH_SUMMED_AXIS},
+        {add_wrong_indices, EACH_OTHER_AXIS},
+        {add_blocks, EACH_SUMMED_AXIS},
+        {add_threads, EACH_SUMMED_AXIS},
+        {add_repeats, EACH_SUMMED_AXIS},
+        {add_tails, EACH_OTHER_AXIS},
         {add_repeats, EACH_OTHER_AXIS},
     };
-    Builder builder = {session->problem, output, wave, g_array_new(FALSE, FALSE, sizeof(Alteration))};
+    Builder builder = {session->problem, output, wave,
+                       g_array_new(FALSE, FALSE, sizeof(Alteration))};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
         add_each(&builder, families[i].family, families[i].scope);
     return builder.list;
@@ -362,8 +374,8 @@ static void add_formats(const Builder *builder)
                                  builder->input->name, format->name, other->name);
         add(builder, recode);
         recode.operand = EVERY_INPUT;
-        recode.text = text_label("the bits of every %s input are read as %s", format->name,
-                                 other->name);
+        recode.text =
+            text_label("the bits of every %s input are read as %s", format->name, other->name);
         if (sharing > 1 && first == builder->operand)
             add(builder, recode);
     }
@@ -373,13 +385,14 @@ static void add_formats(const Builder *builder)
     } narrow[] = {{23, "f32"}, {10, "f16 or TF32"}, {7, "bf16"}};
     for (size_t i = 0; first == builder->operand && i < 2 * G_N_ELEMENTS(narrow); i++)
         if (narrow[i / 2].bits < format->mantissa_bits)
-            add(builder, (Alteration){ALTER_ROUND, EVERY_INPUT, .to = narrow[i / 2].bits,
-                                      .cut = i % 2, .format = format,
-                                      .text = text_label("every %s input is %s to the precision of %s",
-                                                         format->name, i % 2 ? "cut" : "rounded",
-                                                         narrow[i / 2].name),
-                                      .advice = "Widen what holds them, or state that type as the "
-                                                "kernel's compute if it is meant."});
+            add(builder,
+                (Alteration){ALTER_ROUND, EVERY_INPUT, .to = narrow[i / 2].bits, .cut = i % 2,
+                             .format = format,
+                             .text = text_label("every %s input is %s to the precision of %s",
+                                                format->name, i % 2 ? "cut" : "rounded",
+                                                narrow[i / 2].name),
+                             .advice = "Widen what holds them, or state that type as the "
+                                       "kernel's compute if it is meant."});
 }
 
 GArray *alterations_of_formats(const Problem *problem)

@@ -105,7 +105,8 @@ static bool is_confirmed(Inquiry *inquiry, const Alteration *alteration, double 
 {
     for (uint64_t more = 1; surprise < CONVINCING && more <= 3; more++) {
         Label seed = text_label("seed=%" PRIu64, inquiry->session->problem->seed + more);
-        g_autoptr(Neighbour) other = neighbour_run(inquiry, &(Experiment){(char *[]){seed.text, NULL}});
+        g_autoptr(Neighbour) other =
+            neighbour_run(inquiry, &(Experiment){(char *[]){seed.text, NULL}});
         const Comparison *output = neighbour_output(other, inquiry->evidence->name);
         if (!output || !output->mismatches)
             continue;
@@ -168,9 +169,9 @@ static void suggest(const Inquiry *inquiry, const Alteration *alteration, Clue *
 static Clue clue_of(const Evidence *evidence, FindingKind kind, int hits, const char *when,
                     const char *advice)
 {
-    Finding *finding = finding_new(kind, evidence->name, "%s %s what the reference gives when %s. %s",
-                                   evidence_subject(evidence, hits).text,
-                                   evidence_verb(evidence, "is", "are"), when, advice);
+    Finding *finding = finding_new(
+        kind, evidence->name, "%s %s what the reference gives when %s. %s",
+        evidence_subject(evidence, hits).text, evidence_verb(evidence, "is", "are"), when, advice);
     return evidence_clue(evidence, finding, DEPTH_MODEL, hits);
 }
 
@@ -190,7 +191,8 @@ static Clue search(Inquiry *inquiry, GArray *alterations)
     g_autoptr(GArray) list = alterations;
     for (guint i = 0; i < list->len && is_matchable(inquiry) && inquiry_can_run(inquiry); i++) {
         const Alteration *alteration = &g_array_index(list, Alteration, i);
-        Match found = try_alteration(inquiry->session, inquiry->evidence, inquiry->operand, alteration);
+        Match found =
+            try_alteration(inquiry->session, inquiry->evidence, inquiry->operand, alteration);
         if (!found.hits || !is_confirmed(inquiry, alteration, found.surprise))
             continue;
         Label when = alteration->kind == ALTER_FILL ? describe_fill(alteration, found.weight)
@@ -216,8 +218,9 @@ Clue near_miss_detect_formats(Inquiry *inquiry)
 
 Clue near_miss_detect_inputs(Inquiry *inquiry)
 {
-    return search(inquiry, alterations_of_indices(inquiry->session, inquiry->evidence->output->operand,
-                                                  inquiry->result->device.wave));
+    return search(inquiry,
+                  alterations_of_indices(inquiry->session, inquiry->evidence->output->operand,
+                                         inquiry->result->device.wave));
 }
 
 /* Other values that a kernel might use for a param, as settings. */
@@ -228,8 +231,8 @@ static char **variants_of(const Param *param)
     double numbers[5] = {0, 1};
     int count = 0;
     if (value->kind == VALUE_BOOLEAN) {
-        g_strv_builder_add(settings,
-                           text_label("%s=%s", param->name, value->boolean ? "false" : "true").text);
+        g_strv_builder_add(
+            settings, text_label("%s=%s", param->name, value->boolean ? "false" : "true").text);
     } else if (value->kind == VALUE_WORD && param->choices && !format_find(value->word)) {
         for (const char *const *choice = param->choices; *choice; choice++)
             if (!g_str_equal(*choice, value->word))
@@ -256,7 +259,8 @@ static bool has_same_tensors(const Problem *problem, const Problem *other)
         return false;
     for (int i = 0; i < problem->operand_count; i++) {
         const Operand *a = &problem->operands[i], *b = &other->operands[i];
-        if (!g_str_equal(a->name, b->name) || a->role != b->role || (b->generator && !a->generator) ||
+        if (!g_str_equal(a->name, b->name) || a->role != b->role ||
+            (b->generator && !a->generator) ||
             layout_elements(&a->layout) != layout_elements(&b->layout))
             return false;
     }

@@ -183,7 +183,8 @@ char **neighbour_miniature(const Inquiry *inquiry)
         g_auto(GStrv) settings = g_strv_builder_end(builder);
         g_autoptr(Case) selected = result_experiment_case(result, &(Experiment){settings});
         g_autoptr(Problem) problem = resolve(selected, &result->device);
-        if (keeps_kernel(inquiry, problem) && inquiry_cost(problem, &result->device) < SMALL_SECONDS / 2)
+        if (keeps_kernel(inquiry, problem) &&
+            inquiry_cost(problem, &result->device) < SMALL_SECONDS / 2)
             return g_steal_pointer(&settings);
     }
     return NULL;
@@ -249,7 +250,8 @@ void neighbour_follow_up(Inquiry *inquiry, const Clue *clue)
     if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL)
         return;
     bool passes = verdict == VERDICT_PASS;
-    g_autofree char *change = next->device ? g_strdup(next->device) : g_strjoinv(" ", next->settings);
+    g_autofree char *change =
+        next->device ? g_strdup(next->device) : g_strjoinv(" ", next->settings);
     const char *meaning = passes ? clue->if_passes : clue->if_fails;
     /* An experiment that changes nothing, and so teaches nothing, is not worth suggesting. */
     if (!passes && !meaning) {

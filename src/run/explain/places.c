@@ -29,7 +29,7 @@ static bool blame_grid(const Action *launch, int64_t end, int64_t extent, const 
                 continue;
             finding_append(finding,
                            "Along %c the grid covers %" PRId64 " x %" PRId64 " = %s of %s %s.",
-                           "xyz"[axis], launch->grid[axis], width, text_count(end).text,
+                           "xyz"[axis], launch -> grid[axis], width, text_count(end).text,
                            text_count(extent).text, nouns);
             return true;
         }
@@ -53,10 +53,11 @@ static void relate_tail(Inquiry *inquiry, const Spread *spread, Clue *clue)
     Label nouns = spread_noun(inquiry->evidence->shape.rank, spread->axis, true);
     int64_t tile = partial_tile(launch, spread->first, spread->extent);
     bool unwritten = clue->finding->kind == FINDING_UNWRITTEN;
-    bool short_grid = unwritten && blame_grid(launch, spread->first, spread->extent, nouns.text,
-                                              clue->finding);
+    bool short_grid =
+        unwritten && blame_grid(launch, spread->first, spread->extent, nouns.text, clue->finding);
     if (!short_grid && tile)
-        finding_append(clue->finding, "That is what is left of %s %s after whole tiles of %" PRId64 ".",
+        finding_append(clue->finding,
+                       "That is what is left of %s %s after whole tiles of %" PRId64 ".",
                        text_count(spread->extent).text, nouns.text, tile);
     if (spread->axis != AXIS_FLAT)
         neighbour_resize(inquiry, clue->finding, inquiry->operand, spread->axis, spread->first);
@@ -71,13 +72,16 @@ static void relate_period(const Inquiry *inquiry, const Spread *spread, Finding 
     const Action *launch = last_launch(inquiry);
     for (int axis = 0; axis < 3; axis++) {
         if (launch->block[axis] == spread->period) {
-            finding_append(finding, "A block has %" PRId64 " threads along %c, so it is the same "
-                           "threads of each block.", spread->period, "xyz"[axis]);
+            finding_append(finding,
+                           "A block has %" PRId64 " threads along %c, so it is the same "
+                           "threads of each block.",
+                           spread->period, "xyz"[axis]);
             return;
         }
     }
     if (spread->period == inquiry->result->device.wave)
-        finding_append(finding, "That is the width of a wave, so it may be the same lanes of each.");
+        finding_append(finding,
+                       "That is the width of a wave, so it may be the same lanes of each.");
     else
         finding_append(finding, "Look for a tile, a vector or an unrolled loop of %" PRId64 ".",
                        spread->period);
@@ -163,9 +167,12 @@ Clue places_detect_unwritten(Inquiry *inquiry)
     Finding *finding = finding_new(
         FINDING_UNWRITTEN, output->operand->name, "%s element%s of %s %s. %s %s.",
         text_count(spread.count).text, text_plural(spread.count), output->operand->name,
-        !poisoned ? "kept the starting value" : one ? "was never written" : "were never written",
+        !poisoned ? "kept the starting value"
+        : one     ? "was never written"
+                  : "were never written",
         one ? "It is" : "They are",
-        one ? text_label("at %s", layout_index_text(&output->got.layout, spread.first_flat).text).text
+        one ? text_label("at %s", layout_index_text(&output->got.layout, spread.first_flat).text)
+                  .text
             : spread.text);
     return relate(inquiry, &spread, finding, DEPTH_EXACT_MODEL);
 }

@@ -88,9 +88,9 @@ Clue poison_detect_stale(Inquiry *inquiry)
 {
     const Session *session = inquiry->session;
     const Evidence *evidence = inquiry->evidence;
-    if (!evidence->written || trial_same(session->trial, inquiry->operand,
-                                         session->launches[POISON_FIRST],
-                                         session->launches[POISON_SECOND]))
+    if (!evidence->written ||
+        trial_same(session->trial, inquiry->operand, session->launches[POISON_FIRST],
+                   session->launches[POISON_SECOND]))
         return (Clue){0};
     Spread spread = spread_dependent(inquiry);
     if (!spread.count)
@@ -147,16 +147,19 @@ static Clue describe_margin(Inquiry *inquiry, const Comparison *cleaned)
     const Comparison *output = inquiry->evidence->output;
     const char *name = output->operand->name;
     g_autofree char *where = name_margins(inquiry, cleaned);
-    Spread spread = spread_of(&output->got.layout, output->grades,
-                              output->non_finite ? GRADE_NON_FINITE : GRADE_WRONG, GRADE_NON_FINITE);
+    Spread spread =
+        spread_of(&output->got.layout, output->grades,
+                  output->non_finite ? GRADE_NON_FINITE : GRADE_WRONG, GRADE_NON_FINITE);
     Finding *finding = finding_new(
         output->non_finite ? FINDING_NON_FINITE : FINDING_OUT_OF_BOUNDS, name,
         "%s element%s of %s (%s) %s %s, because the kernel reads %s, where hiplens puts poison.",
         text_count(spread.count).text, text_plural(spread.count), name, spread.text,
         spread.count == 1 ? "is" : "are", output->non_finite ? "NaN or infinite" : "wrong", where);
     if (cleaned->mismatches)
-        finding_append(finding, "With zeros there %s are still wrong. Check the bounds and strides "
-                       "of those loads.", text_count(cleaned->mismatches).text);
+        finding_append(finding,
+                       "With zeros there %s are still wrong. Check the bounds and strides "
+                       "of those loads.",
+                       text_count(cleaned->mismatches).text);
     else
         finding_append(finding, "With zeros there it is right, but real memory holds anything, and "
                                 "even 0 times NaN is NaN. Guard the load itself.");
@@ -179,8 +182,8 @@ Clue poison_detect_margin(Inquiry *inquiry)
         return (Clue){0};
     g_autoptr(Comparison) cleaned = launch_with_zero_margins(inquiry, -1);
     Clue clue = {0};
-    if (cleaned && (cleaned->mismatches == 0 ||
-                    cleaned->non_finite < output->non_finite + output->unwritten))
+    if (cleaned &&
+        (cleaned->mismatches == 0 || cleaned->non_finite < output->non_finite + output->unwritten))
         clue = describe_margin(inquiry, cleaned);
     inquiry_restore(inquiry);
     return clue;

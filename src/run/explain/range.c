@@ -85,7 +85,8 @@ Clue range_detect_index_width(Inquiry *inquiry)
 
     const Layout *layout = &wide->layout;
     bool elements = layout_span(layout) > INDEX_LIMIT;
-    int64_t flat = first_beyond(layout, elements ? INDEX_LIMIT : INDEX_LIMIT * 8 / wide->format->bits);
+    int64_t flat =
+        first_beyond(layout, elements ? INDEX_LIMIT : INDEX_LIMIT * 8 / wide->format->bits);
     Finding *finding = finding_new(
         FINDING_INDEX_WIDTH, wide->name,
         "%s spans %s elements (%s), and a 32-bit %s ends at 2^31. The first element past that is "
@@ -180,7 +181,8 @@ Clue range_detect_non_finite(Inquiry *inquiry)
     int spoiled = 0;
     for (int i = 0; i < evidence->wrong_count; i++)
         spoiled += evidence->wrong[i].grade == GRADE_NON_FINITE || evidence->wrong[i].got == 0;
-    Clue clue = {finding, DEPTH_NON_FINITE, MAX((double)spoiled / evidence->wrong_count, 0.5), true};
+    Clue clue = {finding, DEPTH_NON_FINITE, MAX((double)spoiled / evidence->wrong_count, 0.5),
+                 true};
     if (isfinite(first.want))
         suggest_tame_inputs(inquiry, &clue);
     else
@@ -199,7 +201,8 @@ Clue range_detect_cancellation(Inquiry *inquiry)
             continue;
         const char *name = problem->operands[i].name;
         Label setting = text_label("%s.generator=normal 0 %.2g", name, summary.deviation);
-        if (neighbour_verdict(inquiry, &(Experiment){(char *[]){setting.text, NULL}}) != VERDICT_PASS)
+        if (neighbour_verdict(inquiry, &(Experiment){(char *[]){setting.text, NULL}}) !=
+            VERDICT_PASS)
             continue;
         Finding *finding = finding_new(
             FINDING_PRECISION, inquiry->evidence->name,
@@ -208,8 +211,8 @@ Clue range_detect_cancellation(Inquiry *inquiry)
             "Subtract the mean first, or widen the sums.",
             name, summary.mean, summary.deviation);
         finding_set(finding, "%s", setting.text);
-        Clue clue = evidence_clue(inquiry->evidence, finding, DEPTH_MODEL,
-                                  inquiry->evidence->wrong_count);
+        Clue clue =
+            evidence_clue(inquiry->evidence, finding, DEPTH_MODEL, inquiry->evidence->wrong_count);
         clue.tried = true;
         return clue;
     }

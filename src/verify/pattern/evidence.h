@@ -27,7 +27,8 @@ typedef struct {
 /* The caller frees it with g_free. */
 Evidence *evidence_new(const Comparison *output);
 
-/* Whether `got` would pass as element `flat` of this answer, or of the reference's if it is NULL. */
+/* Whether `got` would pass as element `flat` of this answer, or of the reference's if it is NULL.
+ */
 bool evidence_fits(const Evidence *evidence, double got, const Answer *answer, int64_t flat);
 
 /* Whether the wrong sample has finite values that differ. A constant fits too many stories. */
@@ -41,21 +42,21 @@ const char *evidence_verb(const Evidence *evidence, const char *one, const char 
 
 /* How near an explanation comes to a cause. */
 typedef enum {
-    DEPTH_REMARK,     /* does not account for a failure */
-    DEPTH_NONE,       /* says that nothing does */
-    DEPTH_HINT,       /* true of many bugs */
-    DEPTH_PLACE,      /* where the errors are */
-    DEPTH_SHAPE,      /* what they are like */
-    DEPTH_ROUNDING,   /* what would have allowed them */
-    DEPTH_STRUCTURE,  /* a likeness that rounding would not give */
-    DEPTH_CONFINED,   /* a place that leaves most of the output right */
-    DEPTH_NON_FINITE, /* spoils any pattern that there was */
-    DEPTH_OVERRUN, /* a stray write, which may or may not be why values are wrong */
-    DEPTH_MODEL, /* a wrong computation that gives them */
-    DEPTH_MEMORY, /* a stray read without which they are right */
+    DEPTH_REMARK,      /* does not account for a failure */
+    DEPTH_NONE,        /* says that nothing does */
+    DEPTH_HINT,        /* true of many bugs */
+    DEPTH_PLACE,       /* where the errors are */
+    DEPTH_SHAPE,       /* what they are like */
+    DEPTH_ROUNDING,    /* what would have allowed them */
+    DEPTH_STRUCTURE,   /* a likeness that rounding would not give */
+    DEPTH_CONFINED,    /* a place that leaves most of the output right */
+    DEPTH_NON_FINITE,  /* spoils any pattern that there was */
+    DEPTH_OVERRUN,     /* a stray write, which may or may not be why values are wrong */
+    DEPTH_MODEL,       /* a wrong computation that gives them */
+    DEPTH_MEMORY,      /* a stray read without which they are right */
     DEPTH_EXACT_MODEL, /* one that leaves no other reading */
     DEPTH_PROOF,       /* seen to happen */
-    DEPTH_TRACE, /* and at which line */
+    DEPTH_TRACE,       /* and at which line */
 } Depth;
 
 typedef struct {
@@ -63,7 +64,7 @@ typedef struct {
     Depth depth;
     double share; /* of the output's mismatches that it accounts for */
     bool located; /* its message says where they are */
-    bool tried; /* and what came of its experiment */
+    bool tried;   /* and what came of its experiment */
 
     /* What it means if the finding's experiment passes or fails; or NULL. */
     const char *if_passes;

@@ -220,10 +220,11 @@ static void try_shift(Search *search, int64_t distance)
     int64_t steps = llabs(distance) / shape->strides[axis];
     Label noun = axis == shape->rank - 1 ? text_label("element%s", text_plural(steps))
                                          : spread_noun(shape->rank, axis, steps > 1);
-    consider(search, (Move){shift, .amount = distance, .moves_stores = steps <= 4,
-                            .text = text_label("each holds the value that belongs %" PRId64 " %s %s",
-                                               steps, noun.text, distance > 0 ? "later" : "earlier"),
-                            .advice = "Look for an index or a base pointer that is off by that."});
+    consider(search,
+             (Move){shift, .amount = distance, .moves_stores = steps <= 4,
+                    .text = text_label("each holds the value that belongs %" PRId64 " %s %s", steps,
+                                       noun.text, distance > 0 ? "later" : "earlier"),
+                    .advice = "Look for an index or a base pointer that is off by that."});
 }
 
 /* A few wrong values are looked up in the reference, nearest first, to learn distances. */
@@ -232,10 +233,12 @@ static void try_shifts(Search *search)
     const Evidence *evidence = search->evidence;
     const Comparison *output = evidence->output;
     for (int i = 0; i < LOOKUPS && !search->hits; i++) {
-        const Element *element = &evidence->wrong[(2 * i + 1) * evidence->wrong_count / 2 / LOOKUPS];
+        const Element *element =
+            &evidence->wrong[(2 * i + 1) * evidence->wrong_count / 2 / LOOKUPS];
         double near = 4 * element->allowed + fabs(element->got) * output->bound.epsilon;
         int64_t reach = MAX(element->flat, output->elements - 1 - element->flat);
-        for (int64_t distance = 1, matches = 0; distance <= reach && matches < MATCHES; distance++) {
+        for (int64_t distance = 1, matches = 0; distance <= reach && matches < MATCHES;
+             distance++) {
             for (int sign = 1; sign >= -1; sign -= 2) {
                 int64_t at = element->flat + sign * distance;
                 if (at >= 0 && at < output->elements &&
@@ -252,7 +255,8 @@ static void try_formulas(Search *search)
 {
     const Layout *shape = &search->evidence->shape;
     for (int axis = shape->rank - 1; axis >= AXIS_FLAT; axis--) {
-        int64_t extent = axis == AXIS_FLAT ? search->evidence->output->elements : shape->shape[axis];
+        int64_t extent =
+            axis == AXIS_FLAT ? search->evidence->output->elements : shape->shape[axis];
         Label noun = spread_noun(shape->rank, axis, false);
         Label nouns = spread_noun(shape->rank, axis, true);
         consider(search, (Move){reverse, axis, .amount = extent,
@@ -260,9 +264,9 @@ static void try_formulas(Search *search)
                                 .advice = "Look for an index that counts from the wrong end."});
         for (int64_t size = 1; size < extent; size *= 2) {
             Move move = {repeat, axis, .amount = size};
-            move.text = size == 1 ? text_label("they are copies of %s 0", noun.text)
-                                  : text_label("they repeat the first %" PRId64 " %s", size,
-                                               nouns.text);
+            move.text = size == 1
+                            ? text_label("they are copies of %s 0", noun.text)
+                            : text_label("they repeat the first %" PRId64 " %s", size, nouns.text);
             move.advice = "Look for a block or batch offset that the loads lack.";
             consider(search, move);
             move.source = flip_bits;
@@ -272,7 +276,8 @@ static void try_formulas(Search *search)
             move.advice = "Check how lanes, registers and blocks map to that index.";
             consider(search, move);
             move.amount = 2 * size - 1;
-            move.text = text_label("each group of %" PRId64 " %s is reversed", 2 * size, nouns.text);
+            move.text =
+                text_label("each group of %" PRId64 " %s is reversed", 2 * size, nouns.text);
             consider(search, move);
         }
     }
@@ -352,9 +357,9 @@ static void try_map(Search *search, int axis, int64_t *map)
         if (unmatched > MAPPED_SLICES / 8 + ++slices / 8)
             return;
     }
-    consider(search, (Move){look_up, axis, .map = map,
-                            .text = describe_map(&evidence->shape, axis, map),
-                            .advice = "Check how lanes, registers and blocks map to that index."});
+    consider(search,
+             (Move){look_up, axis, .map = map, .text = describe_map(&evidence->shape, axis, map),
+                    .advice = "Check how lanes, registers and blocks map to that index."});
 }
 
 static int compare_doubles(const void *a, const void *b)

@@ -145,9 +145,9 @@ Clue rounding_detect_impossible(const Evidence *evidence)
     int refused = 0;
     for (int i = 0; i < evidence->wrong_count; i++) {
         const Element *element = &evidence->wrong[i];
-        if (!(fabs(element->got - element->want) <= bound_ulp(&output->bound, element->want) +
-                                                        output->bound.growth *
-                                                            magnitude_of(output, element->flat)))
+        if (!(fabs(element->got - element->want) <=
+              bound_ulp(&output->bound, element->want) +
+                  output->bound.growth * magnitude_of(output, element->flat)))
             return (Clue){0};
         refused += !evidence_fits(evidence, rounded(format, element->want), NULL, element->flat);
     }

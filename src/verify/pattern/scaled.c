@@ -145,11 +145,11 @@ static Clue detect_line(const Evidence *evidence, Fit fit)
     int digits = fabs(line.ratio - 1) < 0.01 ? 6 : 4;
     Label times = text_label("%.*g times ", digits, line.ratio);
     Label plus = text_label(" %s %.4g", line.offset < 0 ? "minus" : "plus", fabs(line.offset));
-    Finding *finding = finding_new(
-        FINDING_SCALED, evidence->name, "%s %s %sthe reference%s%s. %s",
-        evidence_subject(evidence, hits).text, evidence_verb(evidence, "is", "are"),
-        fit == FIT_OFFSET ? "" : times.text, fit == FIT_RATIO ? "" : plus.text, name.text,
-        advice[fit]);
+    Finding *finding =
+        finding_new(FINDING_SCALED, evidence->name, "%s %s %sthe reference%s%s. %s",
+                    evidence_subject(evidence, hits).text, evidence_verb(evidence, "is", "are"),
+                    fit == FIT_OFFSET ? "" : times.text, fit == FIT_RATIO ? "" : plus.text,
+                    name.text, advice[fit]);
     return evidence_clue(evidence, finding, telling ? DEPTH_EXACT_MODEL : DEPTH_MODEL, hits);
 }
 
@@ -188,18 +188,17 @@ static Clue detect_function(const Evidence *evidence)
             const Element *element = &evidence->wrong[i];
             double value = functions[f].apply(element->want);
             double moved = fabs(functions[f].apply(element->want + element->allowed) - value);
-            hits += element->ratio > 8 && element->got != 0 &&
-                    fabs(element->got - value) <=
-                        moved + bound_ulp(&evidence->output->bound, value);
+            hits +=
+                element->ratio > 8 && element->got != 0 &&
+                fabs(element->got - value) <= moved + bound_ulp(&evidence->output->bound, value);
         }
         if (hits >= 0.7 * evidence->wrong_count)
-            return evidence_clue(evidence,
-                                 finding_new(FINDING_SCALED, evidence->name,
-                                             "%s %s the reference %s.",
-                                             evidence_subject(evidence, hits).text,
-                                             evidence_verb(evidence, "is", "are"),
-                                             functions[f].text),
-                                 DEPTH_MODEL, evidence->wrong_count);
+            return evidence_clue(
+                evidence,
+                finding_new(FINDING_SCALED, evidence->name, "%s %s the reference %s.",
+                            evidence_subject(evidence, hits).text,
+                            evidence_verb(evidence, "is", "are"), functions[f].text),
+                DEPTH_MODEL, evidence->wrong_count);
     }
     return (Clue){0};
 }
@@ -223,8 +222,8 @@ static Clue detect_constant(const Evidence *evidence)
         FINDING_SCALED, evidence->name, "%s are %g%s.", evidence_subject(evidence, count).text,
         value,
         !clamped ? ". Look for a result that is never computed, or is overwritten"
-        : below  ? ", where the reference is lower. Look for a clamp, or a maximum that starts there"
-                 : ", where the reference is higher. Look for a clamp, or a type that saturates");
+        : below ? ", where the reference is lower. Look for a clamp, or a maximum that starts there"
+                : ", where the reference is higher. Look for a clamp, or a type that saturates");
     return evidence_clue(evidence, finding, clamped ? DEPTH_STRUCTURE : DEPTH_HINT, count);
 }
 

@@ -91,8 +91,8 @@ static int64_t fold(const uint8_t *hit, const Trait *range, int64_t count, int64
     bool repeats = hits >= 2 * used || spared >= 2 * (period - used);
     if (gaps == 0 && repeats && count >= 4)
         return used;
-    double choices = lgamma((double)period + 1) - lgamma((double)used + 1) -
-                     lgamma((double)(period - used) + 1);
+    double choices =
+        lgamma((double)period + 1) - lgamma((double)used + 1) - lgamma((double)(period - used) + 1);
     double surprise = (double)hits * log((double)period / (double)used) - choices;
     return repeats && surprise > SURPRISE + 3 ? used : 0;
 }
@@ -246,8 +246,8 @@ static double as_slices(const Census *census, Spread *spread)
 
 static double as_triangle(const Census *census, Spread *spread)
 {
-    static const char *const sides[] = {NULL, "below",       "on",          "on and below", "above",
-                                        "off", "on and above", NULL};
+    static const char *const sides[] = {NULL,    "below", "on",           "on and below",
+                                        "above", "off",   "on and above", NULL};
     const Layout *shape = &census->shape;
     int64_t rows = shape->shape[shape->rank - 2], columns = shape->shape[shape->rank - 1];
     int64_t sizes[3] = {0};
@@ -259,9 +259,11 @@ static double as_triangle(const Census *census, Spread *spread)
             seen |= is_member(census, line * columns + column) << side;
         }
     }
-    int64_t size = (seen & 1 ? sizes[0] : 0) + (seen & 2 ? sizes[1] : 0) + (seen & 4 ? sizes[2] : 0);
+    int64_t size =
+        (seen & 1 ? sizes[0] : 0) + (seen & 2 ? sizes[1] : 0) + (seen & 4 ? sizes[2] : 0);
     double coverage = (double)size / (double)census->elements;
-    if (!sides[seen] || census->count < size / 2 || -(double)census->count * log(coverage) < SURPRISE)
+    if (!sides[seen] || census->count < size / 2 ||
+        -(double)census->count * log(coverage) < SURPRISE)
         return 1;
     spread->kind = SPREAD_REGION;
     g_snprintf(spread->text, sizeof spread->text, "%s the diagonal", sides[seen]);

@@ -172,8 +172,8 @@ static _Noreturn void report_crash(const Step *step, const Crash *crash)
     if (crash->thread >= 0)
         thread = text_label("thread %s of ", launch_coordinates(crash->thread, step->block).text);
     Place place = crash->place.file || !tracer.sheet ? crash->place : tracer_place(crash->thread);
-    error_set_kind(&error, crash->kind, place, "%s, in %sblock %s", crash->reason.text,
-                   thread.text, launch_coordinates(crash->block, step->grid).text);
+    error_set_kind(&error, crash->kind, place, "%s, in %sblock %s", crash->reason.text, thread.text,
+                   launch_coordinates(crash->block, step->grid).text);
     worker_abort(error);
 }
 

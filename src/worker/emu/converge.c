@@ -77,7 +77,8 @@ static void restart_on_entry(Numbering *numbering, const Loop *loop, LLVMBasicBl
             g_hash_table_contains(loop->blocks, LLVMGetInstructionParent(branch)))
             continue;
         ir_before(ir, branch);
-        LLVMBuildStore(ir->builder, LLVMConstInt(ir->wide, loop->number << PATH_NUMBER_SHIFT, false),
+        LLVMBuildStore(ir->builder,
+                       LLVMConstInt(ir->wide, loop->number << PATH_NUMBER_SHIFT, false),
                        loop->counter);
     }
 }

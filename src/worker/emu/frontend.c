@@ -145,9 +145,10 @@ static bool configures_headers(const Source *source)
 {
     g_autofree char *text = NULL;
     return g_file_get_contents(source->path, &text, NULL, NULL) &&
-           g_regex_match_simple("(?s)#\\s*(?:define|undef)\\s+(?:NDEBUG|__HIP_\\w+|"
-                                "HIP_TEMPLATE\\w+|_GLIBCXX\\w+)\\b.*#\\s*include\\s*.hip/hip_runtime",
-                                text, G_REGEX_RAW, 0);
+           g_regex_match_simple(
+               "(?s)#\\s*(?:define|undef)\\s+(?:NDEBUG|__HIP_\\w+|"
+               "HIP_TEMPLATE\\w+|_GLIBCXX\\w+)\\b.*#\\s*include\\s*.hip/hip_runtime",
+               text, G_REGEX_RAW, 0);
 }
 
 static int64_t last_used(const char *path)

@@ -15,9 +15,9 @@ typedef struct {
 
 static LLVMValueRef add_site(Instrumenter *pass, LLVMValueRef at, int flags, size_t array)
 {
-    json_array_append_new(pass->sites, json_pack("{so si si}", "place",
-                                                 wire_pack_place(ir_place(pass->ir, at)), "flags",
-                                                 flags, "array", (int)array - 1));
+    json_array_append_new(pass->sites,
+                          json_pack("{so si si}", "place", wire_pack_place(ir_place(pass->ir, at)),
+                                    "flags", flags, "array", (int)array - 1));
     return LLVMConstInt(pass->ir->word, json_array_size(pass->sites) - 1, false);
 }
 

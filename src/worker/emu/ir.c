@@ -145,7 +145,8 @@ static LLVMValueRef coerce_through_memory(Ir *ir, LLVMValueRef value, LLVMTypeRe
     LLVMBuilderRef top = LLVMCreateBuilderInContext(ir->context);
     LLVMPositionBuilderBefore(top, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
     LLVMTypeRef from = LLVMTypeOf(value);
-    LLVMValueRef slot = LLVMBuildAlloca(top, ir_size(ir, from) > ir_size(ir, type) ? from : type, "");
+    LLVMValueRef slot =
+        LLVMBuildAlloca(top, ir_size(ir, from) > ir_size(ir, type) ? from : type, "");
     LLVMDisposeBuilder(top);
     LLVMSetAlignment(LLVMBuildStore(ir->builder, value, slot), 1);
     LLVMValueRef loaded = LLVMBuildLoad2(ir->builder, type, slot, "");
@@ -165,7 +166,8 @@ LLVMValueRef ir_coerce(Ir *ir, LLVMValueRef value, LLVMTypeRef type)
         return LLVMBuildPointerCast(ir->builder, value, type, "");
     if (from == LLVMIntegerTypeKind && to == LLVMPointerTypeKind)
         return LLVMBuildIntToPtr(ir->builder, value, type, "");
-    /* A buffer resource is a pointer of 128 bits, which must not reach memory: the host has none. */
+    /* A buffer resource is a pointer of 128 bits, which must not reach memory: the host has none.
+     */
     LLVMTypeRef resource = LLVMInt128TypeInContext(ir->context);
     if (from == LLVMPointerTypeKind && ir_size(ir, type) == 16)
         return LLVMBuildBitCast(ir->builder, ir_coerce(ir, value, resource), type, "");

@@ -15,7 +15,7 @@ typedef struct {
     LLVMTargetMachineRef machine;
     LLVMTypeRef pointer, byte, word, wide, nothing; /* ptr, i8, i32, i64, void */
     const char *const *files;                       /* the user's; the source is first */
-    json_t *manifest; /* what the loader is told: see module.c */
+    json_t *manifest;                               /* what the loader is told: see module.c */
 } Ir;
 
 enum {

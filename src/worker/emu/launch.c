@@ -371,7 +371,9 @@ bool launch_run(const Launch *launch, Crash *crash, Error **error)
     Grid grid = {
         .launch = launch,
         .block = {.arguments = arguments,
-.packet = &packet, .implicit = &implicit, .repeats = &tracer.repeats},
+                  .packet = &packet,
+                  .implicit = &implicit,
+                  .repeats = &tracer.repeats},
         /* A block that waits for the one before it would stall a whole batch. */
         .batch = kernel->meets ? 1 : CLAMP(blocks / cores / 16, 1, 64),
         .end = blocks,

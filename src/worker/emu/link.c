@@ -144,9 +144,11 @@ static void clean_call(LLVMValueRef call)
 {
     LLVMSetInstructionCallConv(call, LLVMCCallConv);
     LLVMSetTailCall(call, false);
-    LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, ir_attribute_kind("noinline"));
+    LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex,
+                                    ir_attribute_kind("noinline"));
     for (unsigned i = 0; i <= LLVMGetNumArgOperands(call); i++)
-        for (size_t p = 0; p < G_N_ELEMENTS(promises) && LLVMGetCallSiteAttributeCount(call, i); p++)
+        for (size_t p = 0; p < G_N_ELEMENTS(promises) && LLVMGetCallSiteAttributeCount(call, i);
+             p++)
             LLVMRemoveCallSiteEnumAttribute(call, i, ir_attribute_kind(promises[p]));
 }
 
@@ -194,8 +196,8 @@ static void clean_function(Ir *ir, LLVMValueRef function)
 bool link_library(Ir *ir, GBytes *bitcode, Error **error)
 {
     LLVMModuleRef library =
-        open_lazily(ir, LLVMCreateMemoryBufferWithMemoryRange(g_bytes_get_data(bitcode, NULL),
-                                                              g_bytes_get_size(bitcode), "", false));
+        open_lazily(ir, LLVMCreateMemoryBufferWithMemoryRange(
+                            g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "", false));
     if (!library)
         return error_set(error, NOWHERE, "LLVM cannot read what %s wrote", EMULATOR_CLANG);
     redirect_all(ir, library);

@@ -100,7 +100,8 @@ void shadow_start_launch(const Code *code, char *shared, int64_t dynamic)
     for (guint i = 0; i < shadow.shared_count; i++) {
         const json_t *entry = json_array_get(arrays, i);
         int64_t size = wire_integer(entry, "size");
-        add_variable(entry, shared + wire_integer(entry, "offset"), size < 0 ? dynamic : size, true);
+        add_variable(entry, shared + wire_integer(entry, "offset"), size < 0 ? dynamic : size,
+                     true);
     }
     for (int i = 0; i < code->variable_count; i++)
         add_variable(json_array_get(json_object_get(code->manifest, "variables"), i),

@@ -143,5 +143,6 @@ uint64_t tracer_unset(const EmuLane *lane, uint64_t value, int site)
 
 uint64_t tracer_inactive(const EmuLane *lane, int from, int site)
 {
-    return doubt(&(Event){EVENT_INACTIVE, tracer_tag(lane, site), .tensor = -1, .range = {from}}, 0);
+    return doubt(&(Event){EVENT_INACTIVE, tracer_tag(lane, site), .tensor = -1, .range = {from}},
+                 0);
 }

@@ -91,8 +91,8 @@ static int thread_limit(LLVMValueRef kernel)
 static LLVMValueRef start_function(Ir *ir, const char *name, unsigned pointers)
 {
     LLVMTypeRef parameters[] = {ir->pointer, ir->pointer};
-    LLVMValueRef function =
-        LLVMAddFunction(ir->module, name, LLVMFunctionType(ir->nothing, parameters, pointers, false));
+    LLVMValueRef function = LLVMAddFunction(
+        ir->module, name, LLVMFunctionType(ir->nothing, parameters, pointers, false));
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, ""));
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     return function;
@@ -302,7 +302,8 @@ static void add_exports(Ir *ir, GPtrArray *table, GPtrArray *variables)
     export(ir, TRANSLATE_TABLE,
            LLVMConstArray2(ir->pointer, (LLVMValueRef *)table->pdata, table->len));
     g_autofree char *text = json_dumps(ir->manifest, JSON_COMPACT);
-    export(ir, TRANSLATE_MANIFEST, LLVMConstStringInContext2(ir->context, text, strlen(text), false));
+    export(ir, TRANSLATE_MANIFEST,
+           LLVMConstStringInContext2(ir->context, text, strlen(text), false));
 }
 
 /* clang marks them as near, which the host's functions are not; a new declaration is not marked. */
@@ -401,9 +402,9 @@ GBytes *translate(const Translation *translation, Error **error)
         .files = translation->files,
         .manifest = json_object(),
     };
-    LLVMMemoryBufferRef input = LLVMCreateMemoryBufferWithMemoryRange(
-        g_bytes_get_data(translation->bitcode, NULL), g_bytes_get_size(translation->bitcode), "",
-        false);
+    LLVMMemoryBufferRef input =
+        LLVMCreateMemoryBufferWithMemoryRange(g_bytes_get_data(translation->bitcode, NULL),
+                                              g_bytes_get_size(translation->bitcode), "", false);
     GBytes *object = NULL;
     if (LLVMParseBitcodeInContext2(context, input, &ir.module))
         error_set(&problem, NOWHERE, "LLVM cannot read what %s wrote", EMULATOR_CLANG);

@@ -13,7 +13,7 @@
     X(hipGetDeviceCount, cuDeviceGetCount)                                                         \
     X(hipDeviceGetName, cuDeviceGetName)                                                           \
     X(hipDeviceGetAttribute, cuDeviceGetAttribute)                                                 \
-    X(hipDeviceSynchronize, cuCtxSynchronize) \
+    X(hipDeviceSynchronize, cuCtxSynchronize)                                                      \
     X(hipDeviceTotalMem, cuDeviceTotalMem_v2)                                                      \
     X(hipMemGetInfo, cuMemGetInfo_v2)                                                              \
     X(hipMalloc, cuMemAlloc_v2)                                                                    \

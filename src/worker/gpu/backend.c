@@ -106,7 +106,8 @@ static bool prepare_timer(Error **error)
     *timer.released = timer.ticket;
     g_autofree char *path = paths_data("kernels/include/worker/hold.hip");
     const char *const none[] = {NULL};
-    Source source = {path, (const char *const[]){"hold", NULL}, none, none, none, none, .types = none};
+    Source source = {path,         (const char *const[]){"hold", NULL}, none, none, none, none,
+                     .types = none};
     Provenance provenance = {0};
     timer.hold = compile(&(Unit){&source, ""}, &provenance, error);
     g_strfreev(provenance.files);

@@ -78,8 +78,9 @@ static char *write_unit(const Unit *unit, char **wanted)
         text,
         "#ifndef HIP_ENABLE_WARP_SYNC_BUILTINS\n#define HIP_ENABLE_WARP_SYNC_BUILTINS\n#endif\n"
         "#include <hip/hip_runtime.h>\n");
-    g_string_append_printf(text, "#if defined(__HIP__) && !defined(__HIPCC_RTC__)\n#include <%s>\n#endif\n",
-                           g_str_has_suffix(source->path, ".cu") ? "cuda_runtime.h" : "hip/wave_sync.h");
+    g_string_append_printf(
+        text, "#if defined(__HIP__) && !defined(__HIPCC_RTC__)\n#include <%s>\n#endif\n",
+        g_str_has_suffix(source->path, ".cu") ? "cuda_runtime.h" : "hip/wave_sync.h");
     append_defines(text, source, false);
     g_string_append_printf(text, "#include \"%s\"\n%s\n", source->path, unit->appendix);
     append_pointers(text, wanted, g_strv_length((char **)source->entries));
@@ -129,8 +130,8 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
 static char *make_key(const Job *job, const char *purpose, const char *content)
 {
     GString *key = g_string_new(NULL);
-    g_string_printf(key, PACKAGE_VERSION " %s %s %d %d\n%s\n", purpose, job->target, job->listing, job->library,
-                    content);
+    g_string_printf(key, PACKAGE_VERSION " %s %s %d %d\n%s\n", purpose, job->target, job->listing,
+                    job->library, content);
     for (guint i = 0; i < job->options->len; i++)
         g_string_append_printf(key, "%s\n", (char *)job->options->pdata[i]);
     rtc_append_identity(key, job->vendor);
@@ -155,8 +156,8 @@ static bool compile(const Job *job, const Source *source, const Includes *includ
     g_autofree char *shape = g_strconcat(source->path, "\n", includes->outside->str, NULL);
     g_autofree char *key = make_key(job, "needs the full compiler", shape);
     g_autoptr(GBytes) needs_full = cache_find(key, NULL);
-    bool try_rtc =
-        !needs_full && !job->library && !includes->incomplete && !(job->listing && job->vendor == VENDOR_AMD);
+    bool try_rtc = !needs_full && !job->library && !includes->incomplete &&
+                   !(job->listing && job->vendor == VENDOR_AMD);
     if (try_rtc && rtc_compile(job, attempt))
         return true;
 
@@ -236,8 +237,10 @@ static GBytes *compile_entry(const Job *job, const Source *source, char ***files
     if (!compiled)
         return NULL;
     /* These are not warnings, but how ptxas went about its work. */
-    g_autoptr(GRegex) remarks = g_regex_new("^ptxas info.*\n?", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autofree char *warnings = g_regex_replace_literal(remarks, attempt.output, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) remarks =
+        g_regex_new("^ptxas info.*\n?", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *warnings =
+        g_regex_replace_literal(remarks, attempt.output, -1, 0, "", 0, NULL);
     if (!job->listing)
         fputs(warnings, stderr);
     return make_entry(job, &attempt);
@@ -254,8 +257,13 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
     g_auto(GStrv) wanted = list_wanted(unit->source);
     g_autofree char *text = write_unit(unit, wanted);
     g_autoptr(GPtrArray) options = make_options(unit->source, vendor);
-    Job job = {
-        vendor, exact, text, options, (const char *const *)wanted, product == PRODUCT_LISTING, product == PRODUCT_LIBRARY};
+    Job job = {vendor,
+               exact,
+               text,
+               options,
+               (const char *const *)wanted,
+               product == PRODUCT_LISTING,
+               product == PRODUCT_LIBRARY};
 
     g_autofree char *key = make_key(&job, "code", text);
     g_autoptr(GBytes) entry = cache_find(key, &provenance->files);

@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *options;        /* those that every compiler of the vendor takes */
     const char *const *wanted; /* the entries and then the symbols */
     bool listing;              /* wanted for reading and not for running */
-    bool library; /* with its host code */
+    bool library;              /* with its host code */
 } Job;
 
 /* Whatever is set is the caller's, after a failure too. */

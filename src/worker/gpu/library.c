@@ -28,7 +28,8 @@ static char *write_callers(const Unit *unit)
                            entries[last]);
     for (int i = 0; i <= last; i++)
         g_string_append_printf(text,
-                               "extern \"C\" const char *" CALLER "(const char *block, void *stream)"
+                               "extern \"C\" const char *" CALLER
+                               "(const char *block, void *stream)"
                                "{ return hiplens_launcher::call(&%s, block, stream); }\n",
                                i, i < last ? entries[i] : "hiplens_launch_last");
     return g_string_free(text, FALSE);
@@ -41,8 +42,8 @@ Library *library_load(const Unit *unit, const char *target, Provenance *provenan
     Source source = *unit->source;
     source.entries = (const char *const[]){NULL};
     g_auto(GStrv) names = NULL;
-    g_autoptr(GBytes) code =
-        build_source(&(Unit){&source, appendix}, target, PRODUCT_LIBRARY, &names, provenance, error);
+    g_autoptr(GBytes) code = build_source(&(Unit){&source, appendix}, target, PRODUCT_LIBRARY,
+                                          &names, provenance, error);
     if (!code)
         return NULL;
     /* The loader takes a name that it has seen for the same library. */

@@ -126,7 +126,8 @@ Module *module_load(const Unit *unit, const Traits *traits, Provenance *provenan
         return module;
     if (!api_check(api.hipModuleLoadData(&module->handle, g_bytes_get_data(built.code, NULL)),
                    "load the compiled code", error))
-        error_advise(error, "it came from %s; check that it is for this GPU, and the driver no older",
+        error_advise(error,
+                     "it came from %s; check that it is for this GPU, and the driver no older",
                      provenance->compiler);
     else if (find_kernels(module, unit->source, names, error) &&
              find_symbols(module, unit->source,

@@ -68,7 +68,8 @@ static void add_nvidia_options(GPtrArray *command, const Job *job)
     add(command, job->library ? "-shared -O2 -Xcompiler -fPIC" : "-cubin");
     add(command, "--expt-relaxed-constexpr --extended-lambda");
     if (job->library)
-        g_ptr_array_add(command, g_strdup_printf("-Xlinker=-rpath=%s/lib64", install_root(VENDOR_NVIDIA)));
+        g_ptr_array_add(command,
+                        g_strdup_printf("-Xlinker=-rpath=%s/lib64", install_root(VENDOR_NVIDIA)));
     g_ptr_array_add(command, g_strconcat("-arch=", job->target, NULL));
     if (job->listing) {
         add(command, "-Xptxas -v --keep --keep-dir");

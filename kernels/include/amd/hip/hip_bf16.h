@@ -19,8 +19,12 @@ struct __hip_bfloat16 {
     unsigned short data;
 
     __hip_bfloat16() = default;
-    HIPLENS_BF16 __hip_bfloat16(__hip_bfloat16_raw raw) : data(raw.x) {}
-    HIPLENS_BF16 __hip_bfloat16(float value) : data(hiplens::detail::Brain::encode(value)) {}
+    HIPLENS_BF16 __hip_bfloat16(__hip_bfloat16_raw raw) : data(raw.x)
+    {
+    }
+    HIPLENS_BF16 __hip_bfloat16(float value) : data(hiplens::detail::Brain::encode(value))
+    {
+    }
 
     template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type>
     HIPLENS_BF16 __hip_bfloat16(T value) : __hip_bfloat16(float(value))
@@ -42,7 +46,9 @@ struct alignas(4) __hip_bfloat162 {
     __hip_bfloat16 x, y;
 
     __hip_bfloat162() = default;
-    HIPLENS_BF16 __hip_bfloat162(__hip_bfloat16 low, __hip_bfloat16 high) : x(low), y(high) {}
+    HIPLENS_BF16 __hip_bfloat162(__hip_bfloat16 low, __hip_bfloat16 high) : x(low), y(high)
+    {
+    }
     HIPLENS_BF16 __hip_bfloat162(__hip_bfloat162_raw raw)
         : x(__hip_bfloat16_raw{raw.x}), y(__hip_bfloat16_raw{raw.y})
     {

@@ -63,7 +63,8 @@ HIPLENS_FP8 __half_raw __hip_cvt_fp8_to_halfraw(__hip_fp8_storage_t code,
 HIPLENS_FP8 __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t codes,
                                                     __hip_fp8_interpretation_t kind)
 {
-    return __half2(__hip_cvt_fp8_to_halfraw(codes, kind), __hip_cvt_fp8_to_halfraw(codes >> 8, kind));
+    return __half2(__hip_cvt_fp8_to_halfraw(codes, kind),
+                   __hip_cvt_fp8_to_halfraw(codes >> 8, kind));
 }
 
 // clang-format off

@@ -12,7 +12,8 @@
 #define EMU_JOIN(a, b) a##b
 #define EMU_UNIQUE(n) EMU_JOIN(replacement_, n)
 #define EMU_DEFINE(label, result, parameters, n)                                                   \
-    DEVICE result EMU_UNIQUE(n) parameters __asm__(label);                                         \
+    DEVICE result EMU_UNIQUE(n)                                                                    \
+    parameters __asm__(label);                                                                     \
     DEVICE result EMU_UNIQUE(n) parameters
 
 /* Starts a function that takes the place of `name` in kernels:

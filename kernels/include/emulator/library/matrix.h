@@ -66,8 +66,8 @@ template <class S> INLINE void check_halves(typename S::Record *const *lanes, u6
     }
 }
 
-/* The rows of A are put in the order in which lanes hold those of C. Then a whole column of C is one
- * vector, of which each lane has a contiguous part. */
+/* The rows of A are put in the order in which lanes hold those of C. Then a whole column of C is
+ * one vector, of which each lane has a contiguous part. */
 template <class S> OUTLINE void multiply(Wave<typename S::Record> wave, Modifiers modifiers)
 {
 #pragma clang fp contract(on)

@@ -195,7 +195,8 @@ template <int E, int M, bool Ocp> struct Float8 {
     // What rounds to more than the greatest value becomes infinity or NaN, as in AMD's hardware.
     static HIPLENS_FUNCTION unsigned encode_or_overflow(float number)
     {
-        bool over = number == number && Finites::encode(magnitude_bits(number), highest + 1) > highest;
+        bool over =
+            number == number && Finites::encode(magnitude_bits(number), highest + 1) > highest;
         return encode(over ? bit_cast<float>(sign_of<32>(number) | float_infinity) : number);
     }
 };

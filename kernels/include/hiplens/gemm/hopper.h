@@ -66,7 +66,9 @@ template <typename T> struct Hopper {
     }
 };
 
-template <> struct GroupInstruction<f16> : Hopper<f16> {};
-template <> struct GroupInstruction<bf16> : Hopper<bf16> {};
+template <> struct GroupInstruction<f16> : Hopper<f16> {
+};
+template <> struct GroupInstruction<bf16> : Hopper<bf16> {
+};
 
 } // namespace hiplens::gemm
