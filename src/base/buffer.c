@@ -53,7 +53,7 @@ static Buffer *take_spare(int64_t size)
         if (llabs(spare->size - size) <= (best ? llabs(best->size - size) - 1 : size / 3))
             best = spare;
     }
-    if (g_queue_remove(&spares.buffers, best))
+    if (best && g_queue_remove(&spares.buffers, best))
         spares.bytes -= best->size;
     return best;
 }

@@ -44,8 +44,8 @@ char *paths_cache(const char *name)
 
 char *paths_display(const char *path)
 {
-    g_autofree char *current = getcwd(NULL, 0);
-    size_t length = current ? strlen(current) : 0;
+    char current[PATH_MAX];
+    size_t length = getcwd(current, sizeof current) ? strlen(current) : 0;
     if (length > 1 && g_str_has_prefix(path, current) && path[length] == '/')
         return g_strdup(path + length + 1);
     return g_strdup(path);

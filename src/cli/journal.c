@@ -34,8 +34,10 @@ Journal *journal_open(const char *path, Error **error)
     *journal = (Journal){path, fopen(path, "a+e"), json_object()};
     json_auto_t *records = json_array();
     int64_t whole = 0;
-    if (!(journal->stream || complain(journal, error)) ||
-        !saved_read(path, records, &whole, error) || !make_whole(journal, whole, error))
+    if (!journal->stream)
+        complain(journal, error);
+    if (!journal->stream || !saved_read(path, records, &whole, error) ||
+        !make_whole(journal, whole, error))
         return NULL;
     size_t index;
     json_t *record;

@@ -167,9 +167,11 @@ bool choice_resolve(Resolver *resolver)
         nodes[count] = lone;
         choices[count++].name = lone_name(resolver, lone);
     }
-    for (int i = 0; i < count; i++)
-        if (!(scopes[i] = consider(resolver, nodes[i], &choices[i])))
+    for (int i = 0; i < count; i++) {
+        scopes[i] = consider(resolver, nodes[i], &choices[i]);
+        if (!scopes[i])
             return false;
+    }
     problem->choices = choices;
     problem->choice_count = count;
     if (!choose(resolver, named))

@@ -275,8 +275,10 @@ static bool evaluate_tree(Scope *scope, const Node *node, bool defining, Value *
         evaluated = evaluated && charge_for(scope, value);
     }
     evaluation->depth--;
-    if (!evaluated)
-        return node_blame(node, 0, evaluation->error);
+    if (!evaluated) {
+        node_blame(node, 0, evaluation->error);
+        return false;
+    }
     value->place = node->place;
     evaluate_record(scope, node, value);
     return true;
@@ -350,7 +352,7 @@ bool evaluate_integers(Scope *scope, const Node *node, int64_t least, int most, 
                        int *count)
 {
     Error **error = scope->evaluation->error;
-    Value value;
+    Value value = {0};
     if (!evaluate_node(scope, node, &value))
         return false;
     Value list = value.kind == VALUE_LIST ? value : LIST(&value, 1);

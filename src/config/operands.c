@@ -292,8 +292,10 @@ static bool add_operand(Resolver *resolver, Scope *scope, const char *name, Role
     }
     if (!resolve_generator(resolver, scope, node_get(node, "generator"), &operand) ||
         !resolve_tolerance(scope, node_get(node, "tolerance"), &operand.tolerance) ||
-        !evaluate_integer(scope, node_get(node, "terms"), 0, &operand.terms) ||
-        (expected && !(operand.expected = evaluate_path(scope, expected, G_FILE_TEST_EXISTS))))
+        !evaluate_integer(scope, node_get(node, "terms"), 0, &operand.terms))
+        return false;
+    operand.expected = expected ? evaluate_path(scope, expected, G_FILE_TEST_EXISTS) : NULL;
+    if (expected && !operand.expected)
         return false;
     g_array_append_val(resolver->operands, operand);
     return true;

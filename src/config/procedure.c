@@ -206,7 +206,8 @@ static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *l
     int axes;
     const Node *block = node_get(launch, "block"), *grid = node_get(launch, "grid");
     const char *entry = evaluate_template(scope, entry_of(launch), SPELL_CODE);
-    if (!entry || (action.source = find_build(walk, scope, launch)) < 0 ||
+    action.source = entry ? find_build(walk, scope, launch) : -1;
+    if (action.source < 0 ||
         (block && !evaluate_integers(scope, block, 1, 3, action.block, &axes)) ||
         (grid && !evaluate_integers(scope, grid, 0, 3, action.grid, &axes)) ||
         !evaluate_integer(scope, node_get(launch, "shared"), 0, &action.shared) ||

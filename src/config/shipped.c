@@ -28,7 +28,7 @@ static char *name_under(const char *path, const char *root)
 
 char *shipped_name(const char *path)
 {
-    static char *configs, *kernels;
+    static char *configs = "", *kernels;
     if (g_once_init_enter(&kernels)) {
         configs = paths_data("configs");
         g_once_init_leave(&kernels, paths_data("kernels"));

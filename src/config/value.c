@@ -75,8 +75,8 @@ static bool same_word(const char *a, const char *b)
 
 bool value_equal(const Value *a, const Value *b)
 {
-    int64_t integers[2];
-    double reals[2];
+    int64_t integers[2] = {0};
+    double reals[2] = {0};
     if (convert_integer(a, &integers[0], NULL) && convert_integer(b, &integers[1], NULL))
         return integers[0] == integers[1];
     if (convert_real(a, &reals[0], NULL) && convert_real(b, &reals[1], NULL))

@@ -1,6 +1,8 @@
 /* Work for a device, in terms of its own memory. */
 #pragma once
 
+#include "device/program.h"
+
 #include <stdint.h>
 
 /* A pointer as a kernel sees it. */
@@ -26,6 +28,7 @@ typedef struct {
     Address from;
     int64_t size;
     uint8_t byte;
+    const Signature *signature; /* of a launch; the worker fills it in, where it knows one */
 } Step;
 
 typedef struct {

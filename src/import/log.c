@@ -89,7 +89,7 @@ static int read_profile(Log *log, const char *text)
         text = arena_printf(arena, "%.*s", (int)(close + 1 - open), open);
     const YamlFile *file = reader_parse(arena, "", text, strlen(text), NULL);
     const Node *map = file && file->documents->len ? node_item(file->documents->pdata[0], 0) : NULL;
-    for (const Tool *tool = tools; tool->profile_key; tool++) {
+    for (const Tool *tool = tools; map && tool->profile_key; tool++) {
         if (!node_get(map, tool->profile_key) || !(node_get(map, "M") || node_get(map, "N")))
             continue;
         Request *request = request_new(arena);
@@ -170,8 +170,9 @@ static char *read_text(FILE *stream, Place place, Error **error)
         error_set(error, place, "the log is past the limit of %d MiB", LIMIT_LOG_BYTES >> 20);
     else if (!g_str_has_prefix(bytes->str, "\xff\xfe") && !g_str_has_prefix(bytes->str, "\xfe\xff"))
         text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
-    else if (!(text =
-                   g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL)))
+    else
+        text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
+    if (!text)
         error_set(error, place, "this is not UTF-16 text, though it starts like it");
     return text;
 }

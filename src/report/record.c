@@ -118,6 +118,8 @@ static json_t *timing_record(const Result *result)
                   g_array_index(timing->samples, double, 0), "spread", timing->spread, "samples",
                   (int)timing->samples->len, "clock", result->device.emulated ? "cpu" : "gpu");
     double seconds = timing->median / 1e6;
+    if (!result->problem)
+        return record;
     if (seconds > 0 && result->problem->flops > 0)
         json_object_set_new(record, "flops_per_second",
                             json_real(result->problem->flops / seconds));

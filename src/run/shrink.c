@@ -22,7 +22,7 @@ typedef struct {
 static bool shows(const Result *result, int symptom)
 {
     if (result->verdict == VERDICT_FAULT)
-        return symptom == (strstr(result->reason->message, "time") ? TIMED_OUT : FAULTED);
+        return symptom == (strstr(result->reason->message, "timed out") ? TIMED_OUT : FAULTED);
     if (result->verdict != VERDICT_FAIL)
         return false;
     for (guint i = 0; i < result->findings->len; i++)
@@ -40,9 +40,11 @@ static bool shows(const Result *result, int symptom)
 
 static int symptom_of(const Result *result)
 {
-    const Finding *lead = result->findings->len ? result->findings->pdata[0] : NULL;
-    if (result->verdict == VERDICT_FAIL && lead && (lead->count || !result_mismatches(result)))
-        return lead->kind;
+    if (result->verdict == VERDICT_FAIL && result->findings->len) {
+        const Finding *lead = result->findings->pdata[0];
+        if (lead->count || !result_mismatches(result))
+            return lead->kind;
+    }
     static const int order[] = {FAULTED, TIMED_OUT, FINDING_UNWRITTEN, FINDING_NON_FINITE};
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
         if (shows(result, order[i]))

@@ -144,8 +144,8 @@ static void edit(Explorer *explorer)
         dialog_say(STYLE_WARNING, "Select a config first.");
         return;
     }
-    const char *editor =
-        getenv("VISUAL") && *getenv("VISUAL") ? getenv("VISUAL") : getenv("EDITOR");
+    const char *visual = getenv("VISUAL");
+    const char *editor = visual && *visual ? visual : getenv("EDITOR");
     g_autofree char *file = text_shell_word(place.file);
     g_autofree char *command =
         g_strdup_printf("%s +%d %s", editor && *editor ? editor : "vi", MAX(place.line, 1), file);

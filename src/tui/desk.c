@@ -317,6 +317,6 @@ void desk_files_changed(Explorer *explorer, const GPtrArray *paths)
             number = explorer->result_draft->number;
         desk_select(explorer, branch, number);
     }
-    if (explorer->draft && branch->live && (selected || source))
+    if (explorer->draft && branch && branch->live && (selected || source))
         desk_run(explorer);
 }

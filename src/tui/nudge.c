@@ -76,7 +76,7 @@ static char *step_choice(const Field *field, int direction, int skip)
         if (strncmp(choice, field->value, name) == 0 && (!choice[name] || choice[name] == ' '))
             current = i;
     }
-    if (skip >= count)
+    if (count == 0 || skip >= count)
         return NULL;
     return g_strdup(field->choices[(current + direction * (skip + 1) + 2 * count) % count]);
 }

@@ -222,9 +222,9 @@ static bool is_small(const Plane *plane, int down, int across)
 static Cells blocks_for(const Plane *plane, const Cells *cells)
 {
     int down = cells->shift[DOWN], across = cells->shift[ACROSS];
-    while ((down || across) && !is_small(plane, MAX(down - 1, 0), MAX(across - 1, 0))) {
-        down = MAX(down - 1, 0);
-        across = MAX(across - 1, 0);
+    while ((down || across) && !is_small(plane, down - !!down, across - !!across)) {
+        down -= !!down;
+        across -= !!across;
     }
     return (Cells){.shift = {down, across},
                    .count = {((plane_extent(plane, DOWN) - 1) >> down) + 1,

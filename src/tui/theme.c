@@ -184,7 +184,7 @@ static int lightness(short colour)
     static const int levels[] = {0, 95, 135, 175, 215, 255};
     if (colour >= 232)
         return 8 + 10 * (colour - 232);
-    int cube = colour - 16;
+    int cube = MAX(colour - 16, 0);
     return (30 * levels[cube / 36] + 59 * levels[cube / 6 % 6] + 11 * levels[cube % 6]) / 100;
 }
 

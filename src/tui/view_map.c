@@ -285,9 +285,10 @@ static bool accept_tile(Explorer *explorer G_GNUC_UNUSED, const char *text, Erro
     int count = 0;
     for (char **word = words; *word; word++) {
         if (**word && (count == SIDES ||
-                       !g_ascii_string_to_signed(*word, 10, 1, G_MAXINT32, &sizes[count++], NULL)))
+                       !g_ascii_string_to_signed(*word, 10, 1, G_MAXINT32, &sizes[count], NULL)))
             return error_set(error, NOWHERE,
                              "type the rows and columns of a tile, such as 64 x 32");
+        count += **word != '\0';
     }
     map.tile[DOWN] = sizes[DOWN];
     map.tile[ACROSS] = sizes[count == SIDES ? ACROSS : DOWN];

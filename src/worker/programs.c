@@ -158,12 +158,18 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
     return program;
 }
 
-static Module *find_module(int64_t id)
+static const Loaded *find_loaded(int64_t id)
 {
     for (GList *link = table.head; link; link = link->next)
         if (((Loaded *)link->data)->program->id == id)
-            return use(link)->module;
+            return use(link);
     return NULL;
+}
+
+static Module *find_module(int64_t id)
+{
+    const Loaded *loaded = find_loaded(id);
+    return loaded ? loaded->module : NULL;
 }
 
 GPtrArray *programs_modules(Steps steps)
@@ -189,7 +195,10 @@ bool programs_submit(const Backend *backend, Steps steps, Error **error)
             continue;
         if (!needs_code && !step->size)
             continue;
-        if (!backend->submit(module, step, error))
+        Step whole = *step;
+        if (step->kind == STEP_LAUNCH)
+            whole.signature = &find_loaded(step->program)->program->signatures[step->entry];
+        if (!backend->submit(module, &whole, error))
             return false;
     }
     return true;

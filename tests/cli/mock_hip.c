@@ -149,7 +149,8 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
 /* Every launch takes five microseconds. */
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
-    *event = calloc(1, sizeof launches);
+    void *count = calloc(1, sizeof launches);
+    *event = count;
     return hipSuccess;
 }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)

@@ -223,11 +223,11 @@ def conv_runs():
                 yield on(targets[(turn + step) % len(targets)], kernel, direction)
 
 
-@pytest.mark.parametrize(("target", "kernel", "direction"), conv_runs())
+@pytest.mark.parametrize(("target", "kernel", "direction"), list(conv_runs()))
 def test_each_conv_kernel_on_random_problems(target, kernel, direction, tmp_path):
     config = conv_cases(random.Random(f"{target} {kernel} {direction}"), kernel, direction)
     results = results_of(target, tmp_path, config, kernel, status=None)
-    if target == "gpu" and results[0].get("reason", "").startswith(f"{kernel} needs the"):
+    if target == "gpu" and f"{kernel} needs the" in results[0].get("reason", ""):
         pytest.skip("this GPU has another matrix unit")
     assert {result["verdict"] for result in results} == {"pass"}, results
 

@@ -60,7 +60,7 @@ static Match match_weighted(const Evidence *evidence, const Answer *answer,
         after += fabs(element->got - without - weight * (element->want - without));
     }
     /* Errors just past the bound are within it of many answers. */
-    if (hits < MOST * tried || !(after < 0.35 * before))
+    if (!tried || hits < MOST * tried || !(after < 0.35 * before))
         return (Match){0};
     return (Match){hits * evidence->wrong_count / tried, weight, surprise};
 }

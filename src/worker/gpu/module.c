@@ -198,10 +198,17 @@ bool module_launch(Module *module, const Step *step, Error **error)
     size_t size = step->size;
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, step->arguments, HIP_LAUNCH_PARAM_BUFFER_SIZE,
                      &size, api.end_of_extra};
+    /* NVIDIA aligns a parameter within its constant bank, not within the block, so a struct that
+     * is aligned past 16 bytes lies elsewhere. Given each one's address, the driver places them. */
+    int count =
+        api.vendor == VENDOR_NVIDIA && step->signature ? step->signature->parameter_count : 0;
+    g_autofree void **each = g_new(void *, count);
+    for (int i = 0; i < count; i++)
+        each[i] = (char *)step->arguments + step->signature->parameters[i].offset;
     return api_check(api.hipModuleLaunchKernel(kernel->function, step->grid[0], step->grid[1],
                                                step->grid[2], step->block[0], step->block[1],
-                                               step->block[2], step->shared, api.stream, NULL,
-                                               size ? extra : NULL),
+                                               step->block[2], step->shared, api.stream, each,
+                                               size && !each ? extra : NULL),
                      "launch the kernel", error);
 }
 

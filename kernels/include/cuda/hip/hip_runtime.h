@@ -20,6 +20,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef __CUDA_ARCH__
+// For the host it declares __shfl and its kin, so it must come before they are macros.
+#include <cuda_fp16.h>
+#endif
 #endif
 
 #define hipThreadIdx_x threadIdx.x
