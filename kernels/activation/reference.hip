@@ -46,8 +46,8 @@ template <Function FN> __device__ double loss_of(double x, double y, Coefficient
         return x < 0 ? selu_scale * selu_alpha * exp(x) : 0;
     case fn_linear:
         return fabs(c.bias);
-    case fn_gelu: // so does 1 + erf, until it is exactly 0
-        return x < 0 && x > -10 ? -x / 2 : 0;
+    case fn_gelu: // so does 1 + erf, as far as the result is not exactly 0
+        return x < 0 && y != 0 ? -x / 2 : 0;
     default:
         return 0;
     }

@@ -97,11 +97,15 @@ static void draft_alone(Drafter *drafter)
             last &= !drafter->parameters[later].pointer;
         bool written = is_written(drafter, pointer) || (last && !drafter->output);
         mean(drafter, pointer, pointer->name);
-        g_string_append_printf(
-            written ? drafter->outputs : drafter->inputs,
-            "  %s: {type: %s, shape: [%s]%s}  # guess: the shape%s\n", pointer->name,
-            format_name(pointer), shape->len ? shape->str : "1024",
-            written ? "" : ", generator: uniform -1 1", pointer->format ? "" : " and type");
+        g_string_append_printf(written ? drafter->outputs : drafter->inputs,
+                               "  %s: {type: %s, shape: [%s]%s}  # guess: the shape%s\n",
+                               pointer->name, format_name(pointer),
+                               shape->len ? shape->str : "1024",
+                               written ? ""
+                               : pointer->format && pointer->format->kind != FORMAT_FLOAT
+                                   ? ", generator: integers 0 4"
+                                   : ", generator: uniform -1 1",
+                               pointer->format ? "" : " and type");
         if (written && !drafter->output)
             drafter->output = pointer->name;
     }

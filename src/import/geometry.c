@@ -10,7 +10,24 @@ static int number_of(const Scan *scan, const char *word)
     return word ? (int)MIN(g_ascii_strtoull(digits ? digits : word, NULL, 10), G_MAXINT) : 0;
 }
 
-/* What a block's index is multiplied by, else the side of a shared array, else a usual size. */
+/* The block's first extent where the file launches the kernel, as a number or a constant; or 0. */
+static int launched_edge(const Scan *scan, const Declaration *kernel)
+{
+    const char *colon = strrchr(kernel->name, ':');
+    g_autofree char *launch =
+        g_strdup_printf(" %s (?:<[^;(]*> )?< < < (?:[^,;()]|\\((?:[^;()]|\\([^;()]*\\))*\\))*, "
+                        "(?:dim3 \\( )?(\\w+) [,>)]",
+                        colon ? colon + 1 : kernel->name);
+    g_autofree char *word = scan_capture(scan->text, launch);
+    if (!word || number_of(scan, word))
+        return number_of(scan, word);
+    g_autofree char *declared = g_strdup_printf(" dim3 (?:[^;]*, )?%s [({] (\\w+) [,)}]", word);
+    g_autofree char *first = scan_capture(scan->text, declared);
+    return number_of(scan, first);
+}
+
+/* What the file launches, else what a block's index is multiplied by, else the side of a shared
+ * array, else a usual size. */
 static int guess_edge(const Scan *scan, const Declaration *kernel, int rank)
 {
     static const char *const patterns[] = {
@@ -18,6 +35,9 @@ static int guess_edge(const Scan *scan, const Declaration *kernel, int rank)
         " (\\w+) \\* blockIdx \\. x ",
         " __shared__ [\\w ]+ \\[ (\\w+) \\] ",
     };
+    int launched = launched_edge(scan, kernel);
+    if (launched > 0 && launched <= (rank == 1 ? 1024 : 32))
+        return launched;
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
         g_autofree char *word = scan_capture(kernel->body, patterns[i]);
         int edge = number_of(scan, word);

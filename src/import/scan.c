@@ -228,6 +228,7 @@ Scan *scan_file(const char *path, Error **error)
     g_autoptr(Scan) scan = g_new(Scan, 1);
     *scan = (Scan){g_ptr_array_new_with_free_func(declaration_free),
                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    scan->text = join(&tokens, 0, words->len);
     read_kernels(&tokens, scan);
     read_constants(text, scan->constants);
     if (scan->kernels->len)
@@ -242,5 +243,6 @@ void scan_free(Scan *scan)
 {
     g_ptr_array_unref(scan->kernels);
     g_hash_table_unref(scan->constants);
+    g_free(scan->text);
     g_free(scan);
 }

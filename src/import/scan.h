@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     GPtrArray *kernels;    /* of Declaration */
     GHashTable *constants; /* names that are defined as a whole number, and its digits */
+    char *text;            /* all its tokens, with one space between them */
 } Scan;
 
 Scan *scan_file(const char *path, Error **error);

@@ -121,7 +121,7 @@ static void try_trace(Inquiry *inquiry, GArray *clues)
 {
     const Result *result = inquiry->result;
     const Clue *lead = clues->len ? &g_array_index(clues, Clue, 0) : NULL;
-    bool wanted = !lead || rank_of(lead) < DEPTH_OVERRUN ||
+    bool wanted = !lead || rank_of(lead) < DEPTH_OVERRUN || lead->finding->kind == FINDING_SCALED ||
                   (lead->finding->kind == FINDING_UNSTABLE && !lead->finding->harmless);
     if (!wanted || result->traced || !result->device.emulated || !inquiry_is_small(inquiry))
         return;

@@ -94,8 +94,8 @@ bool compiler_error(const char *output, const Source *source, Error **error)
         return error_set(error, source->place, "cannot compile %s: %s", shown, text);
 
     error_set(error, source->place, "not a kernel or variable of %s: %s", shown, text);
-    return error_advise(error, "write it as C++ would, with its namespace and every template "
-                               "argument; it must not be overloaded");
+    return error_advise(error, "add it to the file, or if it is there write it as C++ would, with "
+                               "its namespace and every template argument, and not overloaded");
 }
 
 static void add_dependency(GPtrArray *files, GString *word)

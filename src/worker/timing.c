@@ -3,6 +3,7 @@
 #include "worker/programs.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Times are seconds by the clock on the wall, restoring included. */
 typedef struct {
@@ -63,6 +64,20 @@ static bool enough(GArray *samples, double seconds, const Budget *budget)
            settled(samples, budget->precision);
 }
 
+/* What two events with nothing between them measure, which is no part of any kernel's time. */
+static double timer_cost(const TimingJob *job)
+{
+    static double cost = -1;
+    if (cost >= 0 || job->emulated)
+        return MAX(cost, 0);
+    TimingJob idle = {.backend = job->backend};
+    double samples[2 * BATCH + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
+        take_sample(&idle, &samples[i], NULL);
+    qsort(samples, G_N_ELEMENTS(samples), sizeof *samples, ascending);
+    return cost = samples[BATCH];
+}
+
 GArray *timing_measure(const TimingJob *job, Error **error)
 {
     const Budget *budget = job->emulated ? &emulator_budget : &gpu_budget;
@@ -77,10 +92,12 @@ GArray *timing_measure(const TimingJob *job, Error **error)
     while (seconds_since(start) < budget->warm_up && job->proceed())
         if (!take_sample(job, &sample, error))
             return NULL;
+    double cost = timer_cost(job);
     start = g_get_monotonic_time();
     do {
         if (!take_sample(job, &sample, error))
             return NULL;
+        sample -= MIN(cost, 0.9 * sample);
         g_array_append_val(samples, sample);
     } while (!enough(samples, seconds_since(start), budget) && job->proceed());
     return g_steal_pointer(&samples);

@@ -1,6 +1,7 @@
 """The shipped kernels beside a device copy and PyTorch, which calls cuBLAS and cuDNN."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from clock import Rows, result
@@ -38,8 +39,10 @@ def measure() -> Rows:
     rows = [(f"a device copy on {torch.cuda.get_device_name()}", f"{copy / 1e12:.2f} TB/s")]
     streaming = [
         ("binary", {"shape": ROWS}, lambda: x + y),
-        ("activation", {"shape": ROWS}, lambda: functional.relu(x)),
-        ("activation", {"shape": ROWS, "fn": "gelu"}, lambda: functional.gelu(x)),
+        *(
+            ("activation", {"shape": ROWS, "fn": fn}, partial(getattr(functional, fn), x))
+            for fn in ("relu", "gelu", "silu", "tanh", "selu")
+        ),
         ("layernorm2d", {"m": 16384, "n": 4096}, lambda: torch.layer_norm(x, [4096], scale, scale)),
         ("rms_norm", {"shape": ROWS}, lambda: functional.rms_norm(x, [4096])),
         ("softmax", {"shape": ROWS}, lambda: functional.softmax(x, -1)),

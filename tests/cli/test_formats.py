@@ -200,3 +200,10 @@ def test_a_wrong_npy_file_is_explained(save, cut, says, tmp_path):
     path.write_bytes(path.read_bytes()[:cut])
     done = hiplens("run", *reading(path), status=2)
     assert says in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("fn", ["sigmoid", "selu", "gelu", "silu"])
+def test_activations_pass_on_every_half(fn, tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(1 << 16, dtype=np.uint16).view(np.float16))
+    settings = sets(fn=fn, shape=[1 << 16], x__generator=f"file {tmp_path}/x.npy")
+    assert run_one("activation", *settings, *sets(type="bf16"))["verdict"] == "pass"

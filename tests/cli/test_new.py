@@ -82,3 +82,11 @@ def test_what_does_not_fit_is_explained(source):
     assert "no pointer for its tensor b" in done.stderr
     empty = write(source.with_name("empty.hip"), "int main() {}")
     assert "no __global__" in hiplens("new", empty, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "launch", ["k<<<(n + 95) / 96, 96, 0, s>>>(x);", "dim3 g(f(1, 2)), b(96); k<<<g, b>>>(x);"]
+)
+def test_the_block_is_taken_from_the_launch(tmp_path, launch):
+    source = f"__global__ void k(int *x) {{ x[threadIdx.x] = 1; }}\nvoid go() {{ {launch} }}"
+    assert "block: [96]" in hiplens("new", write(tmp_path / "k.hip", source)).stdout

@@ -133,6 +133,10 @@ static void add_threads(const Builder *builder)
         }
         int64_t power = block > 1 ? INT64_C(1) << (g_bit_storage(block) - 1) : block;
         add_omission(builder, block, power, block, threads);
+        int64_t odd = block / (block & -block);
+        add_omission(builder, odd, odd - 1, odd,
+                     "A tree that halves its width loses a slot when that is odd: start it from a "
+                     "power of two.");
         add_omission(builder, block, 32, block, threads);
         add_omission(builder, block, 1, block, threads);
         add_omission(builder, block, 0, 1, threads);

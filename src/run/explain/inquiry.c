@@ -7,12 +7,16 @@ Inquiry inquiry_begin(Session *session, const Result *result)
     device_set_timeout(session->device, MIN(session->options->timeout, BUDGET_SECONDS));
     if (session->reference)
         session->reference->timeout = MIN(session->reference->timeout, 2 * BUDGET_SECONDS);
-    return (Inquiry){
+    Inquiry inquiry = {
         .session = session,
         .result = result,
         .generation = device_generation(session->device),
         .deadline = g_get_monotonic_time() + (gint64)(BUDGET_SECONDS * G_USEC_PER_SEC),
     };
+    /* A small case spends its time in the compiler, which a busy machine slows severalfold. */
+    if (inquiry_is_small(&inquiry))
+        inquiry.deadline += (gint64)(4 * BUDGET_SECONDS * G_USEC_PER_SEC);
+    return inquiry;
 }
 
 double inquiry_cost(const Problem *problem, const DeviceInfo *device)
@@ -35,8 +39,9 @@ bool inquiry_has_time(Inquiry *inquiry, const Problem *problem)
      * a busy machine. One that is slower than it looks still runs out. */
     if (inquiry_is_small(inquiry))
         inquiry->deadline += (gint64)(4 * SMALL_SECONDS * G_USEC_PER_SEC);
-    return !device_is_cancelled(inquiry->session->device) &&
-           (double)(inquiry->deadline - g_get_monotonic_time()) > 2 * cost * G_USEC_PER_SEC;
+    bool in_time = (double)(inquiry->deadline - g_get_monotonic_time()) > 2 * cost * G_USEC_PER_SEC;
+    inquiry->cut_short |= !in_time;
+    return in_time && !device_is_cancelled(inquiry->session->device);
 }
 
 bool inquiry_can_run(Inquiry *inquiry)

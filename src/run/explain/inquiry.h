@@ -13,6 +13,7 @@ typedef struct {
     const Result *result;
     int64_t generation; /* of the worker that holds the session's tensors */
     gint64 deadline;
+    bool cut_short; /* an experiment was left out for lack of time */
 
     int operand; /* the output in question */
     const Evidence *evidence;

@@ -84,7 +84,8 @@ static Match match(const Evidence *evidence, const Answer *answer, const Alterat
     Match found = match_weighted(evidence, answer, alteration, 0);
     if (found.hits || !alteration || alteration->kind != ALTER_FILL || alteration->fill != 0)
         return found;
-    double weight = evidence->wrong_count >= 6 ? fit_weight(evidence, answer) : 2;
+    double weight =
+        evidence->wrong_count >= 6 && evidence_varies(evidence) ? fit_weight(evidence, answer) : 2;
     /* If the output is a multiple of the reference, any part of it has the same weight. */
     return fabs(weight - 1) > 0.05 && fabs(weight) > 0.05
                ? match_weighted(evidence, answer, alteration, weight)
@@ -122,6 +123,8 @@ static bool is_confirmed(Inquiry *inquiry, const Alteration *alteration, double 
 static Label describe_fill(const Alteration *alteration, double weight)
 {
     const char *what = alteration->text.text;
+    if (fabs(weight + 1) < 0.01)
+        return text_label("it gives %s the wrong sign", what);
     if (weight != 0)
         return text_label("it counts %s %.3g times", what, weight);
     return alteration->fill == 1 ? text_label("it takes %s as all ones", what)
@@ -203,6 +206,9 @@ static Clue search(Inquiry *inquiry, GArray *alterations)
                             found.weight ? "Look for a wrong factor, a clamped index, or ranges "
                                            "that overlap."
                                          : alteration->advice);
+        if (inquiry->evidence->wrong_count > 1 && !evidence_varies(inquiry->evidence))
+            finding_append(clue.finding, "The wrong values are all alike, so other terms may give "
+                                         "the same; inputs that vary tell which.");
         suggest(inquiry, alteration, &clue);
         return clue;
     }

@@ -246,15 +246,17 @@ void neighbour_follow_up(Inquiry *inquiry, const Clue *clue)
     if (clue->tried || next->trace || next->repeat ||
         (next->device && !inquiry->result->device.emulated))
         return;
-    Verdict verdict = neighbour_verdict(inquiry, next);
-    if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL)
+    g_autoptr(Neighbour) neighbour = neighbour_run(inquiry, next);
+    Verdict verdict = neighbour->result->verdict;
+    bool refused = verdict == VERDICT_ERROR && neighbour->result->reason;
+    if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL && !refused)
         return;
     bool passes = verdict == VERDICT_PASS;
     g_autofree char *change =
         next->device ? g_strdup(next->device) : g_strjoinv(" ", next->settings);
     const char *meaning = passes ? clue->if_passes : clue->if_fails;
     /* An experiment that changes nothing, and so teaches nothing, is not worth suggesting. */
-    if (!passes && !meaning) {
+    if (refused || (!passes && !meaning)) {
         g_clear_pointer(&finding->next.settings, g_strfreev);
         g_clear_pointer(&finding->next.device, g_free);
         finding->next.trace = !inquiry->result->traced;

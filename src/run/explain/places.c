@@ -99,8 +99,12 @@ static Clue relate(Inquiry *inquiry, const Spread *spread, Finding *finding, Dep
         relate_period(inquiry, spread, finding);
     else if (spread->first > 0 && spread->last == spread->extent - 1)
         relate_tail(inquiry, spread, &clue);
-    else if (spread->first == 0)
+    else if (spread->first == 0 && spread->last < spread->extent / 2)
         finding_append(finding, "Check the lower bound of that index, and the edge cases.");
+    else if (spread->first == 0 && spread->last < spread->extent - 1)
+        finding_append(finding,
+                       "Only the end of that axis is right. A loop that runs one too far "
+                       "has nothing to reach there; else look for what differs at the end.");
     return clue;
 }
 
@@ -227,8 +231,12 @@ Clue places_detect_region(Inquiry *inquiry)
         "%s %s %s%s.", evidence_subject(evidence, (int)MIN(evidence->written, G_MAXINT)).text,
         evidence_verb(evidence, "is", "are"), spread.text,
         zeros == evidence->wrong_count ? evidence_verb(evidence, ", and is 0", ", and are 0") : "");
-    /* Errors kept to a small part of the output say more than their size does. */
-    bool confined = evidence->output->worst.ratio > 8 &&
+    /* Errors kept to a small part of the output say more than their size does, unless they are so
+     * small that it is only where rounding is worst. */
+    const Element *worst = &evidence->output->worst;
+    bool rounding = fabs(worst->got - worst->want) <
+                    1e-3 * (fabs(worst->want) + evidence->output->bound.typical);
+    bool confined = worst->ratio > 8 && !rounding &&
                     (spread.count * 3 <= evidence->output->elements * 2 || spread.period);
     return relate(inquiry, &spread, finding, confined ? DEPTH_CONFINED : DEPTH_PLACE);
 }
@@ -243,8 +251,9 @@ Clue places_detect_nothing(Inquiry *inquiry)
         "reference, nor rounding%s. Inputs that can be checked by eye (ones, index, diagonal) and "
         "`hiplens shrink` are the next things to try.",
         text_count(output->mismatches).text, text_plural(output->mismatches), evidence->name,
-        inquiry_can_run(inquiry) ? ", nor the reference on altered inputs"
-                                 : "; there was no time to try every altered input");
+        inquiry_can_run(inquiry) && !inquiry->cut_short
+            ? ", nor the reference on altered inputs"
+            : "; there was no time to try every altered input");
     finding->flat = output->worst.flat;
     return (Clue){finding, DEPTH_NONE, 1, .located = true};
 }

@@ -127,12 +127,15 @@ static int count_hits(const Evidence *evidence, const Move *move)
     double surprise = 0;
     for (int i = 0; i < evidence->wrong_count; i++) {
         const Element *element = &evidence->wrong[i];
-        if (!evidence_fits(evidence, element->got, NULL,
-                           move->source(move, evidence, element->flat))) {
+        int64_t source = move->source(move, evidence, element->flat);
+        if (!evidence_fits(evidence, element->got, NULL, source)) {
             if (++misses > (1 - MOST) * evidence->wrong_count)
                 return 0;
         } else if (element->got != 0 && isfinite(element->got)) {
-            surprise += log2(MIN(element->ratio, 1e6) + 1);
+            /* It is no surprise to fit where the bound is wider than the error. */
+            double width = comparison_element(evidence->output, source).allowed;
+            double ratio = MIN(element->ratio, fabs(element->got - element->want) / width);
+            surprise += log2(MIN(ratio, 1e6) + 1);
         }
     }
     return surprise > 16 ? evidence->wrong_count - misses : 0;

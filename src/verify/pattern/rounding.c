@@ -92,10 +92,16 @@ static void advise_precision(const Evidence *evidence, Finding *finding, const F
                        held->name);
     if (fitting && derived) {
         finding_append(finding,
-                       "They fit the bound for arithmetic in %s, and the kernel states %s. Widen "
-                       "its sums and temporaries, or state compute: %s if that is meant.",
+                       "They fit the bound for arithmetic in %s, and the kernel states %s. Look "
+                       "for an approximate formula, or a narrow sum or temporary; state "
+                       "compute: %s if that is meant.",
                        fitting->name, evidence->output->bound.compute->name, fitting->name);
         finding_set(finding, "kernel.compute=%s", fitting->name);
+        if (!held && !evidence->output->answer.magnitude)
+            finding_append(finding,
+                           "If the formula itself magnifies rounding, have the reference "
+                           "give %s.magnitude.",
+                           evidence->name);
         return;
     }
     double rtol = 1.2 * worst, atol = rtol * typical;
