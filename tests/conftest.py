@@ -18,6 +18,9 @@ def pytest_configure(config):
     if "HIPLENS_TEST_CACHE" not in os.environ:
         os.environ["HIPLENS_TEST_CACHE"] = cache = tempfile.mkdtemp(prefix="hiplens-test-")
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    # A sanitizer's own status is 1, which tests of failing kernels expect.
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        os.environ.setdefault(name, "exitcode=99")
     os.environ["XDG_CACHE_HOME"] = os.environ["HIPLENS_TEST_CACHE"]
 
 

@@ -15,6 +15,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+
+/* The worker keeps its state until it dies, and LLVM's many allocations are slow to keep track of.
+ */
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:malloc_context_size=0:quarantine_size_mb=8";
+}
+#endif
+
 #pragma weak emu_backend
 
 /* In the order of preference. */

@@ -95,7 +95,9 @@ def test_reference_matches_stored_answer(operation, answer, tmp_path):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_shipped_configs_pass(operation, device):
-    assert not not_passing(run(operation, *shipped(operation), *device, status=None))
+    """Each emulated target takes a third of the cases, unless HIPLENS_TEST_FULL is set."""
+    share = [] if FULL or not device else ["--shard", f"{int('emu:gfx90a' in device)}/3"]
+    assert not not_passing(run(operation, *shipped(operation), *device, *share, status=None))
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FULL, HIPLENS, ROOT, SANITIZED, write
+from support import FULL, HIPLENS, ROOT, write
 from tmux import descendants, is_alive, stat, until
 
 
@@ -98,7 +98,6 @@ def test_random_keys_and_sizes(live, folder):
     screen.see("─ Keys")
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer keeps freed memory")
 def test_reruns_leave_memory_and_descriptors_flat(explore):
     def usage():
         processes = [screen.pid, *descendants(screen.pid)]
@@ -113,7 +112,12 @@ def test_reruns_leave_memory_and_descriptors_flat(explore):
             screen.settle(f"FAIL  {rows % 7 + 1} of")
         return usage()
 
-    screen = explore("scale.yaml", "--set=cols=41", "--no-timing")
+    screen = explore(
+        "scale.yaml",
+        "--set=cols=41",
+        "--no-timing",
+        ASAN_OPTIONS="quarantine_size_mb=0:malloc_context_size=0",
+    )
     screen.type("r")
     # The history is full after 200.
     memory, descriptors = rerun(210)
