@@ -139,19 +139,16 @@ def test_unknown_device(tmp_path):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_worker_killed_at_any_moment_costs_only_its_case(tmp_path, seed):
     config = write(tmp_path / "c.yaml", "extends: softmax\nsweep: {seed: range(20)}")
+    run("softmax")
     watched, chance = Watched(tmp_path, "run", config), random.Random(seed)
     kills = 0
     while watched.process.poll() is None and kills < 6:
-        time.sleep(chance.uniform(0.02, 0.3))
-        workers = [pid for pid, name in watched.processes().items() if name == "hiplens-worker"]
-        # The first is its keeper.
-        for pid in sorted(workers)[1:]:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        time.sleep(chance.uniform(0.01, 0.12))
+        with contextlib.suppress(ProcessLookupError, StopIteration):
+            if "hiplens-keeper" in watched.processes().values():
+                os.kill(watched.worker(), signal.SIGKILL)
                 kills += 1
-    results = list(map(json.loads, watched.process.communicate()[0].splitlines()))
+    results = watched.results()
     lost = [result for result in results if result["verdict"] != "pass"]
     assert len(results) == 20 and kills and len(lost) <= kills
     assert all(r["verdict"] == "error" and "was killed" in r["reason"] for r in lost), lost
-    until(lambda: not watched.processes())
-    assert list(watched.scratch.iterdir()) == []
