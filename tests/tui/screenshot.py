@@ -44,7 +44,7 @@ def render(rows: list[list[Cell]], path: Path) -> None:
 
 
 if __name__ == "__main__":
-    terminal = Terminal([HIPLENS, "--device", "emu", "configs"], ROOT, (124, 36))
+    terminal = Terminal([HIPLENS, "--device", "emu", "configs"], ROOT, (120, 30))
     terminal.type("/tile-patch\r")
     terminal.see("tile-patch")
     terminal.type("\r")
@@ -52,5 +52,7 @@ if __name__ == "__main__":
     terminal.type("t")
     terminal.see("written by")
     terminal.settle("FAIL")
+    terminal.press("Escape")
+    terminal.see("q quit")
     render(terminal.cells(), ROOT / "man/explorer.png")
     terminal.close()
