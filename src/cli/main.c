@@ -18,7 +18,7 @@ static void print_help(const Command *chosen)
         if (chosen == commands || chosen == command)
             printf("%-28s %s\n", usage_of(command).text, command->help);
     if (strstr(chosen->operands, "PATH"))
-        puts("\nA PATH is a config file, a folder or a shipped name such as matmul/small.");
+        puts("\nA PATH is a config file, a folder or a shipped name from `hiplens list`.");
     puts("");
     options_print_help(chosen->groups);
     puts(chosen == commands ? "\nSee `hiplens COMMAND --help` and `man hiplens`."

@@ -234,7 +234,7 @@ static bool load_documents(Loader *loader, Arena **shared, const YamlFile *file,
     if (!file->documents->len) {
         error_set(loader->error, (Place){file->path}, "the file holds no config");
         return error_advise(loader->error,
-                            "start one with 'extends: matmul'; see hiplens-config(5)");
+                            "draft one with `hiplens new FILE.hip`; see hiplens-config(5)");
     }
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     int64_t variants = 0;
@@ -325,11 +325,6 @@ const char *config_description(const Config *config)
 const char *config_path(const Config *config)
 {
     return config->file->path;
-}
-
-int config_document(const Config *config)
-{
-    return config->document;
 }
 
 int config_document_count(const Config *config)

@@ -18,7 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
 const char *config_name(const Config *config);
 const char *config_description(const Config *config); /* or NULL */
 const char *config_path(const Config *config);        /* absolute */
-int config_document(const Config *config);            /* its position in the file, from 0 */
 int config_document_count(const Config *config);      /* in its file */
 
 /* "matmul/small", or NULL for a user's config. */

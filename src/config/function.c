@@ -352,11 +352,6 @@ static const Function functions[] = {
     {"highest", "highest(format)", 1, 1, call_highest},
 };
 
-const Function *function_at(int index)
-{
-    return index < (int)G_N_ELEMENTS(functions) ? &functions[index] : NULL;
-}
-
 const Function *function_find(const char *name, Error **error)
 {
     const char *names[G_N_ELEMENTS(functions) + 1] = {0};

@@ -19,8 +19,5 @@ typedef struct {
     bool (*call)(Call *call);
 } Function;
 
-/* The table in order; NULL past its end. */
-const Function *function_at(int index);
-
 /* NULL, with a suggestion, if there is none. */
 const Function *function_find(const char *name, Error **error);

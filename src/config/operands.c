@@ -321,7 +321,8 @@ bool operands_resolve(Resolver *resolver)
         return true;
     error_set(&resolver->error, case_config(resolver->problem.origin)->own->place,
               "this case has no output, so nothing would be checked");
-    return error_advise(&resolver->error, "add 'outputs', or extend an operation: extends: matmul");
+    return error_advise(&resolver->error,
+                        "add 'outputs', or extend an operation that `hiplens list` shows");
 }
 
 bool operands_add_workspace(Resolver *resolver, Scope *scope, const Node *procedure)

@@ -29,13 +29,6 @@ Rect rect_take_left(Rect *area, int width)
     return strip;
 }
 
-Rect rect_take_right(Rect *area, int width)
-{
-    Rect strip = *area;
-    *area = rect_take_left(&strip, strip.width - width);
-    return strip;
-}
-
 Rect rect_inset(Rect area, int columns, int rows)
 {
     return (Rect){.x = area.x + columns,

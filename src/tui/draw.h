@@ -15,7 +15,6 @@ typedef struct {
 Rect rect_take_top(Rect *area, int height);
 Rect rect_take_bottom(Rect *area, int height);
 Rect rect_take_left(Rect *area, int width);
-Rect rect_take_right(Rect *area, int width);
 
 Rect rect_inset(Rect area, int columns, int rows);
 bool rect_contains(Rect area, int x, int y);

@@ -40,14 +40,6 @@ bool compiler_capture(const char *const *arguments, char **output)
     return status == 0;
 }
 
-bool compiler_run(const char *const *arguments, const Source *source, Error **error)
-{
-    g_autofree char *output = NULL;
-    bool succeeded = compiler_capture(arguments, &output);
-    fputs(output, stderr);
-    return succeeded || compiler_error(output, source, error);
-}
-
 static GMatchInfo *find(const char *pattern, const char *output)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

@@ -9,11 +9,7 @@
 /* Appends the source's -I, -D and own flags, and kernels/include, to an array that frees them. */
 void compiler_add_options(GPtrArray *arguments, const Source *source);
 
-/* Runs the NULL-terminated command line and copies what it prints to the log. If it fails, the
- * error is compiler_error's. */
-bool compiler_run(const char *const *arguments, const Source *source, Error **error);
-
-/* The same, but what it prints is the caller's, in *output, and no error is made of it. */
+/* Runs the NULL-terminated command line. What it prints is the caller's, in *output. */
 bool compiler_capture(const char *const *arguments, char **output);
 
 /* Sets the error from the first diagnostic in clang's or NVIDIA's output. One about the entry

@@ -92,6 +92,12 @@ def test_mock_runs_and_times(mock, small):
     assert run_one(small, "--set", "n=999", status=1, **mock)["outputs"][0]["unwritten"] == 1
 
 
+@pytest.mark.emu
+def test_a_trace_moves_from_the_gpu_to_the_emulator(mock, small):
+    result = run_one(small, "--trace", **mock)
+    assert (result["device"], result["traced"]) == ("emu:gfx90a", True)
+
+
 def test_mock_with_host_code_and_staged_copies(mock, tmp_path):
     config = twice(tmp_path, 5_000_001, "#include <hip/hip_runtime_api.h>\n#include <iostream>")
     assert run_one(config, **mock)["verdict"] == "pass"

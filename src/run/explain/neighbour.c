@@ -153,43 +153,6 @@ void neighbour_restride(const Inquiry *inquiry, Finding *finding, int operand, i
     change(inquiry, finding, operand, axis, true, stride);
 }
 
-/* The setting that cuts each of a size's numbers to one tile and what is left over; or NULL. */
-static char *reduced_setting(const Param *param, int64_t tile)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool reduced = false;
-    const int64_t *size;
-    for (int64_t item = 0; param->is_size && (size = neighbour_number(param, item)); item++) {
-        int64_t less = MIN(*size, *size % tile + tile);
-        reduced |= less < *size;
-        g_string_append_printf(text, "%s%" PRId64, item ? ", " : "", less);
-    }
-    if (!reduced)
-        return NULL;
-    return g_strdup_printf(param->value.kind == VALUE_LIST ? "%s=[%s]" : "%s=%s", param->name,
-                           text->str);
-}
-
-char **neighbour_miniature(const Inquiry *inquiry)
-{
-    const Result *result = inquiry->result;
-    for (int64_t tile = 1024; tile >= 16; tile /= 2) {
-        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-        for (int i = 0; i < result->problem->param_count; i++) {
-            g_autofree char *setting = reduced_setting(&result->problem->params[i], tile);
-            if (setting)
-                g_strv_builder_add(builder, setting);
-        }
-        g_auto(GStrv) settings = g_strv_builder_end(builder);
-        g_autoptr(Case) selected = result_experiment_case(result, &(Experiment){settings});
-        g_autoptr(Problem) problem = resolve(selected, &result->device);
-        if (keeps_kernel(inquiry, problem) &&
-            inquiry_cost(problem, &result->device) < SMALL_SECONDS / 2)
-            return g_steal_pointer(&settings);
-    }
-    return NULL;
-}
-
 const char *neighbour_other_wave(const Inquiry *inquiry)
 {
     return inquiry->result->device.wave == 64 ? "emu:gfx1100" : "emu:gfx90a";

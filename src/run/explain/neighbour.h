@@ -36,9 +36,6 @@ void neighbour_resize(const Inquiry *inquiry, Finding *finding, int operand, int
 void neighbour_restride(const Inquiry *inquiry, Finding *finding, int operand, int axis,
                         int64_t stride);
 
-/* Settings for a small case whose sizes leave the same remainders; NULL if there is none. */
-char **neighbour_miniature(const Inquiry *inquiry);
-
 /* An emulated device whose waves have the other width. */
 const char *neighbour_other_wave(const Inquiry *inquiry);
 

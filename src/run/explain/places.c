@@ -237,7 +237,8 @@ Clue places_detect_region(Inquiry *inquiry)
     bool rounding = fabs(worst->got - worst->want) <
                     1e-3 * (fabs(worst->want) + evidence->output->bound.typical);
     bool confined = worst->ratio > 8 && !rounding &&
-                    (spread.count * 3 <= evidence->output->elements * 2 || spread.period);
+                    (double)spread.count <=
+                        (spread.period ? MOST : 2.0 / 3) * (double)evidence->output->elements;
     return relate(inquiry, &spread, finding, confined ? DEPTH_CONFINED : DEPTH_PLACE);
 }
 
@@ -252,7 +253,7 @@ Clue places_detect_nothing(Inquiry *inquiry)
         "`hiplens shrink` are the next things to try.",
         text_count(output->mismatches).text, text_plural(output->mismatches), evidence->name,
         inquiry_can_run(inquiry) && !inquiry->cut_short
-            ? ", nor the reference on altered inputs"
+            ? ", nor any of the altered inputs that were tried"
             : "; there was no time to try every altered input");
     finding->flat = output->worst.flat;
     return (Clue){finding, DEPTH_NONE, 1, .located = true};

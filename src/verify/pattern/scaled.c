@@ -223,7 +223,8 @@ static Clue detect_constant(const Evidence *evidence)
         value,
         !clamped ? ". Look for a result that is never computed, or is overwritten"
         : below ? ", where the reference is lower. Look for a clamp, or a maximum that starts there"
-                : ", where the reference is higher. Look for a clamp, or a type that saturates");
+                : ", where the reference is higher. Look for a clamp, a minimum that starts there, "
+                  "or a type that saturates");
     return evidence_clue(evidence, finding, clamped ? DEPTH_STRUCTURE : DEPTH_HINT, count);
 }
 

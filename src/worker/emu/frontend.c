@@ -89,6 +89,9 @@ static GPtrArray *start_hip_command(const char *arch)
 {
     GPtrArray *arguments = start_command(arch);
     add_word(arguments, "--rocm-path=" EMULATOR_ROCM);
+    /* clang searches that after /usr/include, where another release may be. */
+    if (!g_str_equal(EMULATOR_ROCM, "/usr"))
+        add_word(arguments, "-isystem" EMULATOR_ROCM "/include");
     g_ptr_array_add(arguments, g_strdup_printf("--hip-version=%d.%d.%d", HIP_VERSION_MAJOR,
                                                HIP_VERSION_MINOR, HIP_VERSION_PATCH));
     add(arguments, "-std=c++17 -D__HIP_PLATFORM_AMD__ -Wno-pragma-once-outside-header -idirafter");

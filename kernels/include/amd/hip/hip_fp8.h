@@ -2,6 +2,8 @@
 #pragma once
 
 #include <hip/hip_bf16.h>
+#include <hip/hip_fp16.h>
+#include <hiplens/formats/codes.h>
 
 #define HIPLENS_FP8 __host__ __device__ inline
 
