@@ -133,7 +133,7 @@ static void add_threads(const Builder *builder)
         }
         int64_t power = block > 1 ? INT64_C(1) << (g_bit_storage(block) - 1) : block;
         add_omission(builder, block, power, block, threads);
-        int64_t odd = block / (block & -block);
+        int64_t odd = block > 0 ? block / (block & -block) : 1;
         add_omission(builder, odd, odd - 1, odd,
                      "A tree that halves its width loses a slot when that is odd: start it from a "
                      "power of two.");
