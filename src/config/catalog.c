@@ -96,8 +96,7 @@ static void search_folder(Search *search, const char *folder)
             continue;
         g_autofree char *path = g_build_filename(folder, entry->d_name, NULL);
         if (is_yaml && (entry->d_type == DT_REG || g_file_test(path, G_FILE_TEST_IS_REGULAR))) {
-            if (!is_foreign(path))
-                g_ptr_array_add(search->files, g_steal_pointer(&path));
+            g_ptr_array_add(search->files, g_steal_pointer(&path));
         } else if (g_file_test(path, G_FILE_TEST_IS_DIR) &&
                    !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
                    !(search->browsing &&
@@ -126,12 +125,20 @@ static bool add_folder(GPtrArray *catalog, const char *folder, bool browsing)
     for (guint i = 0; i < folders->len; i++)
         search_folder(&search, folders->pdata[i]);
     g_ptr_array_sort(files, compare_paths);
+    g_autofree bool *foreign = g_new(bool, files->len);
+#pragma omp parallel for if (files->len > 500)
+    for (guint i = 0; i < files->len; i++)
+        foreign[i] = is_foreign(files->pdata[i]);
+    bool found = false;
     for (guint i = 0; i < files->len; i++) {
+        if (foreign[i])
+            continue;
+        found = true;
         add_entry(catalog, g_strdup(files->pdata[i]));
         if (browsing && ((CatalogEntry *)catalog->pdata[catalog->len - 1])->shipped)
             g_ptr_array_remove_index(catalog, catalog->len - 1);
     }
-    return files->len;
+    return found;
 }
 
 static bool add_shipped(GPtrArray *catalog, const char *name)

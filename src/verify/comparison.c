@@ -100,34 +100,52 @@ static void tally_count(Tally *tally, const Element *element)
     }
 }
 
-/* Nearly every element is a finite one within the derived bound. For those, this gives the error
- * over what is allowed and the grade; for the rest, a ratio that is not at most 1. */
-VECTORIZED static void grade_plain(const Bound *shared, const double *got, const double *want,
-                                   const double *magnitudes, int count, double *restrict ratios,
-                                   int32_t *restrict grades)
+/* Nearly every element is a finite one within the derived bound. This grades those and gives their
+ * error over what is allowed; the rest get a ratio of 2. It returns the greatest ratio. */
+VECTORIZED static double grade_plain(const Bound *shared, const double *got, const double *want,
+                                     const double *magnitudes, int count, double *restrict ratios,
+                                     int32_t *restrict grades)
 {
     const Bound bound = *shared;
     const double *sizes = magnitudes ? magnitudes : want;
     const double penalty = bound.tolerance.kind == TOLERANCE_DERIVED ? 0 : 2;
-#pragma omp simd
+    double greatest = 0;
+#pragma omp simd reduction(max : greatest)
     for (int i = 0; i < count; i++) {
         double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
         double allowed = ulp + bound.growth * (fabs(sizes[i]) + bound.typical);
         /* Under a tolerance that is not derived, only an exact value is plain. An infinite
          * allowance, times 0, makes the ratio NaN. */
-        ratios[i] = error / allowed + allowed * 0 + (error != 0) * penalty;
+        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty;
+        ratios[i] = ratio <= 1 ? ratio : 2;
         grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
+        greatest = ratios[i] > greatest ? ratios[i] : greatest;
     }
+    return greatest;
 }
 
-static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t first, int count)
+VECTORIZED static void narrow_grades(const int32_t *wide, int count, uint8_t *restrict grades)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        grades[i] = (uint8_t)wide[i];
+}
+
+/* A chunk of plain elements that are no worse than `worst_ratio` has nothing to tally. */
+static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t first, int count,
+                         double worst_ratio)
 {
     double got[CHUNK], ratios[CHUNK];
     int32_t plain[CHUNK];
     tensor_read(&comparison->got, first, count, got);
-    grade_plain(&comparison->bound, got, comparison->want + first,
-                element_of(comparison->answer.magnitude, first), count, ratios, plain);
+    double greatest =
+        grade_plain(&comparison->bound, got, comparison->want + first,
+                    element_of(comparison->answer.magnitude, first), count, ratios, plain);
     Tally tally = empty_tally;
+    if (greatest <= MIN(worst_ratio, 1) && !memchr(grades + first, GRADE_UNWRITTEN, count)) {
+        narrow_grades(plain, count, grades + first);
+        return tally;
+    }
     for (int i = 0; i < count; i++) {
         double ratio = ratios[i];
         if (ratio <= 1 && grades[first + i] != GRADE_UNWRITTEN) {
@@ -155,7 +173,8 @@ static Tally grade_all(const Comparison *comparison, uint8_t *grades)
         Tally own = empty_tally;
 #pragma omp for schedule(dynamic, 16) nowait
         for (int64_t first = 0; first < elements; first += CHUNK) {
-            Tally part = grade_chunk(comparison, grades, first, MIN(CHUNK, elements - first));
+            Tally part = grade_chunk(comparison, grades, first, MIN(CHUNK, elements - first),
+                                     own.worst_ratio);
             tally_add(&own, &part);
         }
 #pragma omp critical
