@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import select
 import signal
 import subprocess
 import time
@@ -141,9 +142,11 @@ def test_a_worker_killed_at_any_moment_costs_only_its_case(tmp_path, seed):
     config = write(tmp_path / "c.yaml", "extends: softmax\nsweep: {seed: range(20)}")
     run("softmax")
     watched, chance = Watched(tmp_path, "run", config), random.Random(seed)
+    # A device that cannot even start ends the whole run, so the first result is waited for.
+    select.select([watched.process.stdout], [], [], 120)
     kills = 0
     while watched.process.poll() is None and kills < 6:
-        time.sleep(chance.uniform(0.01, 0.12))
+        time.sleep(chance.uniform(0, 0.12) * bool(kills))
         with contextlib.suppress(ProcessLookupError, StopIteration):
             if "hiplens-keeper" in watched.processes().values():
                 os.kill(watched.worker(), signal.SIGKILL)
