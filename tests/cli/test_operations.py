@@ -103,8 +103,11 @@ def test_shipped_configs_pass(operation, device):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_every_kernel_passes_where_it_is_supported(operation, device):
-    results = run(operation, "--kernel", "all", *device, status=None)
+    """On one emulated target it is traced too, and must get no finding."""
+    trace = ["--trace"] * (FULL and bool(device) or "emu:gfx90a" in device)
+    results = run(operation, "--kernel", "all", *device, *trace, status=None)
     assert not not_passing(results, accepted=("pass", "unsupported"))
+    assert not [finding for result in results for finding in result["findings"]]
 
 
 @pytest.mark.parametrize(("arch", "compiler"), [("gfx90a", "hipcc"), ("sm_90", "nvcc")])
