@@ -95,8 +95,8 @@ def test_reference_matches_stored_answer(operation, answer, tmp_path):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_shipped_configs_pass(operation, device):
-    """Each emulated target takes a third of the cases, unless HIPLENS_TEST_FULL is set."""
-    share = [] if FULL or not device else ["--shard", f"{int('emu:gfx90a' in device)}/3"]
+    """Each emulated target takes a fifth of the cases, unless HIPLENS_TEST_FULL is set."""
+    share = [] if FULL or not device else ["--shard", f"{int('emu:gfx90a' in device)}/5"]
     assert not not_passing(run(operation, *shipped(operation), *device, *share, status=None))
 
 

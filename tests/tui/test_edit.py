@@ -52,7 +52,7 @@ def test_saving_any_file_reruns_and_history_restores(live, folder):
     screen.settle("PASS")
     config = folder / "scale.yaml"
     config.write_text(config.read_text().replace("rows: 8", "rows: 2"))
-    screen.see(r"rows +2")
+    screen.settle("PASS  80 correct")
     screen.enter(":cols=50")
     screen.settle("FAIL  2 of 100")
     screen.type("8")
