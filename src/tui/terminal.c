@@ -28,7 +28,6 @@ static struct {
     int signals[2];
     struct termios modes;
     GString *farewell; /* what endwin would send, for a handler that may not call it */
-    volatile sig_atomic_t lent;
 } terminal;
 
 static void send_text(const char *text, size_t length)
@@ -42,10 +41,10 @@ static void send_text(const char *text, size_t length)
     }
 }
 
-static void note_signal(int number)
+static void note_signal(int number, siginfo_t *origin, void *context G_GNUC_UNUSED)
 {
-    /* These keys were meant for the program that has the terminal. */
-    if (terminal.lent && (number == SIGINT || number == SIGQUIT))
+    /* Keys are signals only while another program has the terminal, or as it changes hands. */
+    if (origin->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT))
         return;
     int saved = errno;
     G_GNUC_UNUSED ssize_t sent = write(terminal.signals[1], &(unsigned char){number}, 1);
@@ -59,17 +58,20 @@ static void restore_and_die(int number)
     raise(number);
 }
 
-static void handle(int number, void (*handler)(int), int flags)
+static void watch(int number, bool wanted)
 {
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
+    struct sigaction noting = {.sa_sigaction = note_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(number, wanted ? &noting : &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
 static void handle_all(bool wanted)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++)
-        handle(watched_signals[i], wanted ? note_signal : SIG_DFL, SA_RESTART);
+        watch(watched_signals[i], wanted);
+    struct sigaction fatal = {.sa_handler = wanted ? restore_and_die : SIG_DFL,
+                              .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        handle(fatal_signals[i], wanted ? restore_and_die : SIG_DFL, (int)SA_RESETHAND);
+        sigaction(fatal_signals[i], &fatal, NULL);
 }
 
 static GString *compose_farewell(void)
@@ -154,9 +156,9 @@ static void fit_window(void)
 static void stop(pid_t who)
 {
     endwin();
-    handle(SIGTSTP, SIG_DFL, 0);
+    watch(SIGTSTP, false);
     kill(who, SIGTSTP);
-    handle(SIGTSTP, note_signal, SA_RESTART);
+    watch(SIGTSTP, true);
     doupdate();
 }
 
@@ -230,15 +232,13 @@ bool terminal_read(Input *input)
 bool terminal_lend(const char *command, Error **error)
 {
     endwin();
-    terminal.lent = true;
     /* Ctrl-Z in the other program has to stop this one too, or the shell never gets a turn. */
-    handle(SIGTSTP, SIG_DFL, 0);
+    watch(SIGTSTP, false);
     int status = 0;
     g_autoptr(GError) failure = NULL;
     g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", (char *)command, NULL}, NULL,
                  G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL, &status, &failure);
-    handle(SIGTSTP, note_signal, SA_RESTART);
-    terminal.lent = false;
+    watch(SIGTSTP, true);
     doupdate();
     fit_window();
     if (failure)

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FULL, HIPLENS, ROOT, write
-from tmux import descendants, is_alive, stat, until
+from support import FULL, HIPLENS, ROOT, until, write
+from tmux import descendants, is_alive, stat
 
 
 @pytest.mark.parametrize("ending", ["q", signal.SIGTERM, signal.SIGINT, signal.SIGABRT])
@@ -54,6 +54,15 @@ def test_suspending_and_resuming(terminal):
     screen.see("q quit")
     screen.type("r")
     screen.settle("PASS")
+
+
+def test_ctrl_c_while_an_editor_comes_or_goes_does_not_end_the_explorer(live, folder):
+    screen = live(EDITOR="true")
+    # So many that they are still arriving while the terminal changes hands.
+    (folder / "keys").write_text(("e" + "\x03" * 5000) * 60 + "\x03?")
+    screen.tmux("load-buffer", folder / "keys", ";", "paste-buffer")
+    screen.until(lambda: screen.ask("pane_dead") == "1" or "─ Keys" in screen.text())
+    assert screen.ask("pane_dead") == "0", screen.text()
 
 
 def test_idle_takes_no_processor_time(live):
