@@ -4,12 +4,15 @@ import json
 import os
 import subprocess
 import textwrap
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HIPLENS = os.environ.get("HIPLENS", str(ROOT / ".build/bin/hiplens"))
 FULL = bool(os.environ.get("HIPLENS_TEST_FULL"))
 SANITIZED = b"__asan_init" in Path(HIPLENS).read_bytes()
+# Seconds. Only a failing test waits this long.
+PATIENCE = int(os.environ.get("HIPLENS_TEST_PATIENCE", "120"))
 
 
 def hiplens(*arguments, status=0, **options):
@@ -29,6 +32,16 @@ def run(*arguments, status=0, **options):
 def run_one(*arguments, status=0, **options):
     (result,) = run(*arguments, status=status, **options)
     return result
+
+
+def until(condition, explain=str):
+    deadline = time.monotonic() + PATIENCE
+    pause = 0.01
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.05)
+    return value
 
 
 def sets(**settings):

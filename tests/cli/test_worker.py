@@ -12,17 +12,9 @@ from pathlib import Path
 
 import pytest
 from kernel_files import sevens
-from support import HIPLENS, hiplens, run, run_one, write
+from support import HIPLENS, hiplens, run, run_one, until, write
 
 FOREVER = "*y = 1; while (*(volatile double *)y == 1) {}"
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 class Watched:

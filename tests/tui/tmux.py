@@ -6,15 +6,13 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-PATIENCE = int(
-    os.environ.get("HIPLENS_TEST_PATIENCE", "120")
-)  # seconds; only a failing test waits this long
+from support import until
+
 T = TypeVar("T")
 
 SETTINGS = """
@@ -77,16 +75,6 @@ def parse(capture: str) -> list[list[Cell]]:
             else:
                 pen = replace(pen, **SWITCHES.get(code, {}))
     return rows[:-1]
-
-
-def until(condition: Callable[[], T], explain: Callable[[], str] = str) -> T:
-    deadline = time.monotonic() + PATIENCE
-    pause = 0.01
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
-        time.sleep(pause)
-        pause = min(pause * 1.5, 0.25)
-    return value
 
 
 def stat(pid: int) -> list[str]:
