@@ -20,7 +20,8 @@ typedef struct {
 typedef enum {
     ERROR_INVALID,     /* usage, config, compilation or the machine */
     ERROR_UNSUPPORTED, /* the kernel or the device cannot take this case */
-    ERROR_FAULT,       /* the kernel crashed or hung */
+    ERROR_FAULT,       /* the kernel crashed */
+    ERROR_TIMEOUT,     /* the kernel ran out of time */
     ERROR_CANCELLED,
 } ErrorKind;
 
@@ -30,6 +31,11 @@ typedef struct {
     char *message;
     char *advice; /* the remedy, or NULL */
 } Error;
+
+static inline bool error_is_the_kernels(const Error *error)
+{
+    return error->kind == ERROR_FAULT || error->kind == ERROR_TIMEOUT;
+}
 
 /* These return false, so that `return error_set(...)` reports and fails in one statement. */
 bool error_set(Error **error, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);

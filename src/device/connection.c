@@ -215,7 +215,7 @@ static void explain_timeout(Call call, Error **error)
         error_set(error, NOWHERE, "gave up after %g s of %s", call.timeout, call.doing);
         return;
     }
-    error_set_kind(error, ERROR_FAULT, NOWHERE, "the kernel timed out after %g s", call.timeout);
+    error_set_kind(error, ERROR_TIMEOUT, NOWHERE, "the kernel timed out after %g s", call.timeout);
     error_advise(error, "look for a loop that never ends, or raise --timeout");
 }
 

@@ -2,8 +2,8 @@
  * a compiler abort costs one call. The worker starts when it is first needed, and again after it
  * has died; its memory and programs die with it.
  *
- * Calls block, and come from one thread at a time. A kernel that crashes or runs out of time is an
- * ERROR_FAULT; code or a launch that this device cannot take is an ERROR_UNSUPPORTED. */
+ * Calls block, and come from one thread at a time. Code or a launch that this device cannot take
+ * is an ERROR_UNSUPPORTED. */
 #pragma once
 
 #include "base/buffer.h"

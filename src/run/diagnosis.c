@@ -135,11 +135,6 @@ static void try_trace(Inquiry *inquiry, GArray *clues)
     g_array_sort(clues, by_rank);
 }
 
-static bool is_time_out(const Result *result)
-{
-    return result->reason && strstr(result->reason->message, "timed out");
-}
-
 bool diagnosis_run(Session *session, Result *result)
 {
     Inquiry inquiry = inquiry_begin(session, result);
@@ -155,7 +150,7 @@ bool diagnosis_run(Session *session, Result *result)
         else if (result->verdict == VERDICT_PASS)
             remark_on(session, output, clues);
     }
-    bool crashed = result->verdict == VERDICT_FAULT && !is_time_out(result);
+    bool crashed = result->verdict == VERDICT_FAULT && result->reason->kind != ERROR_TIMEOUT;
     if (crashed)
         add_clue(clues, range_detect_index_width(&inquiry).finding, DEPTH_TRACE);
     g_array_sort(clues, by_rank);

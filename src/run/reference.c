@@ -142,7 +142,7 @@ static bool compute(const Reference *reference, const GArray *values, GArray *an
     else if (problem->reference.source_count)
         done = launch(reference, values, answers, error);
     if (!done) {
-        if (error && *error && (*error)->kind == ERROR_FAULT)
+        if (error && *error && error_is_the_kernels(*error))
             (*error)->kind = ERROR_INVALID;
         error_locate(error, problem->reference.place);
         return error_prefix(error, "in the %s: ", problem->baseline ? "baseline" : "reference");

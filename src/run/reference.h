@@ -19,7 +19,7 @@ void reference_free(Reference *reference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
 
 /* An Answer for each of the problem's operands, empty but for outputs, in an array that clears
- * them. A failure is reported as the reference's, and is never an ERROR_FAULT. */
+ * them. A failure is reported as the reference's, and never as the kernel's. */
 GArray *reference_answer(const Reference *reference, const GArray *values, Store *store,
                          Error **error);
 

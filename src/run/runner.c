@@ -137,7 +137,7 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
     g_auto(Session) session = {runner->device, runner->store, options, result->problem};
     session.stages = result->stages;
     if (!session_verify(&session, result, error) || !repeat_run(&session, result, error)) {
-        if ((*error)->kind != ERROR_FAULT)
+        if (!error_is_the_kernels(*error))
             return false;
         result->verdict = VERDICT_FAULT;
     }
@@ -174,6 +174,7 @@ Result *runner_run(Runner *runner, Case *selected, const RunOptions *options)
         [ERROR_INVALID] = VERDICT_ERROR,
         [ERROR_UNSUPPORTED] = VERDICT_UNSUPPORTED,
         [ERROR_FAULT] = VERDICT_FAULT,
+        [ERROR_TIMEOUT] = VERDICT_FAULT,
     };
     if (options->trace)
         runner = tracing_runner(runner);

@@ -22,7 +22,7 @@ typedef struct {
 static bool shows(const Result *result, int symptom)
 {
     if (result->verdict == VERDICT_FAULT)
-        return symptom == (strstr(result->reason->message, "timed out") ? TIMED_OUT : FAULTED);
+        return symptom == (result->reason->kind == ERROR_TIMEOUT ? TIMED_OUT : FAULTED);
     if (result->verdict != VERDICT_FAIL)
         return false;
     for (guint i = 0; i < result->findings->len; i++)

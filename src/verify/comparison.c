@@ -113,7 +113,7 @@ VECTORIZED static double grade_plain(const Bound *shared, const double *got, con
 #pragma omp simd reduction(max : greatest)
     for (int i = 0; i < count; i++) {
         double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
-        double allowed = ulp + bound.growth * (fabs(sizes[i]) + bound.typical);
+        double allowed = bound_derived(&bound, want[i], fabs(sizes[i]) + bound.typical);
         /* Under a tolerance that is not derived, only an exact value is plain. An infinite
          * allowance, times 0, makes the ratio NaN. */
         double ratio = error / allowed + allowed * 0 + (error != 0) * penalty;

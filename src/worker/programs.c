@@ -166,19 +166,13 @@ static const Loaded *find_loaded(int64_t id)
     return NULL;
 }
 
-static Module *find_module(int64_t id)
-{
-    const Loaded *loaded = find_loaded(id);
-    return loaded ? loaded->module : NULL;
-}
-
 GPtrArray *programs_modules(Steps steps)
 {
     GPtrArray *modules = g_ptr_array_new();
     for (const Step *step = steps.items; step < steps.items + steps.count; step++) {
-        Module *module = find_module(step->program);
-        if (module && !g_ptr_array_find(modules, module, NULL))
-            g_ptr_array_add(modules, module);
+        const Loaded *loaded = find_loaded(step->program);
+        if (loaded && !g_ptr_array_find(modules, loaded->module, NULL))
+            g_ptr_array_add(modules, loaded->module);
     }
     return modules;
 }
@@ -187,8 +181,8 @@ bool programs_submit(const Backend *backend, Steps steps, Error **error)
 {
     for (const Step *step = steps.items; step < steps.items + steps.count; step++) {
         bool needs_code = step->kind != STEP_FILL && step->kind != STEP_COPY;
-        Module *module = needs_code ? find_module(step->program) : NULL;
-        if (needs_code && !module)
+        const Loaded *loaded = needs_code ? find_loaded(step->program) : NULL;
+        if (needs_code && !loaded)
             return error_set(error, NOWHERE, "a case can use at most %d compiled sources",
                              MOST_LOADED);
         if (step->kind == STEP_LAUNCH && !(step->grid[0] && step->grid[1] && step->grid[2]))
@@ -197,8 +191,8 @@ bool programs_submit(const Backend *backend, Steps steps, Error **error)
             continue;
         Step whole = *step;
         if (step->kind == STEP_LAUNCH)
-            whole.signature = &find_loaded(step->program)->program->signatures[step->entry];
-        if (!backend->submit(module, &whole, error))
+            whole.signature = &loaded->program->signatures[step->entry];
+        if (!backend->submit(loaded ? loaded->module : NULL, &whole, error))
             return false;
     }
     return true;

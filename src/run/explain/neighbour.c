@@ -50,7 +50,7 @@ Neighbour *neighbour_run(Inquiry *inquiry, const Experiment *experiment)
     result->device = *info;
     neighbour->session = (Session){device, NULL, &neighbour->options, result->problem};
     if (!session_verify(&neighbour->session, result, &result->reason))
-        result->verdict = result->reason->kind == ERROR_FAULT ? VERDICT_FAULT : VERDICT_ERROR;
+        result->verdict = error_is_the_kernels(result->reason) ? VERDICT_FAULT : VERDICT_ERROR;
     else if (inquiry_is_small(inquiry))
         /* Most of that was compiling, which the next run will not need. */
         inquiry->deadline += MIN(g_get_monotonic_time() - start, G_USEC_PER_SEC);
