@@ -25,6 +25,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SI
 
 static struct {
     SCREEN *screen;
+    pid_t owner;
     int signals[2];
     struct termios modes;
     GString *farewell; /* what endwin would send, for a handler that may not call it */
@@ -45,6 +46,9 @@ static void note_signal(int number, siginfo_t *origin, void *context G_GNUC_UNUS
 {
     /* Keys are signals only while another program has the terminal, or as it changes hands. */
     if (origin->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT))
+        return;
+    /* Until it runs its program, a child has this handler and this pipe too. */
+    if (getpid() != terminal.owner)
         return;
     int saved = errno;
     G_GNUC_UNUSED ssize_t sent = write(terminal.signals[1], &(unsigned char){number}, 1);
@@ -123,6 +127,7 @@ bool terminal_open(Error **error)
         endwin();
         return error_set(error, NOWHERE, "cannot make a pipe: %s", g_strerror(errno));
     }
+    terminal.owner = getpid();
     handle_all(true);
     define_key("\033]11;", KEY_BACKGROUND);
     if (theme_is_rich() && !getenv("HIPLENS_THEME"))
