@@ -17,6 +17,7 @@ LEADS = {
     "clamped-border": ("fail", "region", "rows 0 to 1 and 37 to 38"),
     "dropped-tail": ("fail", "near-miss", "leaves out columns 64 to 71 of a"),
     "exp-overflow": ("fail", "non-finite", "x runs from 60 to 100"),
+    "exp2-for-exp": ("fail", "near-miss", "x is multiplied by ln 2"),
     "fp8-family": ("fail", "near-miss", "read as f8E4M3FNUZ"),
     "guarded-out": ("fail", "empty-kernel", "__gfx942__"),
     "half-sums": ("fail", "precision", "arithmetic in f16"),

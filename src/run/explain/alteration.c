@@ -78,6 +78,8 @@ static double altered_value(const Alteration *alteration, const Input *input, in
         return load(input, layout_offset(&operand->layout, flat), alteration->other_format);
     case ALTER_ROUND:
         return with_fraction_bits(value, (int)alteration->to, alteration->cut);
+    case ALTER_SCALE:
+        return value * alteration->factor;
     default:
         return value;
     }

@@ -16,6 +16,7 @@ typedef enum {
     ALTER_PAIRS,    /* neighbouring elements change places */
     ALTER_RECODE,   /* codes of `format` are read as `other_format` */
     ALTER_ROUND,    /* values are rounded, or cut, to `to` bits of fraction */
+    ALTER_SCALE,    /* values are multiplied by `factor` */
     ALTER_REPLACE,  /* the values are those of operand `other` */
     ALTER_SWAP,     /* and the other way round too */
 } AlterationKind;
@@ -26,7 +27,7 @@ typedef struct {
     int axis;       /* AXIS_FLAT for the whole tensor */
     int64_t extent; /* of that axis */
     int64_t period, from, to;
-    double fill;
+    double fill, factor;
     bool cut;
     Layout layout;
     const Format *format, *other_format;

@@ -292,6 +292,25 @@ static void add_whole(const Builder *builder)
                      .text = text_label("neighbouring elements of %s change places", input->name)});
 }
 
+/* Inside a function that is not linear, a factor does not show as one on the output. */
+static void add_factors(const Builder *builder)
+{
+    static const struct {
+        double factor;
+        const char *name, *advice;
+    } factors[] = {
+        {G_LN2, "ln 2", "Look for an exp2 whose argument lacks the factor log2(e)."},
+        {1 / G_LN2, "log2(e)", "Look for that factor before an exp, or twice before an exp2."},
+        {-1, "-1", "Check the sign of the argument."},
+    };
+    const Operand *input = builder->input;
+    for (size_t i = 0; input->format->kind == FORMAT_FLOAT && i < G_N_ELEMENTS(factors); i++)
+        add(builder,
+            (Alteration){ALTER_SCALE, .factor = factors[i].factor, .advice = factors[i].advice,
+                         .text =
+                             text_label("%s is multiplied by %s", input->name, factors[i].name)});
+}
+
 static bool has_extent(const Layout *layout, int64_t extent)
 {
     for (int axis = 0; axis < layout->rank; axis++)
@@ -339,6 +358,7 @@ GArray *alterations_of_indices(const Session *session, const Operand *output, in
         {add_lanes, EACH_SUMMED_AXIS},
         {add_whole, EACH_TENSOR},
         {add_layouts, EACH_TENSOR},
+        {add_factors, EACH_TENSOR},
         {add_wrong_indices, EACH_SUMMED_AXIS},
         {add_wrong_indices, EACH_OTHER_AXIS},
         {add_blocks, EACH_SUMMED_AXIS},
