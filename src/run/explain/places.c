@@ -40,9 +40,14 @@ static bool blame_grid(const Action *launch, int64_t end, int64_t extent, const 
 /* A tile that `start` is the last multiple of, preferring the block's own sizes; or 0. */
 static int64_t partial_tile(const Action *launch, int64_t start, int64_t extent)
 {
-    for (int axis = 0; axis < 3; axis++)
-        if (start % launch->block[axis] == 0 && extent - start < launch->block[axis])
-            return launch->block[axis];
+    bool flat_block = launch->block[1] * launch->block[2] == 1;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t width = launch->block[axis], whole = start / width;
+        /* Of a block's several axes, the grid tells which runs along this one. */
+        bool along = flat_block || launch->grid[axis] == whole || launch->grid[axis] == whole + 1;
+        if (along && start % width == 0 && extent - start < width)
+            return width;
+    }
     int64_t tile = INT64_C(1) << g_bit_storage(extent - start);
     return start % tile == 0 ? tile : 0;
 }
