@@ -60,6 +60,16 @@ static bool generated(const char *file)
            (strstr(scratch, "/hiplens-") && g_str_has_prefix(file, scratch));
 }
 
+/* A template of ROCm's or of the standard library is wrong only for how the user's file uses it. */
+static GMatchInfo *find_use(const GMatchInfo *placed, const char *output)
+{
+    g_autofree char *file = g_match_info_fetch(placed, 1);
+    if (!g_regex_match_simple("/include/(hip|c\\+\\+)/", file, G_REGEX_RAW, 0))
+        return NULL;
+    return find("^(?!.*/include/(?:hip|c\\+\\+)/)(\\S.*?):(\\d+):(\\d+): note: .* requested here$",
+                output);
+}
+
 bool compiler_error(const char *output, const Source *source, Error **error)
 {
     /* file:line:column: error: text, or file(line): error #20: text */
@@ -74,11 +84,13 @@ bool compiler_error(const char *output, const Source *source, Error **error)
         g_autofree char *text = bare ? g_match_info_fetch(bare, 1) : g_strdup("it gave no reason");
         return error_set(error, source->place, "the compiler failed: %s", text);
     }
-    g_autofree char *file = g_match_info_fetch(placed, 1);
     g_autofree char *text = g_match_info_fetch(placed, 4);
+    g_autoptr(GMatchInfo) use = find_use(placed, output);
+    const GMatchInfo *at = use ? use : placed;
+    g_autofree char *file = g_match_info_fetch(at, 1);
     if (!generated(file)) {
         g_autofree char *path = g_canonicalize_filename(file, NULL);
-        Place place = {g_intern_string(path), fetch_number(placed, 2), fetch_number(placed, 3)};
+        Place place = {g_intern_string(path), fetch_number(at, 2), fetch_number(at, 3)};
         return error_set(error, place, "%s", text);
     }
     g_autofree char *shown = paths_display(source->path);

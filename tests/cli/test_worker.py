@@ -118,6 +118,15 @@ def test_compiler_error_has_its_place(tmp_path):
     assert "undeclared" in reason
 
 
+@pytest.mark.emu
+def test_an_error_inside_a_library_template_is_placed_at_its_use(tmp_path):
+    write(
+        tmp_path / "broken.h", "// first line\nstd::remove_cv<std::make_signed<float>::type> *a;\n"
+    )
+    config = sevens(tmp_path, '#include "broken.h"\n')
+    assert "broken.h:2" in run_one(config, "--device", "emu", status=2)["reason"]
+
+
 def test_timing_has_samples(tmp_path):
     timing = json.loads(hiplens("run", "--json", sevens(tmp_path)).stdout)["timing"]
     assert timing["samples"] >= 1
