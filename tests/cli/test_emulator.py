@@ -23,9 +23,12 @@ LANES = {
     "__shfl_up(t, 3, 16)": np.where(T % 16 < 3, T, T - 3),
     "__shfl_down(t + 0.5, 40)": np.where(T < 24, T + 40, T) + 0.5,
     "__shfl_xor_sync(~0ull, t, 33)": T ^ 33,
-    "__shfl_down_sync(0xffffffff, make_float2(0, t), 1).y": np.minimum(T + 1, 63),
+    "__shfl_down_sync(~0ull, double(t), 1)": np.minimum(T + 1, 63),
     "__popcll(__ballot(t % 3 == 0))": 22 + 0 * T,
-    "__ballot_sync(0xf0ull, t & 1)": 0xA0 + 0 * T,
+    "t / 4 == 1 ? int(__ballot_sync(0xf0ull, t & 1)) : 0": np.where(T // 4 == 1, 0xA0, 0),
+    "t % 3 ? __ockl_wfred_add_i32(t) + __ockl_wfred_min_i32(-t) : 0": np.where(
+        T % 3, T[T % 3 > 0].sum() - 62, 0
+    ),
     "__any(t == 63) + 2 * __all(t < 63)": 1 + 0 * T,
     "t % 2 ? int(__popcll(__activemask())) : -1": np.where(T % 2, 32, -1),
     "__syncthreads_count(t < 9)": 9 + 0 * T,
@@ -45,13 +48,12 @@ LANES = {
     "__builtin_amdgcn_cvt_f32_fp8(0x4000 + (t % 8 << 8), 1)": 1 + T % 8 / 8,
     "__builtin_amdgcn_raw_buffer_load_b32(table(), t * 4, 0, 0)": np.where(T < 3, T + 7, 0),
     "(__builtin_amdgcn_sched_barrier(0), __builtin_amdgcn_s_setprio(1), __lane_id())": T,
-    "float(__float2bfloat16(256 + t) + __hip_bfloat16(0))": np.round((256 + T) / 2) * 2,
+    "__bfloat162float(__float2bfloat16(256 + t) + __float2bfloat16(0))": np.round((256 + T) / 2)
+    * 2,
     "__high2float(__hmul2(__float22bfloat162_rn(make_float2(1, t)), {2, 4}))": 4 * T,
-    "float(__hip_fp8_e4m3(t * 32.f * (t % 16 == 0)))": np.where(
-        T % 16 == 0, np.minimum(32 * T, 448), 0
-    ),
-    "__hip_fp8_e4m3_fnuz(1.f).__x - __hip_fp8_e4m3(1.f).__x": 8 + 0 * T,
     "__half2float(__hfma(__half(float(t)), __half(2.f), __half(1.f)))": 2 * T + 1,
+    "__half2float(hexp2(__half(float(t % 8))) * hrsqrt(__half(4.f)))": 2.0 ** (T % 8 - 1),
+    "__high2float(h2sqrt(__floats2half2_rn(1, t % 40 * (t % 40))))": T % 40,
     "sqrtf(t * t) + rintf(expf(logf(t + 1))) + __saturatef(t)": 2 * T + 1 + (T > 0),
     "through_groups(t)": 63 - T + T % 16,
     "factorial(t % 5)": np.array([1, 1, 2, 6, 24])[T % 5],
@@ -60,7 +62,9 @@ LANES = {
 
 HELPERS = """
     #include <hip/hip_cooperative_groups.h>
-    #include <hip/hip_fp8.h>
+    #include <hip/hip_bf16.h>
+    #include <hip/hip_fp16.h>
+    extern "C" __device__ int __ockl_wfred_add_i32(int), __ockl_wfred_min_i32(int);
     namespace cg = cooperative_groups;
     using Pair = _Float16 __attribute__((ext_vector_type(2)));
     __device__ int numbers[4] = {7, 8, 9, 10};
@@ -84,6 +88,17 @@ def test_wave_functions_builtins_and_headers(tmp_path):
     result = emulate(tmp_path, body, np.concatenate([*LANES.values()]), HELPERS, status=None)
     first = result["outputs"] and result["outputs"][0]["first"]
     assert result["verdict"] == "pass", [*LANES][first["index"][0] // 64] if first else result
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize(
+    ("target", "name", "one", "most"),
+    [("gfx942", "__hip_fp8_e4m3_fnuz", 0x40, 240), ("gfx1201", "__hip_fp8_e4m3", 0x38, 448)],
+)
+def test_each_target_has_its_family_of_fp8(target, name, one, most, tmp_path):
+    body = f"y[t] = t ? float({name}(t % 4 * 192.f)) : {name}(1.f).__x;"
+    want = np.where(T, np.minimum(T % 4 * 192, most), one)
+    emulate(tmp_path, body, want, "#include <hip/hip_fp8.h>", device=f"emu:{target}")
 
 
 @pytest.mark.emu

@@ -20,10 +20,14 @@ AS_IF([test "$have_emulator" = yes], [
   emulator_rocm=${ROCM_PATH:-/opt/rocm}
   AS_IF([test ! -d "$emulator_rocm/include/hip"], [emulator_rocm=/usr])
   AC_DEFINE_UNQUOTED([EMULATOR_ROCM], ["$emulator_rocm"], [The folder that holds include/hip.])
-  emulator_ocml=$emulator_rocm/amdgcn/bitcode/ocml.bc
-  AS_IF([test ! -f "$emulator_ocml"],
-    [emulator_ocml=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode/ocml.bc])
-  AC_DEFINE_UNQUOTED([EMULATOR_OCML], ["$emulator_ocml"], [ROCm's maths library, as bitcode.])
+  AC_MSG_CHECKING([for a maths library of ROCm that LLVM 19 can read])
+  emulator_ocml=
+  for folder in "$emulator_rocm" /usr/lib/x86_64-linux-gnu /usr/lib/llvm-*/lib/clang/*; do
+    AS_IF(["`$LLVM_CONFIG --bindir`/llvm-dis" -o /dev/null "$folder/amdgcn/bitcode/ocml.bc" 2>/dev/null],
+      [emulator_ocml=$folder/amdgcn/bitcode/ocml.bc; break])
+  done
+  AC_MSG_RESULT([${emulator_ocml:-none}])
+  AC_DEFINE_UNQUOTED([EMULATOR_OCML], ["$emulator_ocml"], [ROCm's maths library, as bitcode, or nothing.])
   AC_SUBST([LLVM_CPPFLAGS], ["-isystem `$LLVM_CONFIG --includedir`"])
   AC_SUBST([LLVM_LIBS], ["`$LLVM_CONFIG --ldflags` `$LLVM_CONFIG --libs`"])])
 AM_CONDITIONAL([EMULATOR], [test "$have_emulator" = yes])

@@ -361,6 +361,10 @@ static bool refuse_call(Ir *ir, LLVMValueRef call, Error **error)
         return error_advise(error, "include the file that defines it");
     }
     error_set_kind(error, ERROR_UNSUPPORTED, place, "the emulator does not have %s", name);
+    if (g_str_has_prefix(name, "__ocml_") && !*EMULATOR_OCML)
+        return error_advise(error,
+                            "install ROCm's device libraries as built by LLVM 19 or older and "
+                            "configure hiplens again, or run this kernel on a GPU");
     return error_advise(error, "run this kernel on a GPU");
 }
 

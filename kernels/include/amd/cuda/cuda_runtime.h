@@ -4,6 +4,12 @@
 #include <hip/hip_runtime.h>
 #include <hip/wave_sync.h>
 
+// ROCm 6.2 and later refuse a mask of 32 bits, and CUDA has no other.
+#if HIP_VERSION >= 60200000
+HIPLENS_WAVE_SYNC(class = void, unsigned)
+HIPLENS_WAVE_SYNC(class = void, int)
+#endif
+
 #define cudaError_t hipError_t
 #define cudaStream_t hipStream_t
 #define cudaEvent_t hipEvent_t

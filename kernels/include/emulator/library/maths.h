@@ -1,5 +1,6 @@
 /* Device maths. What is not here comes from ROCm's own ocml, which needs the instructions below.
- * The common functions go to the host's C library, which saves compiling them. */
+ * The common functions go to the host's C library: that saves compiling them, and LLVM 19 cannot
+ * read the ocml of a newer LLVM. */
 #pragma once
 
 #include "core.h"
@@ -20,7 +21,20 @@ HOST_1(exp) HOST_1(exp2) HOST_1(exp10) HOST_1(expm1) HOST_1(log) HOST_1(log2) HO
 HOST_1(log1p) HOST_1(sin) HOST_1(cos) HOST_1(tan) HOST_1(asin) HOST_1(acos) HOST_1(atan)
 HOST_1(sinh) HOST_1(cosh) HOST_1(tanh) HOST_1(asinh) HOST_1(acosh) HOST_1(atanh) HOST_1(erf)
 HOST_1(erfc) HOST_1(cbrt) HOST_1(tgamma) HOST_1(j0) HOST_1(j1) HOST_1(y0) HOST_1(y1)
-HOST_2(pow) HOST_2(atan2) HOST_2(hypot) HOST_2(fmod) HOST_2(remainder)
+HOST_1(lgamma) HOST_1(logb)
+HOST_2(pow) HOST_2(atan2) HOST_2(hypot) HOST_2(fmod) HOST_2(remainder) HOST_2(fdim) HOST_2(nextafter)
+
+typedef Vector<f16, 2> f16x2;
+#define HALF(name, value) \
+    INLINE f16 half_##name(float x) { return value; } \
+    REPLACE("__ocml_" #name "_f16", f16, (f16 x)) { return half_##name(x); } \
+    REPLACE("__ocml_" #name "_2f16", f16x2, (f16x2 x)) { return {half_##name(x[0]), half_##name(x[1])}; }
+HALF(exp, host_expf(x)) HALF(exp2, host_exp2f(x)) HALF(exp10, host_exp10f(x))
+HALF(log, host_logf(x)) HALF(log2, host_log2f(x)) HALF(log10, host_log10f(x))
+HALF(sin, host_sinf(x)) HALF(cos, host_cosf(x))
+HALF(sqrt, __builtin_sqrtf(x)) HALF(rsqrt, 1 / __builtin_sqrtf(x))
+REPLACE("__ocml_fma_f16", f16, (f16 a, f16 b, f16 c)) { return __builtin_elementwise_fma(a, b, c); }
+REPLACE("__ocml_fma_2f16", f16x2, (f16x2 a, f16x2 b, f16x2 c)) { return __builtin_elementwise_fma(a, b, c); }
 
 #define PRIVATE __attribute__((address_space(5)))
 REPLACE("__ocml_sincos_f32", float, (float x, PRIVATE float *c)) { *c = host_cosf(x); return host_sinf(x); }
@@ -28,6 +42,7 @@ REPLACE("__ocml_sincos_f64", double, (double x, PRIVATE double *c)) { *c = host_
 REPLACE("__ocml_native_sin_f32", float, (float x)) { return host_sinf(x); }
 REPLACE("__ocml_native_cos_f32", float, (float x)) { return host_cosf(x); }
 REPLACE("__ocml_native_exp_f32", float, (float x)) { return host_expf(x); }
+REPLACE("__ocml_native_sqrt_f32", float, (float x)) { return __builtin_sqrtf(x); }
 REPLACE("__ocml_sqrt_f32", float, (float x)) { return __builtin_sqrtf(x); }
 REPLACE("__ocml_sqrt_f64", double, (double x)) { return __builtin_sqrt(x); }
 REPLACE("__ocml_rsqrt_f32", float, (float x)) { return 1 / __builtin_sqrtf(x); }

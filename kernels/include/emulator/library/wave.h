@@ -83,7 +83,24 @@ INLINE u32 count_below(u64 mask)
     return __builtin_popcountl(mask & ((1ul << lane_id()) - 1));
 }
 
+/* The `value` of every active lane, combined from the lowest lane up. */
+template <class T, class Combine> INLINE T reduce(T value, Combine combine)
+{
+    collective(value, [&](Wave<T> wave) {
+        T all = wave[wave.first()];
+        wave.each([&](int lane, T &own) { all = lane == wave.first() ? all : combine(all, own); });
+        wave.each([&](int, T &own) { own = all; });
+    });
+    return value;
+}
+
 // clang-format off
+#define REDUCE(name, T, both) \
+    REPLACE("__ockl_wfred_" name, T, (T value)) { return reduce(value, [](T a, T b) { return T(both); }); }
+REDUCE("add_i32", u32, a + b) REDUCE("min_i32", int, a < b ? a : b) REDUCE("max_i32", int, a > b ? a : b)
+REDUCE("add_u32", u32, a + b) REDUCE("min_u32", u32, a < b ? a : b) REDUCE("max_u32", u32, a > b ? a : b)
+REDUCE("and_u32", u32, a & b) REDUCE("or_u32", u32, a | b) REDUCE("xor_u32", u32, a ^ b)
+
 REPLACE("llvm.amdgcn.ballot.i32", u32, (bool yes)) { return ballot(yes); }
 REPLACE("llvm.amdgcn.ballot.i64", u64, (bool yes)) { return ballot(yes); }
 REPLACE("llvm.amdgcn.icmp.i64.i32", u64, (u32 a, u32 b, int how)) { return ballot(compare<u32, int>(a, b, how)); }
