@@ -111,3 +111,18 @@ def test_mistakes_are_placed_in_the_config(tmp_path, entry, said):
     reason = run_one(config, status=2)["reason"]
     assert "echo.yaml:" in reason
     assert said in reason
+
+
+def test_padding_is_never_taken_for_a_member(tmp_path):
+    # Each second member lies where the next struct has padding.
+    source = """
+        struct Shorts { char first; short second; short rest[6]; };
+        struct Ints { char first; int second; int rest[2]; };
+        struct Doubles { char first; double second; };
+        __global__ void echo(Shorts s, Ints i, Doubles d, double *y)
+        {
+            y[0] = s.second, y[1] = i.second, y[2] = d.second;
+        }
+        """
+    config = echo(tmp_path, HEADERS + source, [2, 3, 4], [[1, 2], [1, 3], [1, 4], "y"])
+    assert run_one(config)["verdict"] == "pass"

@@ -2,6 +2,15 @@
  *
  * The worker pastes this after a kernel's source with the user's macros set aside. It has to suit
  * clang, hiprtc, NVRTC and nvcc alike, so it includes nothing and keeps to C++11. */
+struct hiplens_storage {
+    char *bytes;
+};
+
+inline __device__ void *operator new(decltype(sizeof(0)), hiplens_storage storage)
+{
+    return storage.bytes;
+}
+
 namespace hiplens_types
 {
 struct Record {
@@ -211,8 +220,10 @@ template <class T> __device__ void flatten(Table &table, Indices<>)
 template <class T, int... I> __device__ void flatten(Table &table, Indices<0, I...>)
 {
     table.leaves = 0;
-    T object{Filler{&table}, typename Nth<I>::type{&table}...};
-    hiplens_types::put(table, Record{'b', 0, 0, (int)sizeof(T), 0}, &(const char &)object);
+    /* The padding of a plain variable holds what the stack did, which may be an earlier mark. */
+    alignas(T) char bytes[sizeof(T)] = {};
+    ::new (hiplens_storage{bytes}) T{Filler{&table}, typename Nth<I>::type{&table}...};
+    hiplens_types::put(table, Record{'b', 0, 0, (int)sizeof(T), 0}, bytes);
     Members<T, 0, Leaves<T>::value>::write(table);
 }
 
