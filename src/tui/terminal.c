@@ -89,6 +89,14 @@ static GString *compose_farewell(void)
     return farewell;
 }
 
+static void fit_window(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resize_term(size.ws_row, size.ws_col);
+    clearok(curscr, TRUE);
+}
+
 static bool refuse(Error **error, const char *why, const char *remedy)
 {
     error_set(error, NOWHERE, "the explorer needs a terminal%s", why);
@@ -129,6 +137,8 @@ bool terminal_open(Error **error)
     }
     terminal.owner = getpid();
     handle_all(true);
+    /* curses believes LINES and COLUMNS, which may be left over from another window. */
+    fit_window();
     define_key("\033]11;", KEY_BACKGROUND);
     if (theme_is_rich() && !getenv("HIPLENS_THEME"))
         send_text(BACKGROUND_QUERY, strlen(BACKGROUND_QUERY));
@@ -148,14 +158,6 @@ void terminal_close(void)
 int terminal_signal_descriptor(void)
 {
     return terminal.signals[0];
-}
-
-static void fit_window(void)
-{
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
-        resize_term(size.ws_row, size.ws_col);
-    clearok(curscr, TRUE);
 }
 
 static void stop(pid_t who)

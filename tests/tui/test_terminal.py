@@ -65,6 +65,12 @@ def test_ctrl_c_while_an_editor_comes_or_goes_does_not_end_the_explorer(live, fo
     assert screen.ask("pane_dead") == "0", screen.text()
 
 
+def test_a_size_left_in_the_environment_is_not_believed(explore):
+    screen = explore(size=(100, 30), COLUMNS="60", LINES="15")
+    x, y = screen.locate("q quit")
+    assert x > 90 and y == 29
+
+
 def test_idle_takes_no_processor_time(live):
     screen = live()
     time.sleep(1)
