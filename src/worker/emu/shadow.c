@@ -256,21 +256,19 @@ static void report_race(const Region *region, Tag tag, Tag other, Range range, b
         tracer_report(&shadow.race);
 }
 
-/* Once two threads have read, a third changes nothing until the next write, wave or barrier. */
 static void stamp_repeat(const Region *region, Range range, int site, Tag now, Tag reader)
 {
     const char *address = region->start + range.offset;
-    if (tag_thread(reader) != tag_thread(now))
-        tracer.repeats.stamps[EMU_STAMP_INDEX(address, range.size)] =
-            EMU_STAMP_KEY(address, site) ^
-            (same_wave(reader, now) ? tracer.repeats.within_wave : tracer.repeats.across_waves);
+    tracer.repeats.stamps[EMU_STAMP_INDEX(address, range.size)] =
+        EMU_STAMP_KEY(address, site) ^
+        (same_wave(reader, now) ? tracer.repeats.within_wave : tracer.repeats.across_waves);
 }
 
 static void check_read(Region *region, Tag tag, Range range, int site)
 {
     int64_t end = (range.offset + range.size - 1) >> region->shift;
     Tag other = 0;
-    bool unwritten = false;
+    bool unwritten = false, settled = true;
     for (int64_t cell = range.offset >> region->shift; cell <= end; cell++) {
         Tag write = region->writes[cell];
         if (is_unwritten(region, write)) {
@@ -282,13 +280,17 @@ static void check_read(Region *region, Tag tag, Range range, int site)
         } else if (conflicts(region, write, tag)) {
             other = write;
         }
+        settled &= tag_clock(write) < tracer.barrier;
         if (in_order(region, region->reads[cell], tag))
             region->reads[cell] = tag;
     }
+    /* More readers change nothing until the next write, wave or barrier: after the first if a
+     * barrier has followed the write, and otherwise after the second. */
+    Tag reader = region->reads[end];
     if (other)
         report_race(region, tag, other, range, false);
-    else if (region->shared && !unwritten)
-        stamp_repeat(region, range, site, tag, region->reads[end]);
+    else if (region->shared && !unwritten && (settled || tag_thread(reader) != tag_thread(tag)))
+        stamp_repeat(region, range, site, tag, reader);
 }
 
 static void check_write(Region *region, Tag tag, Range range)
