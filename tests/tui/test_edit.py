@@ -78,12 +78,14 @@ def test_a_newer_edit_cancels_a_kernel_that_hangs(live):
     screen.see("[Cc]ancelled")
 
 
-def test_the_target_is_switched(live):
+def test_the_target_is_switched_and_times_are_not_compared_across_it(live, folder):
+    slow = "[] { for (volatile int i = 0; i < 500 * (warpSize == 32); i++); return 2; }()"
+    write(folder / "factor.h", f"#define FACTOR {slow}\n")
     screen = live()
     screen.type("d")
     screen.mouse(*screen.locate("emu:gfx1100"))
     screen.press("Enter")
-    screen.settle("emu:gfx1100  PASS")
+    assert "▲" not in screen.settle(r"emu:gfx1100  PASS.* [um]s")[0]
 
 
 def test_saving_changes_only_the_value(explore, folder):
