@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "config/bounds.h"
-#include "config/expression.h"
 #include "config/shipped.h"
+#include "config/words.h"
 
 #include <string.h>
 
@@ -12,9 +12,10 @@ typedef struct Layer Layer;
 struct Layer {
     const YamlFile *file;
     int document;
-    const Layer *parent;
+    Layer *parent;
     const Node *root; /* NULL while it is being merged */
     int depth;
+    GHashTable *words; /* those in its own expressions; NULL until they are needed */
 };
 
 typedef struct {
@@ -95,10 +96,9 @@ static int find_document(Loader *loader, const YamlFile *file, const Node *exten
     return -1;
 }
 
-static const Layer *load_layer(Loader *loader, const YamlFile *file, int document, int depth);
+static Layer *load_layer(Loader *loader, const YamlFile *file, int document, int depth);
 
-static const Layer *load_parent(Loader *loader, const YamlFile *file, const Node *extends,
-                                int depth)
+static Layer *load_parent(Loader *loader, const YamlFile *file, const Node *extends, int depth)
 {
     g_autofree char *name = g_strdup(extends->text);
     g_autofree char *path = find_parent(extends, name, NULL);
@@ -111,8 +111,7 @@ static const Layer *load_parent(Loader *loader, const YamlFile *file, const Node
     int document = file ? find_document(loader, file, extends, mark ? mark + 1 : NULL) : -1;
     if (document < 0)
         return NULL;
-    const Layer *parent =
-        depth < LIMIT_EXTENDS ? load_layer(loader, file, document, depth + 1) : NULL;
+    Layer *parent = depth < LIMIT_EXTENDS ? load_layer(loader, file, document, depth + 1) : NULL;
     if (parent && parent->root && parent->depth < LIMIT_EXTENDS)
         return parent;
     if (parent && !parent->root)
@@ -134,36 +133,37 @@ static bool check_version(const Node *version, Error **error)
     return error_advise(error, "use a newer hiplens, or write 'version: %d'", SCHEMA_VERSION);
 }
 
-static bool mentions(const Node *node, const char *name)
+static bool mentions(Arena *arena, Layer *layer, const char *name)
 {
-    if (node->kind == NODE_SCALAR)
-        return strstr(node->text, name);
-    for (int i = 0; i < node->count; i++)
-        if (mentions(node->items[i], name) ||
-            (node_is_map(node) && !expression_is_name(node->keys[i]->text) &&
-             mentions(node->keys[i], name)))
+    for (; layer; layer = layer->parent) {
+        if (!layer->words)
+            layer->words =
+                arena_own(arena, words_of(layer->file->documents->pdata[layer->document]),
+                          (GDestroyNotify)g_hash_table_unref);
+        if (g_hash_table_contains(layer->words, name))
             return true;
+    }
     return false;
 }
 
-/* A child may add params, but one that nothing uses and that is nearly its parent's is a typo. */
-static bool check_new_params(const Node *own, const Node *parent, const Node *root, Error **error)
+/* A new param that nothing uses was meant to be one of the parent's, whose default would be tested
+ * in its place. A reference that is a command gets every param, and may use any. */
+static bool check_new_params(Loader *loader, Layer *layer, const Node *own)
 {
-    enum {
-        MOST_CHECKED = 16
-    };
     const Node *params = node_get(own, "params");
-    const Node *known = node_get(parent, "params");
-    if (node_get(node_get(root, "reference"), "command"))
+    const Node *known = node_get(layer->parent->root, "params");
+    if (node_get(node_get(layer->root, "reference"), "command"))
         return true;
-    g_autofree const char **names = node_keys(known);
-    for (int i = 0, checked = 0; i < node_count(params) && checked < MOST_CHECKED; i++) {
+    for (int i = 0; i < node_count(params); i++) {
         const Node *key = params->keys[i];
-        if (node_find(known, key->text) >= 0)
+        if (node_is_map(params->items[i]) || node_find(known, key->text) >= 0 ||
+            mentions(loader->arena, layer, key->text))
             continue;
-        checked++;
-        if (text_nearest(key->text, names) && !mentions(own, key->text))
-            return node_fail_unknown(key, "and unused param", key->text, names, error);
+        g_autofree const char **names = node_keys(known);
+        error_set(loader->error, key->place,
+                  "unknown param '%.200s'; to add one that nothing uses yet, write {value: ...}",
+                  key->text);
+        return error_suggest(loader->error, key->text, names);
     }
     return true;
 }
@@ -180,7 +180,7 @@ static bool check_document(const Node *own, Error **error)
     return error_advise(error, "give this one a name under 'kernels'");
 }
 
-static const Layer *load_layer(Loader *loader, const YamlFile *file, int document, int depth)
+static Layer *load_layer(Loader *loader, const YamlFile *file, int document, int depth)
 {
     const Node *own = file->documents->pdata[document];
     Layer *layer = g_hash_table_lookup(loader->layers, own);
@@ -200,7 +200,7 @@ static const Layer *load_layer(Loader *loader, const YamlFile *file, int documen
         return NULL;
     layer->depth = layer->parent->depth + 1;
     layer->root = schema_merge(loader->arena, layer->parent->root, own, FORM_OF_CONFIG);
-    return check_new_params(own, layer->parent->root, layer->root, loader->error) ? layer : NULL;
+    return check_new_params(loader, layer, own) ? layer : NULL;
 }
 
 static Config *config_new(Arena **shared, const Layer *layer)

@@ -43,7 +43,7 @@ static bool is_letter(char character)
     return g_ascii_isalpha(character) || character == '_';
 }
 
-static size_t word_length(const char *text)
+size_t expression_word_length(const char *text)
 {
     size_t length = 0;
     while (is_letter(text[length]) || g_ascii_isdigit(text[length]))
@@ -53,7 +53,7 @@ static size_t word_length(const char *text)
 
 bool expression_is_name(const char *text)
 {
-    return is_letter(*text) && !text[word_length(text)];
+    return is_letter(*text) && !text[expression_word_length(text)];
 }
 
 static void skip(Parser *parser, size_t length)
@@ -67,7 +67,7 @@ static bool sees(const Parser *parser, const char *token)
 {
     size_t length = strlen(token);
     return !strncmp(parser->at, token, length) &&
-           !(is_letter(*token) && word_length(parser->at + length));
+           !(is_letter(*token) && expression_word_length(parser->at + length));
 }
 
 static bool accept_token(Parser *parser, const char *token)
@@ -107,7 +107,7 @@ static const char *advice_for(const Parser *parser)
 static void *fail_expected(const Parser *parser, const char *expected)
 {
     const char *at = parser->at;
-    int length = (int)MAX(word_length(at), (size_t)(g_utf8_next_char(at) - at));
+    int length = (int)MAX(expression_word_length(at), (size_t)(g_utf8_next_char(at) - at));
     if (*at)
         error_set(parser->error, NOWHERE, "expected %s, not '%.*s'", expected, MIN(length, 60), at);
     else
@@ -237,9 +237,9 @@ static Expression *parse_items(Parser *parser, ExpressionKind kind, const char *
 static const Expression *parse_name(Parser *parser)
 {
     const char *start = parser->at;
-    size_t length = word_length(start);
+    size_t length = expression_word_length(start);
     while (start[length] == '.' && is_letter(start[length + 1]))
-        length += 1 + word_length(start + length + 1);
+        length += 1 + expression_word_length(start + length + 1);
     const char *name = arena_take(parser->arena, g_strndup(start, length));
     skip(parser, length);
     if (!accept_token(parser, "(")) {

@@ -39,5 +39,8 @@ const Expression *expression_parse(Arena *arena, const Node *node, int start, in
 /* The same for `NAME in LIST`, as a comprehension of NAME itself. */
 const Expression *expression_parse_loop(Arena *arena, const Node *node, Error **error);
 
+/* How many letters, digits and underscores `text` starts with. */
+size_t expression_word_length(const char *text);
+
 /* Whether `text` is letters, digits and underscores that an expression would read as one name. */
 bool expression_is_name(const char *text);

@@ -78,6 +78,8 @@ def test_a_decimal_comma_locale_changes_nothing(tmp_path):
         ("inputs:\n  a: {generater: ones}", 3, "did you mean 'generator'?"),
         ("inputs:\n  a: {generator: unifrom 0 1}", 3, "did you mean 'uniform'?"),
         ("params:\n  tyep: f32", 3, "did you mean 'type'?"),
+        ("params:\n  m: 5\n  precision: bf16", 4, "use one of: m, n, k, batch, type"),
+        ("params:\n  rows: 4096", 3, "unknown param 'rows'"),
         ("params:\n  type: bf61", 3, "did you mean 'bf16'?"),
         ("params:\n\tm: 1", 3, "indent with spaces"),
         ("params:\n  m: n\n  n: m", 4, "depends on itself"),
@@ -94,6 +96,12 @@ def test_a_decimal_comma_locale_changes_nothing(tmp_path):
 def test_a_mistake_has_its_line_and_a_remedy(tmp_path, text, line, words):
     said = hiplens("check", write(tmp_path / "c.yaml", f"extends: matmul\n{text}"), status=2).stderr
     assert re.search(rf"c\.yaml:{line}:\d+: ", said) and words in said
+
+
+def test_a_child_may_add_a_param_that_is_used_or_declared(tmp_path):
+    write(tmp_path / "base.yaml", "extends: dot\nparams: {n: 2 * half, tile: {value: 4}}")
+    child = write(tmp_path / "child.yaml", "extends: base.yaml\nparams: {half: 3 * tile}")
+    assert params(child)["n"] == 24
 
 
 def test_extends_merges_mappings_and_replaces_lists(tmp_path):
@@ -129,7 +137,7 @@ def test_expressions_agree_with_python(tmp_path):
         )
 
     pairs = [make(4) for _ in range(400)]
-    lines = "".join(f'  e{i}: "{ours}"\n' for i, (ours, _) in enumerate(pairs))
+    lines = "".join(f'  e{i}: {{value: "{ours}"}}\n' for i, (ours, _) in enumerate(pairs))
     got = params(write(tmp_path / "c.yaml", f"extends: dot\nparams:\n{lines}"))
     for i, (ours, python) in enumerate(pairs):
         assert got[f"e{i}"] == eval(python, {"math": math}), ours
@@ -152,7 +160,7 @@ PAST = {
     "elements": lambda: "params: {shape: [4000000000, 4000000000, 4000000000]}",
     "expression depth": lambda: f"seed: {'(' * 30000}1{')' * 30000}",
     "expression length": lambda: f"seed: {'1+' * 500000}1",
-    "list": lambda: f"params:\n  p0: range(4)\n{DOUBLING}",
+    "list": lambda: f"params:\n  p0: range(4)\n{DOUBLING}seed: len(p60)",
     "work": lambda: 'seed: "len([len([j for j in range(60000)]) for i in range(60000)])"',
     "cases": lambda: "sweep:\n  seed: range(2000)\n  shape: range(2000)",
     "steps": lambda: "kernel: {steps: [{for: i in range(20000), when: false}]}",
