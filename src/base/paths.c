@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *installed(const char *under_prefix, const char *configured, const char *name)
@@ -49,4 +50,12 @@ char *paths_display(const char *path)
     if (length > 1 && g_str_has_prefix(path, current) && path[length] == '/')
         return g_strdup(path + length + 1);
     return g_strdup(path);
+}
+
+int64_t paths_change_time(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return -1;
+    return status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
 }

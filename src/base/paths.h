@@ -2,6 +2,8 @@
  * that was moved) come before the configured ones. Every result is the caller's. */
 #pragma once
 
+#include <stdint.h>
+
 /* A shipped file or folder: "kernels/include", "configs". */
 char *paths_data(const char *name);
 
@@ -16,3 +18,6 @@ char *paths_cache(const char *name);
 
 /* `path` as a user would type it: relative to the current folder when it is inside it. */
 char *paths_display(const char *path);
+
+/* When a file was last written or replaced, on g_get_real_time's clock; -1 if it is missing. */
+int64_t paths_change_time(const char *path);

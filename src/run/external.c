@@ -32,8 +32,6 @@ void external_describe(const Problem *problem, GString *key)
 {
     if (!problem->reference.command)
         return;
-    for (const char *const *word = problem->reference.command; *word; word++)
-        g_string_append_printf(key, "%s\x1f", *word);
     g_auto(GStrv) files = external_files(&problem->reference);
     for (char **file = files; *file; file++)
         store_describe_file(key, *file);

@@ -1,8 +1,8 @@
 #include "run/plan.h"
 
+#include "config/describe.h"
 #include "run/arguments.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 void plan_note_file(GPtrArray *files, const char *path)
@@ -151,39 +151,9 @@ bool plan_run(const Plan *plan, Error **error)
            device_run(plan->device, plan_steps(plan->steps), error);
 }
 
-static void describe_words(GString *key, const char *const *words)
-{
-    for (; *words; words++)
-        g_string_append_printf(key, "%s\x1f", *words);
-    g_string_append_c(key, '\n');
-}
-
 void plan_describe(const Plan *plan, GString *key)
 {
-    const Procedure *procedure = plan->procedure;
-    for (int i = 0; i < procedure->source_count; i++) {
-        const Source *source = &procedure->sources[i];
+    for (guint i = 0; i < plan->programs->len; i++)
         g_string_append(key, ((Program *)plan->programs->pdata[i])->hash);
-        describe_words(key, source->entries);
-        describe_words(key, source->symbols);
-        describe_words(key, source->defines);
-        describe_words(key, source->flags);
-    }
-    for (int i = 0; i < procedure->binding_count; i++) {
-        g_autofree char *value = value_text(&procedure->bindings[i].value);
-        g_string_append_printf(key, "%s\n", value);
-    }
-    for (int i = 0; i < procedure->action_count; i++) {
-        const Action *action = &procedure->actions[i];
-        if (action->kind == ACTION_FILL) {
-            g_string_append_printf(key, "%s %a\n", action->tensor, action->value);
-            continue;
-        }
-        g_autofree char *arguments = value_text(&action->arguments);
-        for (int axis = 0; axis < 3; axis++)
-            g_string_append_printf(key, "%" PRId64 " %" PRId64 " ", action->grid[axis],
-                                   action->block[axis]);
-        g_string_append_printf(key, "%d %d %" PRId64 " %s\n", action->source, action->entry,
-                               action->shared, arguments);
-    }
+    describe_procedure(plan->procedure, key);
 }

@@ -166,7 +166,10 @@ static char *key_of(const Reference *reference, const GArray *values)
 {
     const Problem *problem = reference->problem;
     g_autoptr(GString) key = g_string_new(NULL);
-    plan_describe(reference->stand_in ? reference->stand_in->trial->plan : reference->plan, key);
+    if (reference->stand_in)
+        stand_in_describe(reference->stand_in, key);
+    else
+        plan_describe(reference->plan, key);
     external_describe(problem, key);
     for (int i = 0; i < problem->operand_count; i++) {
         const Operand *operand = &problem->operands[i];

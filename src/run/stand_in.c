@@ -1,5 +1,6 @@
 #include "run/stand_in.h"
 
+#include "config/describe.h"
 #include "run/reference.h"
 #include "run/runner.h"
 
@@ -25,6 +26,19 @@ void stand_in_free(StandIn *stand_in)
     trial_free(stand_in->trial);
     problem_unref(stand_in->problem);
     g_free(stand_in);
+}
+
+void stand_in_describe(const StandIn *stand_in, GString *key)
+{
+    const Problem *problem = stand_in->problem;
+    plan_describe(stand_in->trial->plan, key);
+    g_string_append_printf(key, "%" G_GUINT64_FORMAT "\n", problem->seed);
+    for (int i = 0; i < problem->operand_count; i++) {
+        const Operand *operand = &problem->operands[i];
+        describe_operand(operand, key);
+        if (operand->generator && generator_file(operand->generator))
+            store_describe_file(key, generator_file(operand->generator));
+    }
 }
 
 /* A NaN that the other poison does not give too is the first poison. */

@@ -51,10 +51,11 @@ static int64_t microseconds(struct timespec time)
 
 gboolean cache_files_changed(const char *const *files, gint64 started)
 {
-    struct stat status;
-    for (; *files; files++)
-        if (stat(*files, &status) != 0 || microseconds(status.st_ctim) >= started)
+    for (; *files; files++) {
+        int64_t changed = paths_change_time(*files);
+        if (changed < 0 || changed >= started)
             return TRUE;
+    }
     return FALSE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/wire.h"
 #include "worker/cache.h"
+#include "worker/includes.h"
 #include "worker/probe.h"
 
 enum {
@@ -136,7 +137,9 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
                              Error **error)
 {
     static int64_t last_id;
-    g_autoptr(json_t) key = wire_pack_source(source);
+    g_autofree char *surroundings = includes_surroundings(source);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, surroundings, -1);
+    g_autoptr(json_t) key = json_pack("[os]", wire_pack_source(source), digest);
     const Program *current = find_current(key);
     if (current) {
         *files = g_strdupv(current->files);
@@ -154,6 +157,11 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
     program->id = ++last_id;
     program->hash = cache_hash_files(read);
     bool reusable = program->hash && !cache_files_changed(read, started);
+    /* Answers are kept by this hash, and the code may not be that of the files as they are now. */
+    if (!reusable) {
+        g_free(program->hash);
+        program->hash = g_uuid_string_random();
+    }
     keep(backend, (Loaded){reusable ? g_steal_pointer(&key) : NULL, program, module});
     return program;
 }

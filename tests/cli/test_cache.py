@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from kernel_files import sevens
+from kernel_files import echo, sevens
 from support import run_one, write
 
 
@@ -39,6 +39,32 @@ def test_reuse_damage_and_headers(tmp_path, cache):
     write(header, "if (1) return;")
     os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert verdict(config, cache) == "fail"
+
+
+@pytest.mark.parametrize("way", ["-isystem", "-include", "shadowed", "relative", "CPATH"])
+def test_a_header_is_followed_however_it_is_found(tmp_path, way):
+    def header(folder, stops):
+        return write(tmp_path / folder / "stop.h", f"#pragma once\nconstexpr int stop = {stops};\n")
+
+    def outcome(folder):
+        environment = os.environ | ({"CPATH": str(tmp_path / folder)} if way == "CPATH" else {})
+        return run_one(config, status=None, env=environment, cwd=tmp_path / folder)["verdict"]
+
+    first = header("a", 0)
+    options = {
+        "-isystem": {"flags": ["-isystem", str(first.parent)]},
+        "-include": {"flags": ["-include", str(first)]},
+        "shadowed": {"include": ["a"]},
+        "relative": {"flags": ["-I."]},
+        "CPATH": {},
+    }[way]
+    source = "" if way == "-include" else '#include "stop.h"\n'
+    source += "__global__ void echo(double *y) { *y = 7 + stop; }"
+    config = echo(tmp_path, source, [7], ["y"], **options)
+    assert outcome("a") == "pass"
+    folder = {"shadowed": ".", "relative": "b", "CPATH": "b"}.get(way, "a")
+    header(folder, 1)
+    assert outcome(folder) == "fail"
 
 
 def test_cache_that_cannot_be_written(tmp_path, cache):

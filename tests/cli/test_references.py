@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import ROOT, kinds, run_one, sets, write
+from support import ROOT, kinds, run, run_one, sets, write
 
 
 def with_script(folder, script):
@@ -76,3 +76,30 @@ def test_a_baseline_stands_in_for_the_reference(tmp_path):
     assert run_one(path, status=1)["outputs"][0]["first"]["index"] == [5]
     reason = run_one(path, *sets(kernels__old__block=[7]), status=2)["reason"]
     assert "in the baseline: y[7] is left unwritten" in reason
+
+
+def test_an_answer_is_not_lent_to_a_command_in_another_folder(tmp_path):
+    for name, sign in (("a", "+"), ("b", "-")):
+        script = f"np.save('c.npy', np.load('a.npy') {sign} np.load('b.npy'))"
+        config = with_script(tmp_path / name, script)
+        config.write_text(config.read_text().replace("ref.py", "-m, ref"))
+    assert [result["verdict"] for result in run(tmp_path, status=1)] == ["pass", "fail"]
+
+
+def test_a_baselines_workspace_is_part_of_its_answer(tmp_path):
+    write(tmp_path / "k.hip", "__global__ void k(float *y, const float *s) { *y = s ? *s : 2; }")
+    config = """
+        params: {factor: 2}
+        inputs: {nothing: {type: f32, shape: [1], generator: ones, when: false}}
+        outputs: {y: {type: f32, shape: [1]}}
+        baseline: old
+        kernels:
+          new: &new {source: k.hip, entry: k, block: [1], grid: [1], args: [y, nothing]}
+          old:
+            <<: *new
+            args: [y, s]
+            workspace: {s: {type: f32, shape: [1], generator: "constant ${factor}"}}
+        sweep: {factor: [2, 3]}
+        """
+    results = run(write(tmp_path / "k.yaml", config), status=1)
+    assert [result["verdict"] for result in results] == ["pass", "fail"]

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "worker/cache.h"
 #include "worker/compiler.h"
+#include "worker/includes.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -154,6 +155,15 @@ static bool configures_headers(const Source *source)
                text, G_REGEX_RAW, 0);
 }
 
+/* A header that a flag includes would become part of the prelude, which is never checked again. */
+static bool forces_headers(const Source *source)
+{
+    for (const char *const *flag = source->flags; *flag; flag++)
+        if (g_regex_match_simple("^(?:@|--?include|--?imacros)", *flag, G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
 static int64_t last_used(const char *path)
 {
     struct stat status = {0};
@@ -180,7 +190,7 @@ static void trim_preludes(const char *folder)
 /* The precompiled headers for this source, built if need be; NULL if there can be none. */
 static char *find_prelude(const char *arch, const Source *source)
 {
-    if (configures_headers(source))
+    if (configures_headers(source) || forces_headers(source))
         return NULL;
     g_autoptr(GPtrArray) arguments = start_hip_command(arch);
     add_prelude_options(arguments, source);
@@ -237,6 +247,7 @@ char *frontend_key(const char *arch, const Unit *unit)
 {
     g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
     g_ptr_array_add(arguments, unit_text(unit));
+    g_ptr_array_add(arguments, includes_surroundings(unit->source));
     return join(arguments);
 }
 
@@ -284,9 +295,11 @@ static char **take_dependencies(const Source *source)
     g_auto(GStrv) named = compiler_read_dependencies(rule);
     unlink(rule);
     g_autofree char *own = own_path("");
+    g_auto(Includes) includes = includes_scan(source, NULL);
+    g_auto(GStrv) all = includes.incomplete ? includes_with(&includes, named) : g_strdupv(named);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     g_strv_builder_add(files, source->path);
-    for (char **file = named; *file; file++)
+    for (char **file = all; *file; file++)
         if (strcmp(*file, source->path) != 0 && !g_str_has_prefix(*file, own))
             g_strv_builder_add(files, *file);
     return g_strv_builder_end(files);

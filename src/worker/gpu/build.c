@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "worker/cache.h"
 #include "worker/compiler.h"
-#include "worker/gpu/includes.h"
 #include "worker/gpu/job.h"
 #include "worker/gpu/object.h"
+#include "worker/includes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -226,14 +226,11 @@ static GBytes *make_entry(const Job *job, const Attempt *attempt)
 
 static GBytes *compile_entry(const Job *job, const Source *source, char ***files, Error **error)
 {
-    g_auto(Includes) includes = includes_scan(source->path, job->options);
+    g_auto(Includes) includes =
+        includes_scan(source, job->vendor == VENDOR_NVIDIA ? "kernels/include/cuda" : NULL);
     g_auto(Attempt) attempt = {0};
     bool compiled = compile(job, source, &includes, &attempt, error);
-    for (char **file = attempt.files; includes.incomplete && file && *file; file++)
-        if (!g_ptr_array_find_with_equal_func(includes.files, *file, g_str_equal, NULL))
-            g_ptr_array_add(includes.files, g_strdup(*file));
-    g_ptr_array_add(includes.files, NULL);
-    *files = g_strdupv((char **)includes.files->pdata);
+    *files = includes_with(&includes, attempt.files);
     if (!compiled)
         return NULL;
     /* These are not warnings, but how ptxas went about its work. */
@@ -265,7 +262,9 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
                product == PRODUCT_LISTING,
                product == PRODUCT_LIBRARY};
 
-    g_autofree char *key = make_key(&job, "code", text);
+    g_autofree char *surroundings = includes_surroundings(unit->source);
+    g_autofree char *content = g_strconcat(surroundings, text, NULL);
+    g_autofree char *key = make_key(&job, "code", content);
     g_autoptr(GBytes) entry = cache_find(key, &provenance->files);
     if (!entry) {
         gint64 started = g_get_real_time();
