@@ -1,6 +1,6 @@
 #include "config/save.h"
 
-#include "config/field.h"
+#include "config/describe.h"
 #include "config/resolver.h"
 #include "config/shipped.h"
 #include "config/splice.h"
@@ -34,18 +34,25 @@ static const Node *relocate(Arena *arena, const Node *value, Form form, const ch
         copy->items[i] = relocate(arena, value->items[i], inner, folder);
     }
     const char *prefix = form.kind == FORM_GENERATOR ? "file " : "";
-    bool has_path = form.kind == FORM_PATH || form.kind == FORM_PATHS || *prefix;
-    if (!has_path || !value->text || node_is_null(value) || !g_str_has_prefix(value->text, prefix))
+    bool is_path = form.kind == FORM_PATH || form.kind == FORM_PATHS || *prefix;
+    if (!is_path || !value->text || node_is_null(value) || !g_str_has_prefix(value->text, prefix))
         return copy;
-    g_autofree char *path = node_path(value, value->text + strlen(prefix));
+    const char *written = value->text + strlen(prefix);
+    g_autofree char *bare = *prefix ? generator_unquote(written) : g_strdup(written);
+    g_autofree char *path = node_path(value, bare);
     copy->text = arena_printf(arena, "%s%s", prefix, path_from(arena, folder, path));
     return copy;
 }
 
-/* What must be written for the case: paths that hold from `folder`, `kernel.*` as the chosen one
- * of `kernels`, and the choice of kernel. */
-static GArray *list_edits(Arena *arena, const Resolver *resolver, const GArray *overrides,
-                          const char *folder)
+static bool has_path(const Node *node, const char *const *path)
+{
+    return node && (!*path || has_path(node_get(node, *path), path + 1));
+}
+
+/* What must be written over `base` for the case: paths that hold from `folder`, `kernel.*` as the
+ * chosen one of `kernels` unless `base` sets it for them all, and the choice of kernel. */
+static GArray *list_edits(Arena *arena, const Resolver *resolver, const Node *base,
+                          const GArray *overrides, const char *folder)
 {
     GArray *edits = arena_array(arena, sizeof(Override));
     const Problem *problem = &resolver->problem;
@@ -54,7 +61,8 @@ static GArray *list_edits(Arena *arena, const Resolver *resolver, const GArray *
         Override edit = g_array_index(overrides, Override, i);
         edit.value =
             relocate(arena, override_value(arena, resolver->root, &edit), edit.form, folder);
-        if (named && !strcmp(edit.path[0], "kernel") && edit.path[1]) {
+        if (named && !strcmp(edit.path[0], "kernel") && edit.path[1] &&
+            !has_path(base, edit.path)) {
             guint length = g_strv_length((char **)edit.path);
             const char **path = ARENA_NEW(arena, const char *, length + 2);
             memcpy(path + 1, edit.path, length * sizeof *path);
@@ -72,26 +80,14 @@ static GArray *list_edits(Arena *arena, const Resolver *resolver, const GArray *
     return edits;
 }
 
-static char *summarize(const Problem *problem)
-{
-    GString *text = g_string_new(NULL);
-    g_autoptr(GPtrArray) fields = field_list(problem);
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
-        if (field->kind != FIELD_GENERATOR || !g_str_has_prefix(field->value, "file "))
-            g_string_append_printf(text, "%s=%s\n", field->key, field->value);
-    }
-    return g_string_free(text, FALSE);
-}
-
 /* Nothing is written unless it reads back as the case that was asked for. */
 static bool check_same(const Problem *wanted, Config *config, int64_t index, Error **error)
 {
     g_autoptr(Case) plain = case_new(config, index);
     g_autoptr(Case) saved = case_with_kernel(plain, case_kernel(wanted->origin));
     g_autoptr(Problem) problem = problem_resolve(saved, &any_target, NULL);
-    g_autofree char *got = problem ? summarize(problem) : NULL;
-    g_autofree char *want = summarize(wanted);
+    g_autofree char *got = problem ? describe_problem(problem) : NULL;
+    g_autofree char *want = describe_problem(wanted);
     if (!g_strcmp0(got, want))
         return true;
     error_set(error, (Place){config_path(config)},
@@ -120,7 +116,10 @@ static char *splice_edit(Arena *arena, const Config *config, int64_t index, cons
         const Variant *variant = &config->axes[axis].variants[variants_pick(config, index, axis)];
         for (guint i = variant->overrides->len; i-- > 0;) {
             const Override *own = &g_array_index(variant->overrides, Override, i);
-            if (override_covers(own, edit) && override_covers(edit, own))
+            /* One that a merge key brought belongs to another case too. */
+            bool borrowed = !config->axes[axis].key && (own->value->start < variant->node->start ||
+                                                        own->value->end > variant->node->end);
+            if (!borrowed && override_covers(own, edit) && override_covers(edit, own))
                 return own->value->place.file == file->path && own->value->end
                            ? splice_set(arena, file, own->value, here, edit->value)
                            : NULL;
@@ -192,7 +191,9 @@ bool save_in_place(const Case *selected, Error **error)
         return false;
     const Resolver *resolver = (const Resolver *)problem;
     const char *folder = arena_take(arena, g_path_get_dirname(original->file->path));
-    GArray *edits = list_edits(arena, resolver, resolver->changes, folder);
+    g_autoptr(Case) plain = case_new(case_config(selected), case_index(selected));
+    GArray *edits =
+        list_edits(arena, resolver, case_tree(arena, plain, NULL, NULL), resolver->changes, folder);
     g_autoptr(Config) config = config_ref(case_config(selected));
     for (guint i = 0; config && i < edits->len; i++) {
         g_autofree char *text =
@@ -256,7 +257,7 @@ bool save_as(const Case *selected, const char *path, Error **error)
 
     const char *folder = arena_take(arena, g_path_get_dirname(absolute));
     const Node *root = node_with(arena, NULL, "extends", parent_name(arena, config, folder));
-    GArray *edits = list_edits(arena, resolver, overrides, folder);
+    GArray *edits = list_edits(arena, resolver, config->root, overrides, folder);
     for (guint i = 0; i < edits->len; i++)
         root = override_apply(arena, root, &g_array_index(edits, Override, i));
     for (int sweep = 0; sweep < 2; sweep++)

@@ -14,6 +14,11 @@ static char *join(const YamlFile *file, const char *from, const char *to, const 
     return g_strdup_printf("%.*s%s%s", (int)(from - file->text), file->text, text, to);
 }
 
+static const char *line_break(const YamlFile *file)
+{
+    return strstr(file->text, "\r\n") ? "\r\n" : "\n";
+}
+
 /* A block scalar's span holds the line breaks after it. */
 static const char *end_of(const YamlFile *file, const Node *node)
 {
@@ -28,9 +33,52 @@ bool splice_reaches(const YamlFile *file, const Node *node)
     return node->place.file == file->path && !node->alias;
 }
 
+/* A list of as many plain scalars keeps its layout, and each comment its item. Otherwise NULL. */
+static char *replace_items(const YamlFile *file, const Node *old, const Node *value)
+{
+    if (!node_is_list(old) || old->alias || !node_is_list(value) || old->count != value->count)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *done = file->text;
+    for (int i = 0, offset = 0; i < old->count; i++) {
+        const Node *item = old->items[i];
+        const char *start = g_utf8_offset_to_pointer(done, item->start - offset);
+        if (!item->text || !*item->text || strchr("&|>", *start))
+            return NULL;
+        g_autofree char *written = node_text(value->items[i], old->flow);
+        g_string_append_printf(text, "%.*s%s", (int)(start - done), done, written);
+        done = g_utf8_offset_to_pointer(start, item->end - item->start);
+        offset = item->end;
+    }
+    return g_strconcat(text->str, done, NULL);
+}
+
+/* join, but the comments in what goes are moved above the line where it starts. */
+static char *join_keeping_comments(const YamlFile *file, const char *from, const char *to,
+                                   const char *text)
+{
+    const char *line = from;
+    while (line > file->text && !strchr("\r\n", line[-1]))
+        line--;
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (const char *next = from + 1; next < to; next++) {
+        if (*next != '#' || !g_ascii_isspace(next[-1]))
+            continue;
+        int length = (int)strcspn(next, "\r\n");
+        g_string_append_printf(kept, "%*s%.*s%s", (int)strspn(line, " "), "", length, next,
+                               line_break(file));
+        next += length;
+    }
+    g_string_append_printf(kept, "%.*s%s", (int)(from - line), line, text);
+    return join(file, line, to, kept->str);
+}
+
 static char *replace(const YamlFile *file, const Node *key, const Node *old, bool in_flow,
                      const Node *value)
 {
+    char *itemwise = replace_items(file, old, value);
+    if (itemwise)
+        return itemwise;
     g_autofree char *text = node_text(value, in_flow);
     const char *start = at(file, old->start), *end = end_of(file, old);
     int anchor = *start == '&' ? (int)strcspn(start, " \t\r\n") : 0;
@@ -39,7 +87,8 @@ static char *replace(const YamlFile *file, const Node *key, const Node *old, boo
     bool after_key = key && (is_block || start == end);
     g_autofree char *whole = g_strdup_printf("%s%.*s%s%s", after_key ? ": " : "", anchor, start,
                                              anchor ? " " : "", text);
-    return join(file, after_key ? at(file, key->end) : start, end, whole);
+    const char *from = after_key ? at(file, key->end) : start;
+    return (old->text ? join : join_keeping_comments)(file, from, end, whole);
 }
 
 static char *append(const YamlFile *file, const Node *map, const char *key, const Node *value)
@@ -62,8 +111,7 @@ static char *append(const YamlFile *file, const Node *map, const char *key, cons
     const Node *first = map->count && !map->keys[0]->merged ? map->keys[0] : map;
     end += strcspn(end, "\r\n");
     g_autofree char *line =
-        g_strdup_printf("%s%*s%s: %s", strstr(file->text, "\r\n") ? "\r\n" : "\n",
-                        first->place.column - 1, "", key, text);
+        g_strdup_printf("%s%*s%s: %s", line_break(file), first->place.column - 1, "", key, text);
     return join(file, end, end, line);
 }
 

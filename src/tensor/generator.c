@@ -290,11 +290,16 @@ static const Kind *find_kind(const char *name, Place place, Error **error)
     return NULL;
 }
 
-static bool parse_path(Generator *generator, const char *words, Error **error)
+char *generator_unquote(const char *words)
 {
     size_t length = strlen(words);
     bool quoted = length >= 2 && strchr("'\"", words[0]) && words[length - 1] == words[0];
-    g_autofree char *path = quoted ? g_strndup(words + 1, length - 2) : g_strdup(words);
+    return quoted ? g_strndup(words + 1, length - 2) : g_strdup(words);
+}
+
+static bool parse_path(Generator *generator, const char *words, Error **error)
+{
+    g_autofree char *path = generator_unquote(words);
     if (!*path)
         return error_set(error, generator->place, "the path is missing");
     g_autofree char *folder =

@@ -35,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
 const char *generator_text(const Generator *generator);
 const char *generator_file(const Generator *generator);
 
+/* The path in what follows "file ", which may be in quotes. The caller frees it. */
+char *generator_unquote(const char *words);
+
 /* `count` values from flat index `first`, each one that the format holds. A large count uses all
  * cores. Only a generator that reads a file can fail. */
 bool generator_values(const Generator *generator, int64_t first, int64_t count, double *values,

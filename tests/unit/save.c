@@ -112,9 +112,45 @@ START_TEST(a_file_that_changed_meanwhile_is_left_alone)
 }
 END_TEST
 
+static const struct {
+    const char *before, *after;
+    Setting edit;
+} rewrites[] = {
+    {"kernel:\n  block: # a\n  - 1 # b\n  # c\n  - 1\n",
+     "kernel:\n  block: # a\n  - 8 # b\n  # c\n  - 2\n",
+     {"kernel.block", "[8, 2]"}},
+    {"kernel:\n  block: # a\n  - 1 # b\n  - 1 # c\n",
+     "kernel:\n  # a\n  # b\n  block: [8] # c\n",
+     {"kernel.block", "[8]"}},
+    {"x-base: &base {m: 5}\ncases:\n- {<<: *base, name: a}\n- *base\n",
+     "x-base: &base {m: 5}\ncases:\n- {<<: *base, name: a, m: 6}\n- *base\n",
+     {"m", "6"}},
+    {"kernel: {flags: [-DA]}\nkernels: {a: {source: c.yaml, entry: k, block: [1], grid: [1]}}\n",
+     "kernel: {flags: [-DB]}\nkernels: {a: {source: c.yaml, entry: k, block: [1], grid: [1]}}\n",
+     {"kernel.flags", "[-DB]"}},
+};
+
+START_TEST(an_edit_lands_where_it_counts_and_spares_the_rest)
+{
+    static const char head[] = "extends: '#base'\n";
+    g_autofree char *tail = g_strconcat("---\nname: base\n", styles[0], rest, NULL);
+    g_autofree char *text = g_strconcat(head, rewrites[_i].before, tail, NULL);
+    g_file_set_contents(path, text, -1, NULL);
+    g_autoptr(Case) loaded = load();
+    g_autoptr(Case) edited = case_with(loaded, rewrites[_i].edit.key, rewrites[_i].edit.value);
+    g_autoptr(Error) error = NULL;
+    ck_assert_msg(save_in_place(edited, &error), "%s", error ? error->message : "");
+    g_autofree char *after = NULL, *want = g_strconcat(head, rewrites[_i].after, tail, NULL);
+    g_file_get_contents(path, &after, NULL, NULL);
+    ck_assert_str_eq(after, want);
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, make_folder, remove_folder);
     tcase_add_loop_test(tests, edits_read_back_and_comments_stay, 0, 48);
+    tcase_add_loop_test(tests, an_edit_lands_where_it_counts_and_spares_the_rest, 0,
+                        G_N_ELEMENTS(rewrites));
     tcase_add_test(tests, a_file_that_changed_meanwhile_is_left_alone);
 }
