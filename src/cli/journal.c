@@ -1,14 +1,19 @@
 #include "cli/journal.h"
 
+#include "config/describe.h"
 #include "report/saved.h"
 
 #include <errno.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 struct Journal {
     const char *path;
     FILE *stream;
     json_t *by_key;
+    json_t *hashes; /* by path, so that a sweep reads each file once */
+    const Target *target;
+    char *conditions;
 };
 
 static bool complain(const Journal *journal, Error **error)
@@ -16,7 +21,7 @@ static bool complain(const Journal *journal, Error **error)
     return error_set(error, NOWHERE, "cannot write %s: %s", journal->path, g_strerror(errno));
 }
 
-/* Drops a line that was cut short, and ends one that lacks only its newline. */
+/* Drops what the last run left unsettled, and ends a line that lacks only its newline. */
 static bool make_whole(const Journal *journal, int64_t whole, Error **error)
 {
     int descriptor = fileno(journal->stream);
@@ -31,7 +36,7 @@ static bool make_whole(const Journal *journal, int64_t whole, Error **error)
 Journal *journal_open(const char *path, Error **error)
 {
     g_autoptr(Journal) journal = g_new(Journal, 1);
-    *journal = (Journal){path, fopen(path, "a+e"), json_object()};
+    *journal = (Journal){path, fopen(path, "a+e"), json_object(), json_object()};
     json_auto_t *records = json_array();
     int64_t whole = 0;
     if (!journal->stream)
@@ -41,9 +46,10 @@ Journal *journal_open(const char *path, Error **error)
         return NULL;
     size_t index;
     json_t *record;
-    json_array_foreach(records, index, record)
+    json_auto_t *standing = saved_merge(records);
+    json_array_foreach(standing, index, record)
     {
-        g_autofree char *key = saved_key(record, false);
+        const char *key = record_text(json_object_get(record, "resume"), "key");
         /* An error says nothing of the kernel, and may since have been mended. */
         if (record_verdict(record) != VERDICT_ERROR)
             json_object_set(journal->by_key, key, record);
@@ -56,20 +62,69 @@ void journal_free(Journal *journal)
     if (journal->stream)
         fclose(journal->stream);
     json_decref(journal->by_key);
+    json_decref(journal->hashes);
+    g_free(journal->conditions);
     g_free(journal);
 }
 
-json_t *journal_find(const Journal *journal, Case *selected, const Target *target)
+void journal_begin(Journal *journal, const Target *target, const char *conditions)
 {
+    journal->target = target;
+    journal->conditions = g_strdup(conditions);
+}
+
+static Label hash_of(const void *bytes, size_t size)
+{
+    return text_label("%016" G_GINT64_MODIFIER "x", XXH3_64bits(bytes, size));
+}
+
+static Label key_of(const Journal *journal, Case *selected)
+{
+    g_autoptr(Problem) problem = problem_resolve(selected, journal->target, NULL);
+    g_autofree char *described = problem ? describe_problem(problem) : NULL;
     g_autoptr(Result) planned = result_new(selected);
-    planned->problem = problem_resolve(selected, target, NULL);
-    json_auto_t *sought = record_from_result(planned);
-    g_autofree char *key = saved_key(sought, false);
-    json_t *record = json_object_get(journal->by_key, key);
-    static const char *const same[] = {"params", "seed", "config"};
-    for (size_t i = 0; record && i < G_N_ELEMENTS(same); i++)
-        if (!json_equal(json_object_get(record, same[i]), json_object_get(sought, same[i])))
+    json_auto_t *record = record_from_result(planned);
+    g_autofree char *identity = saved_key(record, true);
+    g_autofree char *text = g_strjoin("\n", journal->conditions, identity, described, NULL);
+    return hash_of(text, strlen(text));
+}
+
+static json_t *hash_file(Journal *journal, const char *path)
+{
+    if (!json_object_get(journal->hashes, path)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+        Label hash = file
+                         ? hash_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
+                         : text_label("missing");
+        json_object_set_new_nocheck(journal->hashes, path, json_string(hash.text));
+    }
+    return json_object_get(journal->hashes, path);
+}
+
+void journal_stamp(Journal *journal, const Result *result, json_t *record)
+{
+    json_t *files = json_object();
+    for (guint i = 0; i < result->files->len; i++) {
+        const char *path = result->files->pdata[i];
+        /* What a config says of this case is in the key, so that it may gain other cases. */
+        if (!g_strv_contains(config_files(case_config(result->origin)), path))
+            json_object_set(files, path, hash_file(journal, path));
+    }
+    json_object_set_new(
+        record, "resume",
+        json_pack("{ss so}", "key", key_of(journal, result->origin).text, "files", files));
+}
+
+json_t *journal_find(Journal *journal, Case *selected)
+{
+    json_t *record = json_object_get(journal->by_key, key_of(journal, selected).text);
+    const char *path;
+    json_t *hash;
+    json_object_foreach(json_object_get(json_object_get(record, "resume"), "files"), path, hash)
+    {
+        if (!json_equal(hash, hash_file(journal, path)))
             return NULL;
+    }
     return record;
 }
 

@@ -10,7 +10,14 @@ Journal *journal_open(const char *path, Error **error);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 
-/* The journal's record of the case, if it has one with the same params and seed; else NULL. */
-json_t *journal_find(const Journal *journal, Case *selected, const Target *target);
+/* Says how this run checks its cases, before any is found or stamped. `conditions` is any text
+ * that tells it from other ways, and `target` must outlast those calls. */
+void journal_begin(Journal *journal, const Target *target, const char *conditions);
+
+/* Adds to a result's record what journal_find needs. */
+void journal_stamp(Journal *journal, const Result *result, json_t *record);
+
+/* The record of the same case under the same conditions, if its files are unchanged; else NULL. */
+json_t *journal_find(Journal *journal, Case *selected);
 
 bool journal_append(Journal *journal, const json_t *record, Error **error);

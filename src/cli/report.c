@@ -62,15 +62,29 @@ static bool contrast_with(const json_t *by_key, json_t *record, const Options *o
 {
     const json_t *before = find_in_baseline(by_key, record);
     Contrast contrast = baseline_contrast(before, record);
+    bool too_slow = options->max_slowdown > 0 && contrast.change == CHANGE_SLOWER &&
+                    contrast.after > contrast.before * (1 + options->max_slowdown / 100);
     json_object_set_new(record, "baseline",
-                        json_pack("{ss sf}", "change", baseline_change_name(contrast.change),
-                                  "median_us", contrast.before));
+                        json_pack("{ss sf sb}", "change", baseline_change_name(contrast.change),
+                                  "median_us", contrast.before, "too_slow", too_slow));
     if (options->json)
         record_print(record, stdout);
     else
         print_contrast(before, record, contrast);
-    return options->max_slowdown > 0 && contrast.change == CHANGE_SLOWER &&
-           contrast.after > contrast.before * (1 + options->max_slowdown / 100);
+    return too_slow;
+}
+
+static void print_dropped(const json_t *earlier, const json_t *records)
+{
+    json_auto_t *by_key = index_baseline(records);
+    size_t index;
+    json_t *record;
+    json_array_foreach(earlier, index, record)
+    {
+        if (!find_in_baseline(by_key, record))
+            output_text("%-9s %s  %s\n", "gone", record_text(record, "case"),
+                        record_text(record, "kernel"));
+    }
 }
 
 static int64_t print_gaps(const json_t *records)
@@ -108,8 +122,10 @@ int command_report(const Options *options)
             output_record(record, options);
     }
     g_autofree char *totals = prose_totals(counts);
-    if (!options->json)
+    if (!options->json) {
+        print_dropped(earlier, records);
         puts(totals);
+    }
     if (regressions && !options->json)
         printf("%s slower by more than %g%%\n", text_count(regressions).text,
                options->max_slowdown);

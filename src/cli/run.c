@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     Sweep *sweep;
     Runner *runner;
-    Target target;
     DeviceInfo device;
     GThread *thread;
 } Lane;
@@ -47,34 +46,38 @@ static char *dump_folder(const Result *result, const Sweep *sweep)
     return g_strdup_printf("%s/%.*s-%08x", options->dump, LONGEST_NAME, name, g_str_hash(name));
 }
 
-static void count(Sweep *sweep, json_t *record)
+/* `journaled` says that the journal has the record, which it needs again only if the shards moved.
+ */
+static void count(Sweep *sweep, json_t *record, bool journaled)
 {
     const Shard *shard = &sweep->options->shard;
-    if (shard->count)
-        json_object_set_new(record, "shard",
-                            json_pack("{si si si}", "index", shard->index, "count", shard->count,
-                                      "cases", (int)sweep->cases->len));
+    if (shard->count) {
+        json_t *place = json_pack("{si si si}", "index", shard->index, "count", shard->count,
+                                  "cases", (int)sweep->cases->len);
+        journaled = journaled && json_equal(place, json_object_get(record, "shard"));
+        json_object_set_new(record, "shard", place);
+    }
     sweep->counts[record_verdict(record)]++;
     if (sweep->records)
         json_array_append(sweep->records, record);
     output_record(record, sweep->options);
+    if (sweep->journal && !journaled)
+        journal_append(sweep->journal, record, &sweep->error);
 }
 
 /* The next case that has no result yet, or NULL. */
-static Case *take(const Lane *lane)
+static Case *take(Sweep *sweep)
 {
-    Sweep *sweep = lane->sweep;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
     while (!sweep->error && sweep->next < sweep->cases->len) {
         Case *selected = sweep->cases->pdata[sweep->next];
         progress_show((double)sweep->next / sweep->cases->len, case_id(selected));
         sweep->next += MAX(sweep->options->shard.count, 1);
-        json_t *earlier =
-            sweep->journal ? journal_find(sweep->journal, selected, &lane->target) : NULL;
+        json_t *earlier = sweep->journal ? journal_find(sweep->journal, selected) : NULL;
         if (!earlier)
             return selected;
         sweep->resumed++;
-        count(sweep, earlier);
+        count(sweep, earlier, true);
     }
     return NULL;
 }
@@ -88,13 +91,13 @@ static void *run_lane(void *context)
     run.verdict_only = sweep->options->wrap != NULL;
     if (sweep->options->wrap && run.timeout <= 0)
         run.timeout = 1e6;
-    for (Case *selected; (selected = take(lane));) {
+    for (Case *selected; (selected = take(sweep));) {
         g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
         json_auto_t *record = record_from_result(result);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
-        count(sweep, record);
         if (sweep->journal)
-            journal_append(sweep->journal, record, &sweep->error);
+            journal_stamp(sweep->journal, result, record);
+        count(sweep, record, false);
         g_autofree char *folder = sweep->options->dump ? dump_folder(result, sweep) : NULL;
         if (folder)
             dump_result(result, folder, &sweep->error);
@@ -122,6 +125,17 @@ static char **device_names(const char *option)
     return g_strv_builder_end(names);
 }
 
+/* More or fewer GPUs of one model are the same conditions. */
+static char *describe_conditions(const Options *options, const Lane *lanes, guint count)
+{
+    RunOptions run = options_for_run(options);
+    json_auto_t *models = json_object();
+    for (guint i = 0; i < count; i++)
+        json_object_set_new(models, lanes[i].device.model, json_true());
+    g_autofree char *listed = json_dumps(models, JSON_SORT_KEYS);
+    return g_strdup_printf("%s %d %d %d", listed, run.trace, run.timing, run.repeat);
+}
+
 static void run_sweep(Sweep *sweep)
 {
     g_auto(GStrv) names = device_names(sweep->options->device);
@@ -133,9 +147,12 @@ static void run_sweep(Sweep *sweep)
         const DeviceInfo *device = runner_start(lanes[i].runner, &sweep->error);
         if (device)
             lanes[i].device = *device;
-        lanes[i].target = runner_target(&lanes[i].device);
     }
     bool started = !sweep->error;
+    Target target = runner_target(started ? &lanes[0].device : NULL);
+    g_autofree char *conditions = describe_conditions(sweep->options, lanes, count);
+    if (sweep->journal)
+        journal_begin(sweep->journal, &target, conditions);
     for (guint i = 1; started && i < count; i++)
         lanes[i].thread = g_thread_new(names[i], run_lane, &lanes[i]);
     if (started)
@@ -155,7 +172,8 @@ int command_run(const Options *options)
     if (!output_exports(records, options))
         return STATUS_ERROR;
     g_autoptr(GPtrArray) cases = selection_cases(options, records);
-    sweep.counts[VERDICT_ERROR] = (int64_t)json_array_size(records);
+    size_t unread = json_array_size(records);
+    sweep.counts[VERDICT_ERROR] = (int64_t)unread;
     g_autoptr(Journal) journal =
         options->resume ? journal_open(options->resume, &sweep.error) : NULL;
     sweep.cases = cases;
@@ -165,6 +183,9 @@ int command_run(const Options *options)
         run_sweep(&sweep);
     else if (cases->len)
         error_set(&sweep.error, NOWHERE, "this shard has no case: there are only %u", cases->len);
+    /* Last, where the next run drops them. */
+    for (size_t i = 0; journal && i < unread; i++)
+        journal_append(journal, json_array_get(records, i), &sweep.error);
 
     g_autoptr(Error) error = sweep.error;
     g_autofree char *totals = prose_totals(sweep.counts);

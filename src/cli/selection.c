@@ -52,14 +52,13 @@ static bool has_id(const Case *selected, const char *id)
 
 static void add_each_kernel(GPtrArray *cases, Case *selected)
 {
-    Target target = runner_target(NULL);
-    g_autoptr(Problem) problem = problem_resolve(selected, &target, NULL);
-    if (!problem || problem->choice_count == 1) {
+    g_auto(GStrv) names = case_kernel_names(selected);
+    if (g_strv_length(names) <= 1) {
         g_ptr_array_add(cases, case_ref(selected));
         return;
     }
-    for (int i = 0; i < problem->choice_count; i++)
-        g_ptr_array_add(cases, case_with_kernel(selected, problem->choices[i].name));
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(cases, case_with_kernel(selected, *name));
 }
 
 void selection_add_cases(GPtrArray *cases, Config *config, const Options *options)

@@ -139,6 +139,17 @@ const Node *case_tree(Arena *arena, const Case *selected, GArray *changes, Error
     return root;
 }
 
+char **case_kernel_names(const Case *selected)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Node *kernels = node_get(case_tree(arena, selected, NULL, NULL), "kernels");
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (int i = 0; node_is_map(kernels) && i < kernels->count; i++)
+        if (!node_is_null(kernels->items[i]))
+            g_strv_builder_add(names, kernels->keys[i]->text);
+    return g_strv_builder_end(names);
+}
+
 bool case_is_repeat(const Case *selected)
 {
     if (!selected->index || !case_setting_count(selected))

@@ -31,6 +31,9 @@ Config *case_config(const Case *selected);
 int64_t case_index(const Case *selected);
 const char *case_kernel(const Case *selected); /* or NULL */
 
+/* The keys of its `kernels`, on any device. The result is NULL-terminated, and the caller's. */
+char **case_kernel_names(const Case *selected);
+
 /* Made of the config's name and the case's overrides, not of its position or the settings. */
 const char *case_id(const Case *selected);
 

@@ -68,6 +68,16 @@ static const char *const junit_elements[VERDICT_COUNT] = {
     [VERDICT_ERROR] = "error",
 };
 
+static bool is_too_slow(const json_t *record)
+{
+    return json_is_true(json_object_get(json_object_get(record, "baseline"), "too_slow"));
+}
+
+static Verdict junit_verdict(const json_t *record)
+{
+    return is_too_slow(record) ? VERDICT_FAIL : record_verdict(record);
+}
+
 static void append_testcase(GString *xml, const json_t *record)
 {
     append_xml(xml, "    <testcase classname=\"", record_text(record, "name"), "\"");
@@ -76,9 +86,10 @@ static void append_testcase(GString *xml, const json_t *record)
         append_xml(xml, " ", record_text(record, "kernel"), "");
     g_string_append_printf(xml, "\" time=\"%.3f\">\n",
                            json_number_value(json_object_get(record, "seconds")));
-    const char *element = junit_elements[record_verdict(record)];
+    const char *element = junit_elements[junit_verdict(record)];
     if (element) {
-        const char *reason = record_text(record, "reason");
+        const char *reason =
+            is_too_slow(record) ? "slower than the baseline allows" : record_text(record, "reason");
         Label count = text_label("%lld elements wrong", record_total(record, "mismatches"));
         const char *finding = record_text(lead_finding(record), "message");
         g_string_append_printf(xml, "      <%s", element);
@@ -99,7 +110,7 @@ char *export_junit(const json_t *records)
     json_t *record;
     json_array_foreach(records, index, record)
     {
-        counts[record_verdict(record)]++;
+        counts[junit_verdict(record)]++;
         append_testcase(cases, record);
     }
     return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"

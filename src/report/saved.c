@@ -19,6 +19,14 @@ static bool check_record(const json_t *record, Place place, Error **error)
     return error_advise(error, "results are what `hiplens run --json` prints");
 }
 
+static json_t *cut_short(Place place)
+{
+    g_autoptr(Error) error = NULL;
+    error_set(&error, place, "this result was cut short");
+    error_advise(&error, "run its case again; --resume does");
+    return record_from_error(place.file, error);
+}
+
 bool saved_read(const char *path, json_t *records, int64_t *whole, Error **error)
 {
     Place place = {g_intern_string(path)};
@@ -27,17 +35,19 @@ bool saved_read(const char *path, json_t *records, int64_t *whole, Error **error
         return error_set(error, place, "%s", g_strerror(errno));
     g_autofree char *line = NULL;
     size_t room = 0;
-    int64_t good = 0;
+    int64_t settled = 0;
     bool valid = true;
-    for (ssize_t length; valid && (length = getline(&line, &room, stream)) > 0; good += length) {
+    for (ssize_t length; valid && (length = getline(&line, &room, stream)) > 0;) {
         place.line++;
         const char *text = line + (g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0);
         if (!text[strspn(text, " \t\r\n")])
             continue;
         json_error_t failure;
         json_auto_t *record = json_loads(text, 0, &failure);
-        if (!record && line[length - 1] != '\n' && *text == '{')
+        if (!record && line[length - 1] != '\n' && *text == '{') {
+            json_array_append_new(records, cut_short(place));
             break;
+        }
         if (!record) {
             error_set(error, place, "this line is not JSON: %s", failure.text);
             error_advise(error, "save results with `hiplens run --json >FILE`, in UTF-8 and "
@@ -45,21 +55,27 @@ bool saved_read(const char *path, json_t *records, int64_t *whole, Error **error
         }
         valid = record && check_record(record, place, error);
         json_array_append(records, record);
+        if (record_verdict(record) != VERDICT_ERROR || json_object_get(record, "config"))
+            settled = ftello(stream);
     }
     valid = valid && (!ferror(stream) || error_set(error, place, "%s", g_strerror(errno)));
     fclose(stream);
     if (whole)
-        *whole = good;
+        *whole = settled;
     return valid;
+}
+
+static char *key_with(const json_t *record, const char *kernel, bool with_device)
+{
+    g_autofree char *settings = json_dumps(json_object_get(record, "settings"), JSON_COMPACT);
+    return g_strjoin("\n", record_text(record, "case"), settings ? settings : "", kernel,
+                     with_device ? record_text(record, "config") : "",
+                     with_device ? record_text(record, "model") : "", NULL);
 }
 
 char *saved_key(const json_t *record, bool with_device)
 {
-    g_autofree char *settings = json_dumps(json_object_get(record, "settings"), JSON_COMPACT);
-    return g_strjoin("\n", record_text(record, "case"), settings ? settings : "",
-                     record_text(record, "kernel"),
-                     with_device ? record_text(record, "config") : "",
-                     with_device ? record_text(record, "model") : "", NULL);
+    return key_with(record, record_text(record, "kernel"), with_device);
 }
 
 json_t *saved_merge(const json_t *records)
@@ -70,6 +86,10 @@ json_t *saved_merge(const json_t *records)
     json_array_foreach(records, index, record)
     {
         g_autofree char *key = saved_key(record, true);
+        /* An error may have come before a kernel was chosen. */
+        g_autofree char *unchosen = key_with(record, "", true);
+        if (!g_str_equal(unchosen, key))
+            json_object_del(by_key, unchosen);
         json_object_set(by_key, key, record);
     }
     json_t *merged = json_array();
@@ -98,7 +118,8 @@ char **saved_gaps(const json_t *records)
             cases = total;
         }
         if (count != shards || total != cases) {
-            g_strv_builder_add(gaps, "these shards are from different sweeps");
+            g_strv_builder_add(
+                gaps, "these shards are from different sweeps; start a changed sweep in new files");
             return g_strv_builder_end(gaps);
         }
         found[index]++;

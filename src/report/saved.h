@@ -3,8 +3,9 @@
 
 #include "report/record.h"
 
-/* Appends the file's records to a JSON array. A last line that an interruption cut short is left
- * out, and *whole, unless NULL, is the length of the file without it. */
+/* Appends the file's records to a JSON array. A last line that an interruption cut short becomes
+ * an error. *whole, unless NULL, is the length of the file without that line, and without the
+ * errors at its end that are of no case. */
 bool saved_read(const char *path, json_t *records, int64_t *whole, Error **error);
 
 /* What results of one case have in common: its id, settings, kernel and kind of device. */

@@ -81,7 +81,9 @@ const char *verdict_name(Verdict verdict)
 
 const char *result_kernel(const Result *result)
 {
-    return result->problem ? result->problem->choices[result->problem->chosen].name : "";
+    return result->problem               ? result->problem->choices[result->problem->chosen].name
+           : case_kernel(result->origin) ? case_kernel(result->origin)
+                                         : "";
 }
 
 int64_t result_elements(const Result *result)

@@ -7,7 +7,8 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from support import HIPLENS, ROOT, hiplens, run, sets, write
+from kernel_files import sevens
+from support import HIPLENS, ROOT, hiplens, run, run_one, sets, write
 
 NAME = '=cmd() <b>&"x"'
 
@@ -80,6 +81,68 @@ def test_resuming_redoes_only_what_is_missing_or_changed(sweep, tmp_path):
     assert [r["params"]["n"] for r in run(sweep, "--resume", journal, *sets(n=3))] == [3] * 5
 
 
+def test_resuming_notices_a_changed_header_or_launch(tmp_path):
+    journal = tmp_path / "journal.jsonl"
+    write(tmp_path / "stop.h", "")
+    config = sevens(tmp_path, '#include "stop.h"\n')
+    first = run_one(config, "--resume", journal)
+    assert run_one(config, "--resume", journal) == first
+    write(tmp_path / "stop.h", "return;")
+    run_one(config, "--resume", journal, status=1)
+    write(tmp_path / "stop.h", "")
+    run_one(config, "--resume", journal)
+    sevens(tmp_path, '#include "stop.h"\n', grid=[0])
+    run_one(config, "--resume", journal, status=1)
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize("option", [["--trace"], ["--device", "emu:gfx1100"]])
+def test_resuming_does_not_take_a_pass_for_another_check(tmp_path, option):
+    config = sevens(tmp_path, "if (warpSize == 32) return; volatile double past = y[1];")
+    arguments = [config, "--resume", tmp_path / "journal.jsonl", "--device", "emu:gfx90a"]
+    run_one(*arguments)
+    run_one(*arguments, *option, status=1)
+
+
+@pytest.mark.parametrize("mistake", ["kernal: {}", "params: {n: 4 / 3}"])
+def test_a_journal_has_an_error_until_it_is_mended(sweep, tmp_path, mistake):
+    journal = tmp_path / "journal.jsonl"
+    other = write(tmp_path / "other.yaml", f"extends: dot\n{mistake}")
+    for _ in range(2):
+        run(other, sweep, "--resume", journal, status=2)
+        assert "6 cases: 5 pass, 1 error" in hiplens("report", journal, status=2).stdout
+    run(write(other, "extends: dot"), sweep, "--resume", journal)
+    assert "6 cases: 6 pass" in hiplens("report", journal).stdout
+
+
+def test_a_sweep_may_grow_between_its_runs(sweep, tmp_path):
+    shards = [tmp_path / "0.jsonl", tmp_path / "1.jsonl"]
+
+    def run_shards():
+        return [
+            {result["seconds"] for result in run(sweep, "--shard", f"{i}/2", "--resume", shard)}
+            for i, shard in enumerate(shards)
+        ]
+
+    before = run_shards()
+    sweep.write_text(sweep.read_text().replace("5]", "5, 6, 7]"))
+    assert all(old < new for old, new in zip(before, run_shards(), strict=True))
+    assert "7 cases: 7 pass" in hiplens("report", *shards).stdout
+
+
+def test_a_result_that_was_cut_short_is_an_error(tmp_path):
+    path = save(tmp_path / "r.jsonl", [timed("a", 1), timed("b", 1)])
+    path.write_text(path.read_text()[:-20])
+    assert "r.jsonl:2: this result was cut short" in hiplens("report", path, status=2).stderr
+
+
+@pytest.mark.emu
+def test_every_kernel_runs_on_a_device_that_only_the_case_allows(tmp_path):
+    config = write(tmp_path / "c.yaml", "extends: transpose\nrequires: device.wave == 32")
+    results = run(config, "--kernel", "all", "--device", "emu:gfx1100")
+    assert [result["kernel"] for result in results] == ["tiled", "gather"]
+
+
 def test_resuming_leaves_a_foreign_file_alone(sweep):
     before = sweep.read_text()
     assert "sweep.yaml:1" in hiplens("run", sweep, "--resume", sweep, status=2).stderr
@@ -106,13 +169,16 @@ def test_a_baseline_tells_change_from_noise(tmp_path):
         "ambiguous": timed("d", 108, spread=0.2),
         "new": timed("e", 1),
     }
-    old = save(tmp_path / "old.jsonl", [timed(case, 100) for case in "abcd"])
+    old = save(tmp_path / "old.jsonl", [timed(case, 100) for case in "abcdf"])
     new = save(tmp_path / "new.jsonl", after.values())
     lines = hiplens("report", new, "--baseline", old, "--json").stdout.splitlines()
     assert [json.loads(line)["baseline"]["change"] for line in lines] == list(after)
     hiplens("report", new, "--baseline", old, "--max-slowdown", 10)
-    text = hiplens("report", new, "--baseline", old, "--max-slowdown", 5, status=1).stdout
-    assert "100 us to 108 us (+8.0%)" in text
+    xml = tmp_path / "r.xml"
+    strict = ["--baseline", old, "--max-slowdown", 5, "--junit", xml]
+    text = hiplens("report", new, *strict, status=1).stdout
+    assert "100 us to 108 us (+8.0%)" in text and "gone      f" in text
+    assert [case.get("name") for case in ElementTree.parse(xml).findall(".//failure/..")] == ["c"]
 
 
 def test_results_of_a_newer_schema_are_refused(tmp_path):
