@@ -61,14 +61,14 @@ Runner *runner_companion(Runner *runner, const char *device)
     return companion;
 }
 
-static void for_each_device(Runner *runner, void (*act)(Device *device))
+static void for_each_runner(Runner *runner, void (*act)(Runner *runner))
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
-    act(runner->device);
+    act(runner);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, runner->companions);
     for (void *companion; g_hash_table_iter_next(&iterator, NULL, &companion);)
-        for_each_device(companion, act);
+        for_each_runner(companion, act);
 }
 
 Target runner_target(const DeviceInfo *device)
@@ -77,14 +77,35 @@ Target runner_target(const DeviceInfo *device)
                   : (Target){"gfx90a", 64, 104};
 }
 
+static void forget(Runner *runner)
+{
+    store_free(runner->store);
+    runner->store = store_new();
+}
+
+void runner_forget(Runner *runner)
+{
+    for_each_runner(runner, forget);
+}
+
+static void cancel(Runner *runner)
+{
+    device_cancel(runner->device);
+}
+
 void runner_cancel(Runner *runner)
 {
-    for_each_device(runner, device_cancel);
+    for_each_runner(runner, cancel);
+}
+
+static void resume(Runner *runner)
+{
+    device_resume(runner->device);
 }
 
 void runner_resume(Runner *runner)
 {
-    for_each_device(runner, device_resume);
+    for_each_runner(runner, resume);
 }
 
 static bool resolve(Runner *runner, Result *result, Error **error)

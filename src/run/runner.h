@@ -48,6 +48,9 @@ Target runner_target(const DeviceInfo *device);
 /* The result, whatever went wrong; NULL only if the run was cancelled. */
 Result *runner_run(Runner *runner, Case *selected, const RunOptions *options);
 
+/* Drops the inputs and answers that it and its companions keep. */
+void runner_forget(Runner *runner);
+
 /* From any thread: ends the run in progress, and refuses later ones until runner_resume. */
 void runner_cancel(Runner *runner);
 void runner_resume(Runner *runner);

@@ -45,6 +45,7 @@ void batch_start(Explorer *explorer, const char *title, GPtrArray *cases, bool t
     Batch *batch = g_new0(Batch, 1);
     batch->job = (Job){.title = title,
                        .resumable = true,
+                       .afresh = true,
                        .work = work,
                        .finish = finish,
                        .clear = release,

@@ -1,5 +1,6 @@
 #include "tui/branch.h"
 
+#include "base/paths.h"
 #include "run/runner.h"
 
 #include <string.h>
@@ -126,11 +127,8 @@ static bool resolves(const Branch *file)
     return problem != NULL;
 }
 
-void branch_load(Branch *file)
+static void read_configs(Branch *file)
 {
-    if (file->loaded || file->children)
-        return;
-    file->loaded = true;
     file->case_count = 0;
     g_clear_pointer(&file->error, error_free);
     g_clear_pointer(&file->words, g_ptr_array_unref);
@@ -146,6 +144,25 @@ void branch_load(Branch *file)
     for (guint i = 0; i < configs->len; i++)
         file->case_count += config_case_count(configs->pdata[i]);
     file->unresolved = !resolves(file);
+}
+
+static uint64_t stamp_of(const Branch *file)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    branch_list_paths(file, paths);
+    uint64_t stamp = 0;
+    for (guint i = 0; i < paths->len; i++)
+        stamp = stamp * 31 + (uint64_t)paths_change_time(paths->pdata[i]);
+    return stamp;
+}
+
+void branch_load(Branch *file)
+{
+    if (file->loaded || file->children)
+        return;
+    file->loaded = true;
+    read_configs(file);
+    file->stamp = stamp_of(file);
 }
 
 static bool has_id(const Branch *file, int64_t number, const char *id)
@@ -180,6 +197,14 @@ void branch_reload(Branch *file)
     }
 }
 
+bool branch_refresh(Branch *file)
+{
+    bool changed = file->loaded && stamp_of(file) != file->stamp;
+    if (changed)
+        branch_reload(file);
+    return changed;
+}
+
 void branch_list_paths(const Branch *file, GPtrArray *paths)
 {
     g_ptr_array_add(paths, file->path);
@@ -187,7 +212,8 @@ void branch_list_paths(const Branch *file, GPtrArray *paths)
         g_ptr_array_add(paths, (char *)file->error->place.file);
     for (guint i = 0; file->configs && i < file->configs->len; i++) {
         for (const char *const *path = config_files(file->configs->pdata[i]); *path; path++)
-            g_ptr_array_add(paths, (char *)*path);
+            if (!g_ptr_array_find_with_equal_func(paths, *path, g_str_equal, NULL))
+                g_ptr_array_add(paths, (char *)*path);
     }
 }
 

@@ -18,6 +18,7 @@ struct Branch {
     char *label;
     bool shipped;
     bool loaded;
+    uint64_t stamp;      /* of the times of the files that it was read from */
     bool live;           /* it has run, so an edit runs it again */
     GPtrArray *configs;  /* as last read without error, or NULL */
     Error *error;        /* why it cannot be read now */
@@ -42,6 +43,9 @@ void branch_load(Branch *file);
 
 /* Reads it again, and moves its drafts onto the new cases. */
 void branch_reload(Branch *file);
+
+/* Reloads it if it, or one that it extends, has changed since it was read, and says whether. */
+bool branch_refresh(Branch *file);
 
 /* Whether `path` is the file or one that it extends. */
 bool branch_reads(const Branch *file, const char *path);

@@ -19,7 +19,7 @@ static bool devices_wanted;
 static void run(Explorer *explorer)
 {
     if (explorer->draft || !explorer->branch)
-        desk_run(explorer);
+        desk_run_afresh(explorer);
     else
         configs_pane.handle(explorer, DO_OPEN);
 }

@@ -1,5 +1,6 @@
 #include "tui/desk.h"
 
+#include "base/paths.h"
 #include "tui/dialog.h"
 #include "tui/history.h"
 #include "tui/plane.h"
@@ -13,6 +14,7 @@ typedef struct {
     Draft *draft;
     Case *selected;
     int64_t saves;
+    int64_t begun; /* by the clock of the file system */
     bool answered;
 } Run;
 
@@ -60,10 +62,29 @@ static void resolve(Explorer *explorer)
     explorer->fields = explorer->problem ? field_list(explorer->problem) : g_ptr_array_new();
 }
 
+static void go_stale(Explorer *explorer)
+{
+    if (!explorer->stale_since)
+        explorer->stale_since = g_get_monotonic_time();
+}
+
+bool desk_refresh(Explorer *explorer, Branch *file)
+{
+    branch_load(file);
+    if (!branch_refresh(file))
+        return false;
+    explorer->saves++;
+    if (explorer->result_draft && explorer->result_draft->file == file)
+        go_stale(explorer);
+    if (explorer->draft && explorer->draft->file == file)
+        resolve(explorer);
+    return true;
+}
+
 void desk_select(Explorer *explorer, Branch *branch, int64_t number)
 {
     if (branch)
-        branch_load(branch);
+        desk_refresh(explorer, branch);
     if (branch && number < 0 && branch->case_count == 1)
         number = 0;
     bool one = branch && number >= 0 && number < branch->case_count;
@@ -104,12 +125,6 @@ bool desk_need_problem(Explorer *explorer)
     return false;
 }
 
-static void go_stale(Explorer *explorer)
-{
-    if (!explorer->stale_since)
-        explorer->stale_since = g_get_monotonic_time();
-}
-
 static void learn_device(Job *job G_GNUC_UNUSED, Explorer *explorer, void *data)
 {
     const DeviceInfo *device = data;
@@ -126,15 +141,19 @@ void desk_prepare(Job *job, Runner *runner)
         engine_post(job, learn_device, g_memdup2(device, sizeof *device), g_free);
 }
 
-/* A run that stops early may not have seen every header, so the earlier ones stay watched. */
-static void note_sources(Explorer *explorer, const Result *result)
+/* A run that stops early may not have seen every header, so the earlier ones stay watched. One that
+ * it brings to light may have been saved meanwhile. */
+static void note_sources(Explorer *explorer, const Result *result, int64_t begun)
 {
+    g_autoptr(GPtrArray) watched = g_ptr_array_copy(explorer->sources, NULL, NULL);
     if (result->outputs->len)
         g_ptr_array_set_size(explorer->sources, 0);
     for (guint i = 0; i < result->files->len; i++) {
         const char *path = g_intern_string(result->files->pdata[i]);
         if (!g_ptr_array_find(explorer->sources, path, NULL))
             g_ptr_array_add(explorer->sources, (char *)path);
+        if (!g_ptr_array_find(watched, path, NULL) && paths_change_time(path) >= begun)
+            watch_mark(explorer->watch, path);
     }
     watch_files(explorer);
 }
@@ -154,7 +173,7 @@ static void deliver(Job *job, Explorer *explorer, void *data)
     if (run->saves != explorer->saves)
         go_stale(explorer);
 
-    note_sources(explorer, result);
+    note_sources(explorer, result, run->begun);
 
     Digest *digest = digest_new(result);
     branch_set_digest(run->draft->file, run->draft->number, digest);
@@ -193,7 +212,7 @@ static void watch_ahead(Explorer *explorer)
     watch_files(explorer);
 }
 
-void desk_run(Explorer *explorer)
+static void start(Explorer *explorer, bool afresh)
 {
     Draft *draft = explorer->draft;
     if (!draft) {
@@ -205,12 +224,25 @@ void desk_run(Explorer *explorer)
         go_stale(explorer);
     watch_ahead(explorer);
     Run *run = g_new0(Run, 1);
-    run->job = (Job){.work = work, .clear = release, .options = explorer->run};
+    run->job = (Job){.work = work, .clear = release, .options = explorer->run, .afresh = afresh};
     run->job.options.on_result = post_result;
     run->draft = draft;
     run->selected = case_ref(draft->selected);
     run->saves = explorer->saves;
+    run->begun = g_get_real_time();
     engine_submit(explorer->engine, &run->job, explorer->device);
+}
+
+void desk_run(Explorer *explorer)
+{
+    start(explorer, false);
+}
+
+void desk_run_afresh(Explorer *explorer)
+{
+    if (explorer->draft)
+        desk_select(explorer, explorer->branch, explorer->draft->number);
+    start(explorer, true);
 }
 
 void desk_follow(Explorer *explorer)

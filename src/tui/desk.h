@@ -33,6 +33,9 @@ struct Explorer {
 
 void desk_close(Explorer *explorer);
 
+/* Reads a file, or reads it again if it changed while it was not watched. Says whether it had. */
+bool desk_refresh(Explorer *explorer, Branch *file);
+
 /* `number` is a case of a file, or -1 for the whole branch. Runs nothing. */
 void desk_select(Explorer *explorer, Branch *branch, int64_t number);
 
@@ -66,6 +69,10 @@ bool desk_adopt(Explorer *explorer, Case *selected, const Experiment *how);
 void desk_follow(Explorer *explorer);
 
 void desk_run(Explorer *explorer);
+
+/* When the user asks: it trusts nothing that was kept, for a change that no watch could see. */
+void desk_run_afresh(Explorer *explorer);
+
 void desk_set_device(Explorer *explorer, const char *device);
 
 /* From a job's `work`: starts the device and makes it known. */

@@ -57,6 +57,8 @@ static void work_on(Engine *engine, Job *job)
     g_mutex_unlock(&engine->mutex);
     Runner *runner = runner_for(engine, job->device);
     runner_resume(runner);
+    if (job->afresh)
+        runner_forget(runner);
     g_mutex_lock(&engine->mutex);
     if (job->cancelled || job->interrupted)
         return;

@@ -14,6 +14,7 @@ typedef struct Job Job;
 struct Job {
     const char *title; /* "audit"; NULL for a plain run */
     bool resumable;    /* it gives way to other jobs, and `work` is then called again */
+    bool afresh;       /* the inputs and answers that earlier jobs left are dropped */
     void (*work)(Job *job, Runner *runner);       /* on the engine's thread */
     void (*finish)(Job *job, Explorer *explorer); /* optional; not called if it was cancelled */
     void (*clear)(Job *job);

@@ -22,6 +22,7 @@ typedef struct {
     GPtrArray *files; /* NULL when there is none */
     guint file;
     int64_t number;
+    bool changed; /* that file, since it was last read */
 } Walk;
 
 static struct {
@@ -201,8 +202,10 @@ static void gather(Explorer *explorer)
         return;
     }
     Branch *file = walk->files->pdata[walk->file];
-    if (!tree.failures_only)
-        branch_load(file);
+    /* A file that has changed loses its verdicts, and then any of its cases may be a failure. */
+    if (!walk->number &&
+        (!tree.failures_only || (file->digests && digest_is_bad(branch_verdict(file)))))
+        walk->changed = desk_refresh(explorer, file);
     if (tree.cases->len + file->case_count - walk->number > BATCH_LIMIT) {
         dialog_say(STYLE_WARNING, "That is more than %s cases: use 'hiplens run --shard'.",
                    text_count(BATCH_LIMIT).text);
@@ -211,7 +214,7 @@ static void gather(Explorer *explorer)
         *walk = (Walk){.files = walk->files, .file = walk->file + 1};
     } else {
         const Digest *digest = branch_digest(file, walk->number);
-        if (tree.failures_only ? digest && digest_is_bad(digest->verdict)
+        if (tree.failures_only ? walk->changed || (digest && digest_is_bad(digest->verdict))
                                : !tree.query || query_finds_case(file, walk->number, tree.query)) {
             g_ptr_array_add(tree.cases, branch_case(file, walk->number));
             g_array_append_val(tree.members, ((Row){file, walk->number}));
@@ -291,7 +294,7 @@ static bool handle_row(Explorer *explorer, Row row, Command command)
             branch_reload(row.branch);
             configs_show(explorer, row.branch, -1);
         }
-        desk_run(explorer);
+        desk_run_afresh(explorer);
     } else if (command == DO_RUN_ALL) {
         bool whole = folds(&row) || row.number >= 0;
         run_all(explorer,

@@ -8,9 +8,10 @@
 
 enum {
     SETTLE_US = 15000,
-    /* A file that went away is usually about to be written again. */
+    /* A file that went away or was just made is usually about to be written. */
     SETTLE_GONE_US = 300000,
-    GONE = IN_DELETE | IN_MOVED_FROM,
+    FOLDER_GONE = IN_DELETE_SELF | IN_MOVE_SELF,
+    GONE = IN_DELETE | IN_MOVED_FROM | FOLDER_GONE,
 };
 
 typedef struct {
@@ -48,17 +49,19 @@ int watch_descriptor(const Watch *watch)
     return watch->descriptor;
 }
 
+/* For a folder that is missing, its making is watched for. */
 static bool add(Watch *watch, const char *location, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(location);
     g_autofree char *name = g_path_get_basename(location);
     Watched file = {
-        .folder = inotify_add_watch(watch->descriptor, folder, IN_CLOSE_WRITE | IN_MOVED_TO | GONE),
+        .folder = inotify_add_watch(watch->descriptor, folder,
+                                    IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE | GONE),
         .name = g_intern_string(name),
         .path = g_intern_string(path),
     };
     if (file.folder < 0)
-        return errno == ENOENT;
+        return errno == ENOENT && add(watch, folder, path);
     g_array_append_val(watch->files, file);
     return true;
 }
@@ -93,19 +96,27 @@ bool watch_set(Watch *watch, const GPtrArray *paths)
     return all;
 }
 
+static void mark(Watch *watch, const char *path, int64_t settle)
+{
+    if (!watch->changed)
+        watch->changed = g_ptr_array_new();
+    if (!g_ptr_array_find(watch->changed, path, NULL))
+        g_ptr_array_add(watch->changed, (char *)path);
+    watch->due = g_get_monotonic_time() + settle;
+}
+
+void watch_mark(Watch *watch, const char *path)
+{
+    mark(watch, g_intern_string(path), SETTLE_US);
+}
+
 static void note(Watch *watch, const struct inotify_event *event)
 {
     for (guint i = 0; i < watch->files->len; i++) {
         const Watched *file = &g_array_index(watch->files, Watched, i);
-        bool named =
-            event->len && file->folder == event->wd && g_str_equal(file->name, event->name);
-        if (!named && !(event->mask & IN_Q_OVERFLOW))
-            continue;
-        if (!watch->changed)
-            watch->changed = g_ptr_array_new();
-        if (!g_ptr_array_find(watch->changed, file->path, NULL))
-            g_ptr_array_add(watch->changed, (char *)file->path);
-        watch->due = g_get_monotonic_time() + (event->mask & GONE ? SETTLE_GONE_US : SETTLE_US);
+        bool named = event->len ? g_str_equal(file->name, event->name) : event->mask & FOLDER_GONE;
+        if ((named && file->folder == event->wd) || event->mask & IN_Q_OVERFLOW)
+            mark(watch, file->path, event->mask & (GONE | IN_CREATE) ? SETTLE_GONE_US : SETTLE_US);
     }
 }
 

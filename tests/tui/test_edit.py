@@ -1,6 +1,7 @@
 """Tweaking, rerunning as files change, and saving."""
 
 import os
+import sys
 
 from support import HIPLENS, run_one, write
 
@@ -62,6 +63,41 @@ def test_saving_any_file_reruns_and_history_restores(live, folder):
     screen.mouse(x, y)
     screen.press("Enter")
     screen.settle("PASS")
+
+
+def test_a_config_that_was_edited_while_another_was_selected_is_read_again(explore, folder):
+    write(folder / "other.yaml", "extends: scale.yaml\nparams: {rows: 1}")
+    screen = explore("other.yaml", "scale.yaml")
+    screen.type("r")
+    screen.settle("PASS  40 correct")
+    screen.type("jr")
+    screen.settle("PASS  320 correct")
+    write(folder / "other.yaml", "extends: scale.yaml\nparams: {rows: 1, cols: 41}")
+    screen.type("kr")
+    screen.settle("FAIL  1 of 41")
+
+
+def test_a_folder_of_sources_may_be_replaced(live, folder):
+    (folder / "factor.h").unlink()
+    write(folder / "made/factor.h", "#define FACTOR 2\n")
+    screen = live("kernel.include=[made]", "reference.include=[made]")
+    (folder / "made").rename(folder / "old")
+    screen.see("there is no folder")
+    write(folder / "made/factor.h", "#define FACTOR 3\n")
+    screen.settle("FAIL  320 of 320")
+
+
+def test_running_again_asks_a_command_again(explore, folder):
+    script = "import sys, numpy as np\nx = np.load(sys.argv[1] + '/x.npy')\n"
+    write(folder / "ref.py", script + "np.save(sys.argv[1] + '/y', x * np.loadtxt('factor.txt'))")
+    write(folder / "factor.txt", "2")
+    reference = f"reference: {{command: [{sys.executable}, ref.py]}}"
+    screen = explore(write(folder / "other.yaml", f"extends: scale.yaml\n{reference}"))
+    screen.type("r")
+    screen.settle("PASS")
+    write(folder / "factor.txt", "3")
+    screen.type("r")
+    screen.settle("FAIL")
 
 
 def test_a_newer_edit_cancels_a_kernel_that_hangs(live):
