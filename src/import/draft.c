@@ -2,6 +2,7 @@
 
 #include "config/catalog.h"
 #include "import/geometry.h"
+#include "import/launch.h"
 #include "run/runner.h"
 
 #include <jansson.h>
@@ -14,8 +15,9 @@ typedef struct {
     GString *params;      /* lines of each section */
     GString *inputs;
     GString *outputs;
-    const char *output; /* the first one's name */
-    bool guessed;       /* an argument is not simply the tensor or param of its name */
+    const char *output;     /* the first one's name */
+    const LaunchSite *site; /* or NULL */
+    bool guessed;           /* an argument is not simply the tensor or param of its name */
 } Drafter;
 
 static bool matches(const char *text, const char *pattern)
@@ -108,6 +110,12 @@ static void draft_alone(Drafter *drafter)
                                pointer->format ? "" : " and type");
         if (written && !drafter->output)
             drafter->output = pointer->name;
+    }
+    if (!drafter->output) {
+        drafter->output = "output";
+        g_string_append(
+            drafter->outputs,
+            "  output: {type: f32, shape: [1024]}  # guess: put it in a list in args\n");
     }
 }
 
@@ -210,36 +218,97 @@ static bool draft_extension(Drafter *drafter, const Problem *problem, Error **er
     return true;
 }
 
-static void append_entry(GString *yaml, const Declaration *kernel, int edge, bool has_type)
+/* What the launch gives a template parameter, if that means the same outside its function. */
+static const char *launched_template(const LaunchSite *site, guint index)
 {
+    if (!site || index >= g_strv_length(site->templates))
+        return NULL;
+    const char *text = site->templates[index];
+    const char *digits = g_hash_table_lookup(site->scan->constants, text);
+    return digits                                                      ? digits
+           : scan_format(text) || matches(text, "^(\\d+|true|false)$") ? text
+                                                                       : NULL;
+}
+
+/* The kernel's parameters, with the formats that the launch's template arguments give them. */
+static Variable *instantiate(const Declaration *kernel, const LaunchSite *site)
+{
+    guint count = kernel->parameters->len;
+    Variable *parameters = g_memdup2(kernel->parameters->data, count * sizeof(Variable));
+    for (guint t = 0; t < kernel->template_parameters->len; t++) {
+        const char *name = g_array_index(kernel->template_parameters, Variable, t).name;
+        for (guint i = 0; launched_template(site, t) && i < count; i++)
+            if (g_str_equal(parameters[i].type, name))
+                parameters[i].format = scan_format(launched_template(site, t));
+    }
+    return parameters;
+}
+
+static void append_entry(GString *yaml, const Drafter *drafter, int edge, bool has_type)
+{
+    const Declaration *kernel = drafter->kernel;
     g_autoptr(GString) entry = g_string_new(kernel->name);
     guint count = kernel->template_parameters->len;
+    bool guessed = false;
     for (guint i = 0; i < count; i++) {
         const char *type = g_array_index(kernel->template_parameters, Variable, i).type;
+        const char *launched = launched_template(drafter->site, i);
+        guessed |= !launched;
         g_string_append_printf(entry, "%s%s%s", i ? ", " : "<",
-                               g_str_equal(type, "typename")
+                               launched ? launched
+                               : g_str_equal(type, "typename")
                                    ? (has_type ? "${ctype(type)}" : "float")
                                : g_str_equal(type, "bool") ? "false"
                                                            : text_label("%d", edge).text,
                                i + 1 == count ? ">" : "");
     }
     g_string_append_printf(yaml, "  entry: %s%s\n", entry->str,
-                           count ? "  # guess: the template's arguments" : "");
+                           guessed ? "  # guess: the template's arguments" : "");
 }
 
-static void append_launch(GString *yaml, const Drafter *drafter, const Geometry *geometry)
+static void append_extents(GString *yaml, const char *key, char *const *extents, bool launched)
 {
-    g_string_append_printf(yaml, "  block: [%d%s]", geometry->edge,
-                           geometry->rank == 1 ? "" : text_label(", %d", geometry->edge).text);
-    g_string_append(yaml, "  # guess\n  grid: [");
-    for (int axis = 0; axis < geometry->rank; axis++) {
+    g_string_append_printf(yaml, "  %s: [", key);
+    for (int axis = 0; extents[axis]; axis++) {
         g_string_append(yaml, axis ? ", " : "");
-        append_quoted(yaml, geometry->grid[axis]);
+        append_quoted(yaml, extents[axis]);
     }
-    g_string_append(yaml, "]  # guess\n");
-    if (strstr(drafter->kernel->body, " extern __shared__ "))
+    g_string_append(yaml, launched ? "]  # as the file launches it\n" : "]  # guess\n");
+}
+
+static void append_launch(GString *yaml, const Drafter *drafter, const Scan *scan, bool has_type)
+{
+    const LaunchSite *site = drafter->site;
+    /* A grid of a fixed size suits other shapes only if the kernel strides over it. */
+    bool adapts = matches(drafter->kernel->body, "gridDim"), unused = false;
+    g_auto(GStrv) grid = site ? launch_extents(site, 0, drafter->meanings, &adapts) : NULL;
+    g_auto(GStrv) block = site ? launch_extents(site, 1, drafter->meanings, &adapts) : NULL;
+    g_auto(GStrv) shared = site ? launch_extents(site, 2, drafter->meanings, &unused) : NULL;
+    guint64 launched = 0;
+    if (block)
+        g_ascii_string_to_unsigned(block[0], 10, 1, G_MAXINT, &launched, NULL);
+    g_auto(Geometry) geometry =
+        geometry_guess(scan, drafter->kernel, drafter->meanings, drafter->output, (int)launched);
+    append_entry(yaml, drafter, geometry.edge, has_type);
+
+    Label edge = text_label("%d", geometry.edge);
+    bool known = grid && block && adapts;
+    append_extents(
+        yaml, "block",
+        known ? block : (char *[]){edge.text, geometry.rank == 1 ? NULL : edge.text, NULL}, known);
+    append_extents(yaml, "grid",
+                   known ? grid : (char *[]){geometry.grid[0], geometry.grid[1], NULL}, known);
+    if (!strstr(drafter->kernel->body, " extern __shared__ "))
+        return;
+    if (known && shared)
+        g_string_append_printf(yaml, "  shared: %s  # as the file launches it\n", shared[0]);
+    else
         g_string_append_printf(yaml, "  shared: %d  # guess: bytes of dynamic shared memory\n",
-                               8 * geometry->edge * (geometry->rank == 1 ? 1 : geometry->edge));
+                               8 * geometry.edge * (geometry.rank == 1 ? 1 : geometry.edge));
+}
+
+static void append_arguments(GString *yaml, const Drafter *drafter)
+{
     g_string_append(yaml, "  args: [");
     for (guint i = 0; i < drafter->count; i++) {
         const char *argument = g_hash_table_lookup(drafter->meanings, drafter->parameters[i].name);
@@ -296,13 +365,10 @@ static char *draft(const Scan *scan, const Declaration *kernel, const char *sour
     g_autoptr(GString) params = g_string_new(NULL);
     g_autoptr(GString) inputs = g_string_new(NULL);
     g_autoptr(GString) outputs = g_string_new(NULL);
-    Drafter drafter = {kernel,
-                       (const Variable *)kernel->parameters->data,
-                       kernel->parameters->len,
-                       meanings,
-                       params,
-                       inputs,
-                       outputs};
+    g_autoptr(LaunchSite) site = launch_find(scan, kernel);
+    g_autofree Variable *parameters = instantiate(kernel, site);
+    Drafter drafter = {kernel,  parameters,  kernel->parameters->len, meanings, params, inputs,
+                       outputs, .site = site};
     if (!problem)
         draft_alone(&drafter);
     if (problem && !draft_extension(&drafter, problem, error)) {
@@ -324,10 +390,8 @@ static char *draft(const Scan *scan, const Declaration *kernel, const char *sour
     g_string_append(yaml, "kernel:\n  source: ");
     append_quoted(yaml, source);
     g_string_append_c(yaml, '\n');
-    g_auto(Geometry) geometry =
-        geometry_guess(scan, kernel, meanings, drafter.output ? drafter.output : "output");
-    append_entry(yaml, kernel, geometry.edge, problem && problem_param(problem, "type"));
-    append_launch(yaml, &drafter, &geometry);
+    append_launch(yaml, &drafter, scan, problem && problem_param(problem, "type"));
+    append_arguments(yaml, &drafter);
     if (!operation)
         append_reference(yaml, &drafter, source);
     return g_string_free(yaml, FALSE);

@@ -10,32 +10,15 @@ static int number_of(const Scan *scan, const char *word)
     return word ? (int)MIN(g_ascii_strtoull(digits ? digits : word, NULL, 10), G_MAXINT) : 0;
 }
 
-/* The block's first extent where the file launches the kernel, as a number or a constant; or 0. */
-static int launched_edge(const Scan *scan, const Declaration *kernel)
-{
-    const char *colon = strrchr(kernel->name, ':');
-    g_autofree char *launch =
-        g_strdup_printf(" %s (?:<[^;(]*> )?< < < (?:[^,;()]|\\((?:[^;()]|\\([^;()]*\\))*\\))*, "
-                        "(?:dim3 \\( )?(\\w+) [,>)]",
-                        colon ? colon + 1 : kernel->name);
-    g_autofree char *word = scan_capture(scan->text, launch);
-    if (!word || number_of(scan, word))
-        return number_of(scan, word);
-    g_autofree char *declared = g_strdup_printf(" dim3 (?:[^;]*, )?%s [({] (\\w+) [,)}]", word);
-    g_autofree char *first = scan_capture(scan->text, declared);
-    return number_of(scan, first);
-}
-
 /* What the file launches, else what a block's index is multiplied by, else the side of a shared
  * array, else a usual size. */
-static int guess_edge(const Scan *scan, const Declaration *kernel, int rank)
+static int guess_edge(const Scan *scan, const Declaration *kernel, int rank, int launched)
 {
     static const char *const patterns[] = {
         " blockIdx \\. x \\* (\\w+) ",
         " (\\w+) \\* blockIdx \\. x ",
         " __shared__ [\\w ]+ \\[ (\\w+) \\] ",
     };
-    int launched = launched_edge(scan, kernel);
     if (launched > 0 && launched <= (rank == 1 ? 1024 : 32))
         return launched;
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
@@ -80,10 +63,10 @@ static char *guess_grid(const Declaration *kernel, const Geometry *geometry, cha
 }
 
 Geometry geometry_guess(const Scan *scan, const Declaration *kernel, GHashTable *meanings,
-                        const char *output)
+                        const char *output, int launched)
 {
     Geometry geometry = {.rank = 1 + g_regex_match_simple("Idx( \\. |_)y ", kernel->body, 0, 0)};
-    geometry.edge = guess_edge(scan, kernel, geometry.rank);
+    geometry.edge = guess_edge(scan, kernel, geometry.rank, launched);
     for (int axis = 0; axis < geometry.rank; axis++)
         geometry.grid[axis] = guess_grid(kernel, &geometry, "xy"[axis], meanings, output);
     return geometry;

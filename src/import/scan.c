@@ -65,7 +65,7 @@ static char *join(const Tokens *tokens, guint from, guint to)
     return g_string_free(text, FALSE);
 }
 
-static const Format *format_of(const char *type)
+const Format *scan_format(const char *type)
 {
     static const char *const spellings[][2] = {
         {"^(__)?half$|^_Float16$", "f16"},
@@ -107,7 +107,7 @@ static Variable read_variable(const Tokens *tokens, guint from, guint to, guint 
                                    : g_strdup_printf("argument%u", position + 1);
     g_ptr_array_add(words, NULL);
     variable.type = g_strjoinv(" ", (char **)words->pdata);
-    variable.format = format_of(variable.type);
+    variable.format = scan_format(variable.type);
     return variable;
 }
 

@@ -31,5 +31,8 @@ Scan *scan_file(const char *path, Error **error);
 void scan_free(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
 
+/* Of a C++ type, or of a vector's lanes; NULL if it is not known. */
+const Format *scan_format(const char *type);
+
 /* The first group of the first match of the pattern, or NULL. */
 char *scan_capture(const char *text, const char *pattern);

@@ -1,5 +1,7 @@
 """Drafting a config from a kernel's file."""
 
+import math
+
 import pytest
 import yaml
 from support import hiplens, run_one, write
@@ -90,3 +92,31 @@ def test_what_does_not_fit_is_explained(source):
 def test_the_block_is_taken_from_the_launch(tmp_path, launch):
     source = f"__global__ void k(int *x) {{ x[threadIdx.x] = 1; }}\nvoid go() {{ {launch} }}"
     assert "block: [96]" in hiplens("new", write(tmp_path / "k.hip", source)).stdout
+
+
+LAUNCHES = [
+    "k<double, 8><<<(count + 63) / 64, dim3(64, 2), 2 * count * sizeof(float), s>>>(p, count);",
+    """const int side = 64; dim3 block(side, 2), grid(CEIL_DIV(count, block.x));
+    size_t bytes = count * 8; k<double, EDGE><<<grid, block, bytes>>>(p, count);""",
+    """int blocks = (count - 1) / 64 + 1; auto threads = dim3{64u, 2u};
+    hipLaunchKernelGGL(HIP_KERNEL_NAME(k<double, 8>), dim3(blocks), threads, 8 * count, 0,
+                       f(p, 1), count);""",
+]
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_the_draft_launches_as_the_file_does(tmp_path, launch):
+    source = f"""
+        #define EDGE 8
+        template <class T, int E> __global__ void k(T *y, int n) {{ extern __shared__ T s[]; }}
+        void go(double *p, int count) {{ {launch} }}"""
+    draft = yaml.safe_load(hiplens("new", write(tmp_path / "k.hip", source)).stdout)
+    kernel = draft["kernel"]
+    assert (kernel["entry"], kernel["block"]) == ("k<double, 8>", [64, 2])
+    assert draft["outputs"]["y"]["type"] == "f64"
+    for n, blocks in ((64, 1), (65, 2)):
+        names = {"n": n, "floor": math.floor, "ceil": math.ceil}
+        assert [eval(each, names) for each in (*kernel["grid"], kernel["shared"])] == [
+            blocks,
+            8 * n,
+        ]
