@@ -102,8 +102,7 @@ static void remark_on(const Session *session, const Comparison *output, GArray *
 {
     const Values *start =
         values_at(session->values, (int)(output->operand - session->problem->operands));
-    add_clue(clues, rounding_find_weak_test(output, start->buffer ? start->buffer->data : NULL),
-             DEPTH_REMARK);
+    add_clue(clues, weak_find(output, start->buffer ? start->buffer->data : NULL), DEPTH_REMARK);
     add_clue(clues, rounding_find_bias(output), DEPTH_REMARK);
 }
 

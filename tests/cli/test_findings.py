@@ -4,9 +4,10 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from kernel_files import echo
-from support import FULL, ROOT, hiplens, kinds, run, run_one, sets
+from support import FULL, ROOT, hiplens, kinds, run, run_one, sets, write
 
 BUGS = ROOT / "configs/bugs"
 SEEDS = 25 if FULL else 4
@@ -132,3 +133,25 @@ def test_the_manual_has_every_kind_with_a_true_example():
     for item in page.split(".It Sy ")[1:]:
         for bug in re.findall(r"bugs/(\S+)", item):
             assert item.split()[0] in (LEADS.get(bug, "  ")[1], TRACED.get(bug, " ")[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "want", "words"),
+    [
+        ("f32", "t % 8 ? 0 : -1e9", "np.where(t % 8, t / 64, -1e9)", "would pass as zeros"),
+        ("i8", "int(x[t]) * 4 * t", "4 * t", "32 elements of y wrapped"),
+        ("ui64", "(t + 1ull) << 56 | 1", "(t + 1) * 2.0**56", "low bits"),
+    ],
+)
+def test_a_pass_says_what_it_does_not_show(tmp_path, kind, body, want, words):
+    np.save(tmp_path / "y.npy", eval(want, {"np": np, "t": np.arange(64)}))
+    head = "template <class T> __global__ void k(float *x, T *y)"
+    write(tmp_path / "k.hip", f"{head} {{ int t = threadIdx.x; y[t] = {body}; }}")
+    config = f"""
+        inputs: {{x: {{type: f32, shape: [64], generator: ones}}}}
+        outputs: {{y: {{type: {kind}, shape: [64], expected: y.npy}}}}
+        kernel:
+          {{source: k.hip, entry: "k<${{ctype({kind})}}>", block: [64], grid: [1], args: [x, y]}}
+        """
+    (finding,) = run_one(write(tmp_path / "k.yaml", config))["findings"]
+    assert finding["kind"] == "weak-test" and words in finding["message"]

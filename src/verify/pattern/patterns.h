@@ -21,7 +21,7 @@ Clue rounding_detect_impossible(const Evidence *evidence);
 /* A failure by one unit in the last place, always the same way. */
 Clue rounding_detect_truncation(const Evidence *evidence);
 
-/* These two apply to a pass as well, and read a few thousand elements unless they find something.
+/* These two apply to a pass as well.
  * `start` is what the output held before the launch, or NULL. */
 Finding *rounding_find_bias(const Comparison *output);
-Finding *rounding_find_weak_test(const Comparison *output, const double *start);
+Finding *weak_find(const Comparison *output, const double *start);

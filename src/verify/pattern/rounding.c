@@ -188,6 +188,7 @@ static Lean measure_lean(const Comparison *output)
         tensor_read(&output->got, flat, 1, &got);
         /* Equal values round alike, and one that needs no rounding says nothing. */
         if (!isfinite(got + nearest) || nearest == want || output->grades[flat] == GRADE_EXCUSED ||
+            want > output->got.format->max || want < output->got.format->lowest ||
             fabs(want) < output->got.format->min_normal * (output->bound.epsilon > 0) ||
             !g_hash_table_add(seen, (void *)&output->want[flat]))
             continue;
@@ -233,40 +234,4 @@ Clue rounding_detect_truncation(const Evidence *evidence)
     Finding *finding = evidence->wrong_count ? rounding_find_bias(evidence->output) : NULL;
     return finding ? evidence_clue(evidence, finding, DEPTH_EXACT_MODEL, evidence->wrong_count)
                    : (Clue){0};
-}
-
-/* `values` is NULL for zeros. */
-static bool would_pass(const Comparison *output, const double *values)
-{
-    const Buffer *magnitudes = output->answer.magnitude;
-    for (int64_t flat = 0; flat < output->elements; flat++) {
-        const double *magnitude = magnitudes ? (const double *)magnitudes->data + flat : NULL;
-        if (bound_judge(&output->bound, values ? values[flat] : 0, output->want[flat], magnitude)
-                .outcome > JUDGED_EXCUSED)
-            return false;
-    }
-    return true;
-}
-
-Finding *rounding_find_weak_test(const Comparison *output, const double *start)
-{
-    bool zeros = would_pass(output, NULL);
-    if (output->elements == 0 || (!zeros && !(start && would_pass(output, start))))
-        return NULL;
-    int64_t largest = 0;
-    for (int64_t flat = 0; flat < output->elements; flat++)
-        if (fabs(output->want[flat]) > fabs(output->want[largest]))
-            largest = flat;
-    Element element = comparison_element(output, largest);
-    const char *name = output->operand->name;
-    Finding *finding = finding_new(
-        FINDING_WEAK_TEST, name,
-        "A kernel that %s %s would pass: the largest value of the reference is %.3g, and an error "
-        "of %.3g is allowed there. %s",
-        zeros ? "wrote only zeros to" : "never touched", name, element.want, element.allowed,
-        output->bound.tolerance.kind == TOLERANCE_GIVEN && element.want != 0
-            ? "Remove the tolerance, and one is derived."
-            : "Choose inputs or sizes that give a result to check.");
-    finding->flat = largest;
-    return finding;
 }
