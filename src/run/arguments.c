@@ -37,7 +37,9 @@ static bool pack_pointer(const Value *value, const Slot *slot, const GPtrArray *
     if (!resident)
         return true;
     const Format *format = resident->operand.format;
-    if (!may_point_at(slot->format, format))
+    bool bytes = resident->operand.role == ROLE_WORKSPACE && format->kind != FORMAT_FLOAT &&
+                 format->bits == 8;
+    if (!bytes && !may_point_at(slot->format, format))
         return error_set(error, value->place, "points to %s, but %s holds %s", slot->format->name,
                          name, format->name);
     int64_t offset = value->tensor.offset;
@@ -114,8 +116,11 @@ static bool pack(Cursor *cursor, const Value *value, Error **error)
     const Parameter *parameter = cursor->parameter;
     int64_t room = cursor->count * parameter->slot_count;
     if (cursor->next == room)
-        return error_set(error, value->place, "holds %" PRId64 " value%s, and is given more", room,
-                         text_plural(room));
+        return error_set(error, value->place, "holds %" PRId64 " value%s, and is given more%s",
+                         room, text_plural(room),
+                         parameter->compound
+                             ? " (a list stops at a bit-field, or at a class with constructors)"
+                             : "");
     const Slot *slot = &parameter->slots[cursor->next % parameter->slot_count];
     char *to =
         cursor->block + cursor->next / parameter->slot_count * parameter->size + slot->offset;
@@ -154,6 +159,8 @@ static bool pack_parameter(const Value *value, const Parameter *parameter,
         return error_set(error, value->place, "needs one value, not a list");
     if (!list && parameter->slot_count != 1)
         return error_set(error, value->place, "is a struct or vector: give its members as a list");
+    if (g_str_equal(parameter->type, "dim3"))
+        memcpy(block + parameter->offset, (uint32_t[]){1, 1, 1}, 3 * sizeof(uint32_t));
     Cursor cursor = {parameter, 1, block + parameter->offset, 0, residents};
     if (!list || !parameter->slot_count || parameter->slots[parameter->slot_count - 1].member == 0)
         return pack(&cursor, value, error);

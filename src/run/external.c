@@ -154,7 +154,11 @@ static bool read_outputs(const Problem *problem, const char *folder, GArray *ans
             error_set(error, NOWHERE, "the command did not write %s.npy", output->name);
             return error_advise(error, "save it in the folder that is the command's last argument");
         }
-        if (!(reference_at(answers, i)->want = external_read(path, output, error)))
+        Answer *answer = reference_at(answers, i);
+        g_autofree char *sizes = g_strdup_printf("%s/%s.magnitude.npy", folder, output->name);
+        if (!(answer->want = external_read(path, output, error)) ||
+            (g_file_test(sizes, G_FILE_TEST_EXISTS) &&
+             !(answer->magnitude = external_read(sizes, output, error))))
             return false;
     }
     return true;

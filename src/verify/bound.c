@@ -34,7 +34,7 @@ Bound bound_new(const Operand *output, const Format *compute, const double *want
     /* Rounding errors add like a random walk; the linear part is for matrix units, which
      * truncate. */
     bound.growth = epsilon_of(compute) / 2 * (4 * sqrt(bound.terms) + bound.terms / 4);
-    if (bound.tolerance.kind == TOLERANCE_DERIVED && !output->has_magnitude)
+    if (bound.tolerance.kind == TOLERANCE_DERIVED && want)
         bound.typical = root_mean_square(want, layout_elements(&output->layout));
     return bound;
 }

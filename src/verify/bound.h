@@ -20,7 +20,7 @@ typedef struct {
     double epsilon; /* the format's unit in the last place at 1; 0 for an integer */
 } Bound;
 
-/* `want` is the whole reference, which is read only if the output has no magnitudes. */
+/* `want` is the whole reference, or NULL if that gave magnitudes. */
 Bound bound_new(const Operand *output, const Format *compute, const double *want);
 
 /* format_ulp, without a call for each element. */

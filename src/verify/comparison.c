@@ -201,7 +201,7 @@ Comparison *comparison_new(Problem *problem, const Operand *output, const Outcom
         .want = answer->want->data,
         .grades = grades,
         .elements = elements,
-        .bound = bound_new(output, problem->compute, answer->want->data),
+        .bound = bound_new(output, problem->compute, answer->magnitude ? NULL : answer->want->data),
         .answer = {buffer_ref(answer->want), buffer_ref(answer->magnitude),
                    buffer_ref(answer->flushed)},
         .storage = buffer_ref(outcome->storage),

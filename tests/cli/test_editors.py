@@ -25,7 +25,7 @@ from support import ROOT, hiplens, write
     ],
 )
 def test_completion(tmp_path, line, expected):
-    write(tmp_path / "my kernel.yaml", "extends: binary\nparams: {unroll: 2}\n")
+    write(tmp_path / "my kernel.yaml", "extends: binary\nparams: {unroll: {value: 2}}\n")
     write(tmp_path / "my.txt", "")
     assert set(hiplens("complete", "--", line, cwd=tmp_path).stdout.splitlines()) == expected
 

@@ -29,6 +29,12 @@ def test_a_command_decides_the_verdict(tmp_path):
     assert run_one(with_script(tmp_path, script.format("-")), status=1)["verdict"] == "fail"
 
 
+def test_a_command_may_give_magnitudes(tmp_path):
+    script = "np.save('c.npy', np.load('a.npy') + np.load('b.npy') + 0.01)\n"
+    run_one(with_script(tmp_path, script), status=1)
+    run_one(with_script(tmp_path, script + "np.save('c.magnitude.npy', np.full((3, 4), 1e6))"))
+
+
 @pytest.mark.parametrize(
     ("script", "says"),
     [

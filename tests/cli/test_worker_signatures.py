@@ -46,6 +46,13 @@ def test_structs_and_vectors(tmp_path):
     assert run_one(echo(tmp_path, HEADERS + source, want, args, HALVES))["verdict"] == "pass"
 
 
+def test_a_short_dim3_and_a_workspace_of_bytes(tmp_path):
+    source = "__global__ void echo(dim3 d, float *w, double *y) { *w = d.y; *y = *w * d.z; }"
+    workspace = {"w": {"type": "ui8", "shape": [4]}}
+    config = echo(tmp_path, HEADERS + source, [3], [[2, 3], "w", "y"], workspace=workspace)
+    assert run_one(config)["verdict"] == "pass"
+
+
 def test_whole_program_with_macros(tmp_path):
     source = """
         #include <hip/hip_runtime.h>
