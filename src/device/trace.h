@@ -46,6 +46,7 @@ enum {
     SITE_VOLATILE = 8,
     SITE_ACQUIRES = 16, /* the thread acts on what it read from an atomic or a volatile */
     SITE_RELEASES = 32, /* a fence, or an atomic that is one too */
+    SITE_NARROW = 64,   /* an atomic or a fence whose scope is no wider than its block */
 };
 
 /* An instruction of the kernel. */
@@ -82,7 +83,7 @@ typedef struct {
     Tag other;
     int64_t count;
     int tensor;     /* or -1 */
-    char array[64]; /* the name of a __shared__ or __device__ variable, or "" */
+    char array[64]; /* the name of a __shared__ or __device__ variable; "" for a local one */
     bool shared;
     int64_t extent; /* bytes */
     Range range;

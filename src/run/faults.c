@@ -39,6 +39,8 @@ static Label memory_text(const Fault *fault)
 {
     if (fault->operand)
         return text_label("%s", fault->operand->name);
+    if (!*fault->event->array)
+        return text_label("a local array");
     return text_label("__%s__ %s", fault->event->shared ? "shared" : "device", fault->event->array);
 }
 
@@ -90,12 +92,17 @@ static char *padding(const Fault *fault)
 static char *race(const Fault *fault)
 {
     const Event *event = fault->event;
-    bool stores = flags_of(fault, event->tag) & flags_of(fault, event->other) & SITE_WRITES;
     const char *remedy = "Put a __syncthreads() between them.";
-    if (stores && fault->own.place.line == fault->other.place.line)
+    int both = flags_of(fault, event->tag) & flags_of(fault, event->other);
+    int either = flags_of(fault, event->tag) | flags_of(fault, event->other);
+    if (both & SITE_ATOMIC)
+        remedy = "An atomic whose scope is one block is not atomic between blocks: widen it.";
+    else if (both & SITE_WRITES && !(either & SITE_ATOMIC) &&
+             fault->own.place.line == fault->other.place.line)
         remedy = "Give each thread its own place, or combine with an atomic.";
     else if (fault->own.block != fault->other.block)
-        remedy = "No barrier orders blocks: use atomics or a second launch.";
+        remedy = "No barrier orders blocks: use atomics for both, a __threadfence() and a flag, or "
+                 "a second launch.";
     else if (fault->own.wave == fault->other.wave)
         remedy = "Put a __syncthreads() between them; even in one wave the compiler may reorder "
                  "accesses that are not volatile.";

@@ -113,12 +113,12 @@ static bool same_outputs(const Tracing *tracing, const GPtrArray *outputs)
     return true;
 }
 
-/* A meaningless value matters if the outputs change with it. It is made large, very negative and
- * NaN in turn, to get through a minimum, a maximum or a product with zero. `doubt` may be NULL, for
- * all of them at once. */
+/* A meaningless value matters if the outputs change with it. It is made large, very negative, NaN
+ * and zero in turn, to get through a minimum, a maximum or a product with zero. `doubt` may be
+ * NULL, for all of them at once. */
 static bool matters(Tracing *tracing, const Event *doubt)
 {
-    static const int junk[] = {0x77, 0xF7, 0xFF};
+    static const int junk[] = {0x77, 0xF7, 0xFF, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(junk) && !tracing->crashed; i++) {
         g_autoptr(Buffer) buffer = new_sheet(tracing->trial, tracing->blocks, NULL);
         if (!buffer)
@@ -152,9 +152,10 @@ static void add_findings(Tracing *tracing, const Trace *trace, GPtrArray *findin
     for (const Event *event = sheet->events; event < sheet->events + sheet->event_count; event++)
         if (!follows_from_race(sheet, event))
             g_ptr_array_add(event_is_doubt(event->kind) ? doubts : events, (void *)event);
+    bool alone = doubts->len == 1 && (int)events->len + 1 == sheet->event_count;
     if (doubts->len && matters(tracing, NULL))
         for (guint i = 0; i < doubts->len; i++)
-            if (doubts->len == 1 || i >= MOST_DOUBTS || matters(tracing, doubts->pdata[i]))
+            if (alone || i >= MOST_DOUBTS || matters(tracing, doubts->pdata[i]))
                 g_ptr_array_add(events, doubts->pdata[i]);
     faults_describe(trace, events, findings);
 }

@@ -113,7 +113,7 @@ def test_the_target_sets_the_wave_and_its_macros(target, wave, tmp_path):
     ("body", "verdict", "says"),
     [
         ('asm volatile("v_add_u32 %0, %0, 1" : "+v"(t));', "unsupported", "assembly: v_add_u32"),
-        ("t = __builtin_amdgcn_s_getreg(4);", "unsupported", "llvm.amdgcn.s.getreg"),
+        ("t = __builtin_amdgcn_s_getreg(1);", "unsupported", "llvm.amdgcn.s.getreg"),
         ("assert(t != 40);", "fault", "assert(t != 40) failed"),
         (
             "using F = float __attribute__((ext_vector_type(4)));"

@@ -29,6 +29,26 @@ RIGHT = {
         __syncthreads(); if (!t) *y = most;""",
         [127],
     ),
+    "a look before an atomic maximum": (
+        """__shared__ int most; if (!t) most = 0; __syncthreads();
+        if (most < t) atomicMax(&most, t); __syncthreads(); if (!t) *y = most;""",
+        [127],
+    ),
+    "a counter that its last ticket resets": (
+        """__shared__ int c; if (!t) c = 0; __syncthreads();
+        if (atomicAdd(&c, 1) == 127) { *y = c; c = 0; }""",
+        [128],
+    ),
+    "a hand-over within a block through its own fence": (
+        """__shared__ int flag, value; if (!t) flag = 0; __syncthreads();
+        if (!t) { value = 9; __threadfence_block(); atomicExch(&flag, 1); }
+        if (t == 127) { while (!atomicAdd(&flag, 0)); *y = value; }""",
+        [9],
+    ),
+    "a local array filled to its end": (
+        "int a[5]; for (int i = 0; i <= t % 5; i++) a[i] = i; y[t] = a[t % 5] + __smid();",
+        np.arange(128) % 5,
+    ),
     "neighbouring bytes and halves": (
         """__shared__ char b[128]; __shared__ __half h[128]; b[t] = t; h[t] = t; __syncthreads();
         if (!t) *y = ((int *)b)[0] + int(float(h[5]));""",
@@ -71,12 +91,56 @@ def test_no_false_alarm(name, tmp_path):
     assert "race-free" not in result["details"]
 
 
-def test_blocks_may_hand_over_through_a_fence_and_a_counter(tmp_path):
-    body = """if (t) return; parts[blockIdx.x] = blockIdx.x; FENCE;
-        if (atomicAdd(&done, 1) == 3) *y = parts[0] + parts[1] + parts[2] + parts[3];"""
-    options = {"blocks": 4, "top": "__device__ int parts[4], done;"}
+HIDDEN_RACES = {
+    "zeroed with no barrier": (
+        "__shared__ int c; if (!t) c = 0; atomicAdd(&c, 1); __syncthreads(); if (!t) *y = c;",
+        1,
+    ),
+    "read with no barrier": (
+        "__shared__ int c; c = 0; __syncthreads(); atomicAdd(&c, 1); if (t == 127) *y = c;",
+        1,
+    ),
+    "zeroed by one of the blocks": (
+        "if (!t && !blockIdx.x) *y = 0; __syncthreads(); atomicAdd(y, 0.5);",
+        2,
+    ),
+    "an exchange that loses updates": ("if (!t) atomicExch(&g, g + 1); *y = 128;", 2),
+    "a scope of one block": (
+        "__hip_atomic_fetch_add(&g, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP); *y = 128;",
+        2,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN_RACES)
+def test_an_atomic_does_not_hide_a_race(name, tmp_path):
+    body, blocks = HIDDEN_RACES[name]
+    result = traced(tmp_path, body, [128], blocks=blocks, status=1, top="__device__ int g;")
+    assert (result["outputs"][0]["mismatches"], {*kinds(result)}) == (0, {"race"})
+
+
+def test_a_minimum_into_unwritten_memory_is_reported(tmp_path):
+    body = "__shared__ unsigned least; atomicMin(&least, t + 3); __syncthreads(); *y = least;"
+    assert kinds(traced(tmp_path, body, [3], status=1)) == ["uninitialized"]
+
+
+def test_an_overrun_of_a_local_array_gets_its_line(tmp_path):
+    body = """int a[4];
+        for (int i = 0; i <= t % 5; i++) a[i] = i;
+        y[t] = a[0];"""
+    finding = traced(tmp_path, body, [0] * 128, status=1)["findings"][0]
+    assert (finding["kind"], finding["line"], finding["thread"]) == ("out-of-bounds", 4, [4, 0, 0])
+    assert "4 bytes past the end of a local array" in finding["message"]
+
+
+@pytest.mark.parametrize("ticket", ["atomicAdd(&done, 1)", "atomicInc(&done, 3)"])
+@pytest.mark.parametrize("too_weak", ["(void)0", "__threadfence_block()"])
+def test_blocks_may_hand_over_through_a_fence_and_a_counter(tmp_path, ticket, too_weak):
+    body = f"""if (t) return; parts[blockIdx.x] = blockIdx.x; FENCE;
+        if ({ticket} == 3) *y = parts[0] + parts[1] + parts[2] + parts[3];"""
+    options = {"blocks": 4, "top": "__device__ unsigned parts[4], done;"}
     assert kinds(traced(tmp_path, body, [6], defines={"FENCE": "__threadfence()"}, **options)) == []
-    result = traced(tmp_path, body, [6], status=1, defines={"FENCE": "(void)0"}, **options)
+    result = traced(tmp_path, body, [6], status=1, defines={"FENCE": too_weak}, **options)
     assert kinds(result) == ["race"]
     assert "__device__ parts" in result["findings"][0]["message"]
 
@@ -122,6 +186,8 @@ def test_dynamic_shared_memory_ends_where_the_launch_says(tmp_path):
     assert kinds(traced(tmp_path, body, np.arange(128), shared=512)) == []
     result = traced(tmp_path, body, np.arange(128), shared=508, status=1)
     assert "4 bytes past the end of __shared__ s" in result["findings"][0]["message"]
+    untraced = run_one(tmp_path / "echo.yaml", "--device", "emu", status=1)
+    assert "508 dynamic bytes" in untraced["reason"]
 
 
 def test_a_wrong_element_names_its_writer_and_how_often(tmp_path):

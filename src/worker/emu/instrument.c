@@ -4,12 +4,13 @@
 #include "device/wire.h"
 #include "worker/emu/link.h"
 
+#include <hip/hip_version.h>
 #include <string.h>
 
 typedef struct {
     Ir *ir;
     GHashTable *placed;
-    GHashTable *updated; /* the pointers that the function changes atomically */
+    GHashTable *peeks; /* loads of what an atomic may go on to change */
     json_t *sites;
 } Instrumenter;
 
@@ -37,12 +38,51 @@ static bool is_private(LLVMValueRef access, LLVMValueRef base)
            (LLVMIsAArgument(base) && g_str_has_prefix(ir_name(function), "body."));
 }
 
+/* `pointer` as if the object that it is in were at 0, which leaves that object unexposed. */
+static LLVMValueRef from_null(Ir *ir, LLVMValueRef pointer)
+{
+    pointer = without_casts(pointer);
+    if (!LLVMIsAGetElementPtrInst(pointer))
+        return LLVMConstNull(ir->pointer);
+    int count = LLVMGetNumOperands(pointer) - 1;
+    g_autofree LLVMValueRef *indices = g_new(LLVMValueRef, count + 1);
+    for (int i = 0; i < count; i++)
+        indices[i] = LLVMGetOperand(pointer, i + 1);
+    return LLVMBuildGEP2(ir->builder, LLVMGetGEPSourceElementType(pointer),
+                         from_null(ir, LLVMGetOperand(pointer, 0)), indices, count, "");
+}
+
+static void watch_local(Instrumenter *pass, LLVMValueRef at, LLVMValueRef pointer,
+                        LLVMValueRef size, int flags)
+{
+    Ir *ir = pass->ir;
+    LLVMValueRef variable = ir_base(pointer);
+    if (LLVMGetOperand(variable, 0) !=
+        LLVMConstInt(LLVMTypeOf(LLVMGetOperand(variable, 0)), 1, false))
+        return;
+    ir_before(ir, at);
+    LLVMValueRef offset = from_null(ir, pointer);
+    if (LLVMIsNull(offset))
+        return;
+    LLVMValueRef arguments[] = {
+        ir_coerce(ir, offset, ir->wide),
+        ir_coerce(ir, size, ir->wide),
+        LLVMConstInt(ir->wide, ir_size(ir, LLVMGetAllocatedType(variable)), false),
+        add_site(pass, at, flags & (SITE_READS | SITE_WRITES), 0),
+    };
+    ir_call(ir, LINK_SUPPORT "access_local", arguments, 4);
+}
+
 static void watch(Instrumenter *pass, LLVMValueRef at, int operand, LLVMValueRef size, int flags)
 {
     Ir *ir = pass->ir;
     LLVMValueRef pointer = LLVMGetOperand(at, operand);
     LLVMValueRef base = ir_base(pointer);
-    if (is_private(at, base) || link_is_internal(ir, at))
+    if (link_is_internal(ir, at))
+        return;
+    if (LLVMIsAAllocaInst(base))
+        watch_local(pass, at, pointer, size, flags);
+    if (is_private(at, base))
         return;
     bool quick = flags == SITE_READS && LLVMIsALoadInst(at) && ir_space(base) == SPACE_SHARED;
     ir_before(ir, at);
@@ -62,33 +102,58 @@ static LLVMValueRef size_of(const Ir *ir, LLVMValueRef value)
     return LLVMConstInt(ir->wide, LLVMStoreSizeOfType(layout, LLVMTypeOf(value)), false);
 }
 
-static int ordering_flags(LLVMAtomicOrdering ordering)
+/* LLVM 19's C API has no call for an instruction's scope. */
+static int scope_flags(LLVMValueRef at)
+{
+    char *text = LLVMPrintValueToString(at);
+    bool narrow = g_regex_match_simple("syncscope\\(\"(workgroup|wavefront|singlethread)", text,
+                                       G_REGEX_RAW, 0);
+    LLVMDisposeMessage(text);
+    return narrow ? SITE_NARROW : 0;
+}
+
+static int ordering_flags(LLVMValueRef at, LLVMAtomicOrdering ordering)
 {
     if (ordering == LLVMAtomicOrderingNotAtomic)
         return 0;
-    return SITE_ATOMIC | (ordering >= LLVMAtomicOrderingRelease ? SITE_RELEASES : 0);
+    return SITE_ATOMIC | scope_flags(at) |
+           (ordering >= LLVMAtomicOrderingRelease ? SITE_RELEASES : 0);
 }
 
 static int plain_flags(LLVMValueRef at)
 {
-    return ordering_flags(LLVMGetOrdering(at)) | (LLVMGetVolatile(at) ? SITE_VOLATILE : 0);
+    return ordering_flags(at, LLVMGetOrdering(at)) | (LLVMGetVolatile(at) ? SITE_VOLATILE : 0);
 }
 
 static int load_flags(const Instrumenter *pass, LLVMValueRef load)
 {
-    /* A look at a value before it is changed atomically may be out of date, by design. */
-    if (g_hash_table_contains(pass->updated, without_casts(LLVMGetOperand(load, 0))))
-        return SITE_READS | SITE_ATOMIC;
     int flags = plain_flags(load) & ~SITE_RELEASES;
+    /* A look at a value before it is changed atomically may be out of date, by design. */
+    if (!flags && g_hash_table_contains(pass->peeks, load))
+        return SITE_READS | SITE_ATOMIC;
     return SITE_READS | flags | (flags ? SITE_ACQUIRES : 0);
 }
 
-static int update_flags(LLVMValueRef at, LLVMAtomicOrdering ordering)
+static bool only_stores(LLVMValueRef atomic)
 {
-    bool replaces = LLVMIsAAtomicRMWInst(at) && !LLVMGetFirstUse(at) &&
-                    LLVMGetAtomicRMWBinOp(at) == LLVMAtomicRMWBinOpXchg;
-    return (replaces ? 0 : SITE_READS) | SITE_WRITES | ordering_flags(ordering) |
-           (LLVMGetFirstUse(at) ? SITE_ACQUIRES : 0);
+    return LLVMIsAAtomicRMWInst(atomic) && !LLVMGetFirstUse(atomic) &&
+           LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpXchg;
+}
+
+static LLVMAtomicOrdering update_ordering(LLVMValueRef at)
+{
+    if (!LLVMIsAAtomicRMWInst(at))
+        return LLVMGetCmpXchgSuccessOrdering(at);
+    /* ROCm 5's atomicInc and atomicDec ask for a relaxed order in terms that LLVM 19 misreads. */
+    bool wraps = LLVMGetAtomicRMWBinOp(at) == LLVMAtomicRMWBinOpUIncWrap ||
+                 LLVMGetAtomicRMWBinOp(at) == LLVMAtomicRMWBinOpUDecWrap;
+    return wraps && HIP_VERSION_MAJOR < 6 ? LLVMAtomicOrderingMonotonic : LLVMGetOrdering(at);
+}
+
+static int update_flags(LLVMValueRef at)
+{
+    return (only_stores(at) ? 0 : SITE_READS) | SITE_WRITES |
+           ordering_flags(at, update_ordering(at)) | (LLVMGetFirstUse(at) ? SITE_ACQUIRES : 0);
 }
 
 static void instrument(Instrumenter *pass, LLVMValueRef at)
@@ -99,9 +164,7 @@ static void instrument(Instrumenter *pass, LLVMValueRef at)
     } else if (LLVMIsAStoreInst(at)) {
         watch(pass, at, 1, size_of(ir, LLVMGetOperand(at, 0)), SITE_WRITES | plain_flags(at));
     } else if (LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at)) {
-        watch(pass, at, 0, size_of(ir, LLVMGetOperand(at, 1)),
-              update_flags(at, LLVMIsAAtomicRMWInst(at) ? LLVMGetOrdering(at)
-                                                        : LLVMGetCmpXchgSuccessOrdering(at)));
+        watch(pass, at, 0, size_of(ir, LLVMGetOperand(at, 1)), update_flags(at));
     } else if (LLVMIsAMemIntrinsic(at)) {
         if (!LLVMIsAMemSetInst(at))
             watch(pass, at, 1, LLVMGetOperand(at, 2), SITE_READS);
@@ -109,20 +172,60 @@ static void instrument(Instrumenter *pass, LLVMValueRef at)
     } else if (LLVMIsAFenceInst(at)) {
         ir_before(ir, at);
         LLVMValueRef arguments[] = {LLVMConstNull(ir->pointer), LLVMConstNull(ir->wide),
-                                    add_site(pass, at, SITE_RELEASES, 0)};
+                                    add_site(pass, at, SITE_RELEASES | scope_flags(at), 0)};
         ir_call(ir, LINK_SUPPORT "access", arguments, 3);
+    }
+}
+
+/* Whether one of the atomics may run after `from`. */
+static bool leads_to(LLVMValueRef from, const GPtrArray *atomics)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_ptr_array_add(waiting, from);
+    while (waiting->len) {
+        LLVMValueRef at = g_ptr_array_steal_index(waiting, waiting->len - 1);
+        for (; LLVMGetNextInstruction(at); at = LLVMGetNextInstruction(at))
+            if (g_ptr_array_find((GPtrArray *)atomics, at, NULL))
+                return true;
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(at); i++)
+            if (g_hash_table_add(seen, LLVMGetSuccessor(at, i)))
+                g_ptr_array_add(waiting, LLVMGetFirstInstruction(LLVMGetSuccessor(at, i)));
+    }
+    return false;
+}
+
+/* An exchange that stores what it worked out from the look would lose updates, and is no excuse. */
+static void find_peeks(const GPtrArray *instructions, GHashTable *peeks)
+{
+    g_autoptr(GHashTable) by_pointer =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < instructions->len; i++) {
+        LLVMValueRef at = instructions->pdata[i];
+        if ((!LLVMIsAAtomicRMWInst(at) && !LLVMIsAAtomicCmpXchgInst(at)) ||
+            (only_stores(at) && !LLVMIsAConstant(LLVMGetOperand(at, 1))))
+            continue;
+        LLVMValueRef pointer = without_casts(LLVMGetOperand(at, 0));
+        if (!g_hash_table_contains(by_pointer, pointer))
+            g_hash_table_insert(by_pointer, pointer, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_pointer, pointer), at);
+    }
+    for (guint i = 0; i < instructions->len; i++) {
+        LLVMValueRef at = instructions->pdata[i];
+        const GPtrArray *atomics =
+            LLVMIsALoadInst(at)
+                ? g_hash_table_lookup(by_pointer, without_casts(LLVMGetOperand(at, 0)))
+                : NULL;
+        if (atomics && leads_to(at, atomics))
+            g_hash_table_add(peeks, at);
     }
 }
 
 static void instrument_function(Instrumenter *pass, LLVMValueRef function, bool traced)
 {
     g_autoptr(GPtrArray) instructions = ir_instructions(function);
-    g_hash_table_remove_all(pass->updated);
-    for (guint i = 0; i < instructions->len; i++) {
-        LLVMValueRef at = instructions->pdata[i];
-        if (LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at))
-            g_hash_table_add(pass->updated, without_casts(LLVMGetOperand(at, 0)));
-    }
+    if (traced)
+        find_peeks(instructions, pass->peeks);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef at = instructions->pdata[i];
         if (strcmp(ir_callee(at), INSTRUMENT_SITE) == 0)
@@ -134,8 +237,8 @@ static void instrument_function(Instrumenter *pass, LLVMValueRef function, bool 
 
 void instrument_accesses(Ir *ir, GHashTable *placed, bool traced)
 {
-    g_autoptr(GHashTable) updated = g_hash_table_new(NULL, NULL);
-    Instrumenter pass = {ir, placed, updated, json_pack("[{}]")};
+    g_autoptr(GHashTable) peeks = g_hash_table_new(NULL, NULL);
+    Instrumenter pass = {ir, placed, peeks, json_pack("[{}]")};
     json_object_set_new(ir->manifest, "sites", pass.sites);
     EACH_FUNCTION (function, ir)
         instrument_function(&pass, function,

@@ -23,6 +23,7 @@ enum {
     SIGNAL_STACK = 64 << 10,
     /* Hardware lets a kernel stray from its shared memory, so a near miss is not a crash. */
     SHARED_SLACK = 64 << 10,
+    SHARED_BAND = 64,
     SHARED_ARENA = 1 << 20,
     SHARED_GUARD = 1 << 20,
     /* Wave operations that one wave may run before the next, for which it may be spinning. */
@@ -261,6 +262,20 @@ static void run_fibers(void)
     }
 }
 
+/* A GPU drops such a write or faults, so here it must not simply work. */
+static void check_band(const char *band)
+{
+    unsigned char all = 0xff;
+    for (int i = 0; i < SHARED_BAND; i++)
+        all &= band[i];
+    if (all != 0xff)
+        launch_stop(ERROR_FAULT, NOWHERE,
+                    text_label("a write past the end of shared memory, of which the launch's "
+                               "`shared` gives %s dynamic bytes",
+                               text_count(core->launch->step->shared).text)
+                        .text);
+}
+
 static void run_block(int64_t index)
 {
     EmuBlock *block = &core->block;
@@ -269,7 +284,8 @@ static void run_block(int64_t index)
     block->index[1] = index / block->grid[0] % block->grid[1];
     block->index[2] = index / block->grid[0] / block->grid[1];
     /* What was never written reads as NaN or -1, whichever block this core ran before. */
-    memset(block->shared, 0xff, core->launch->code->dynamic + core->launch->step->shared);
+    int64_t end = core->launch->code->dynamic + core->launch->step->shared;
+    memset(block->shared, 0xff, end + SHARED_BAND);
     if (core->launch->traced)
         tracer_start_block();
     if (core->kernel->fibers)
@@ -278,6 +294,8 @@ static void run_block(int64_t index)
         core->kernel->run(block);
     if (core->launch->traced)
         shadow_end_block();
+    else
+        check_band(block->shared + end);
 }
 
 static void run_core(Grid *grid)

@@ -191,6 +191,22 @@ static void lower_instruction(Ir *ir, LLVMValueRef at)
         LLVMSetAlignment(at, 8);
 }
 
+void lower_registers(Ir *ir)
+{
+    enum {
+        HW_ID = 4,
+        XCC_ID = 20,
+        HW_ID1 = 23,
+        HW_ID2 = 24
+    };
+    g_autoptr(GPtrArray) reads = ir_calls(ir, "llvm.amdgcn.s.getreg");
+    for (guint i = 0; i < reads->len; i++) {
+        uint64_t id = LLVMConstIntGetZExtValue(LLVMGetOperand(reads->pdata[i], 0)) & 63;
+        if (id == HW_ID || id == XCC_ID || id == HW_ID1 || id == HW_ID2)
+            ir_replace(reads->pdata[i], LLVMConstNull(ir->word));
+    }
+}
+
 void lower_arithmetic(Ir *ir)
 {
     g_autoptr(GPtrArray) instructions = ir_all_instructions(ir);

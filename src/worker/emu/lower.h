@@ -10,6 +10,9 @@ void lower_lockstep(Ir *ir);
 /* Division, shifts, conversions and unaligned accesses behave as they do on the GPU. */
 void lower_arithmetic(Ir *ir);
 
+/* Every block runs on compute unit 0. Other hardware registers are left for lower_check. */
+void lower_registers(Ir *ir);
+
 /* Gives each __shared__ variable an offset, with a gap after it, and lists them in the manifest as
  * "shared". The table maps each variable to its position in that list, plus one. */
 GHashTable *lower_place_shared(Ir *ir);

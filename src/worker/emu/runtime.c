@@ -160,6 +160,7 @@ const RuntimeFunction runtime_functions[] = {
     FUNCTION("hiplens_self", launch_lane),
     FUNCTION("hiplens_trace_access", shadow_access),
     FUNCTION("hiplens_trace_inactive", tracer_inactive),
+    FUNCTION("hiplens_trace_leave_local", tracer_leave_local),
     FUNCTION("hiplens_trace_unset", tracer_unset),
     FUNCTION("hiplens_trace_wait", tracer_wait),
     FUNCTION("hiplens_unsupported", unsupported),

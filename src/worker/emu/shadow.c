@@ -20,7 +20,7 @@ typedef struct {
     bool shared;
     int shift;
     Tag *writes; /* NULL for an input */
-    Tag *reads;  /* the oldest that is not yet in order with what runs now */
+    Tag *older;  /* the oldest read that is not yet in order with what runs now, or see outlasts */
     uint32_t *repeats;
 } Region;
 
@@ -54,8 +54,8 @@ static Tag *map_tags(int64_t bytes)
 static void clear_region(void *item)
 {
     Region *region = item;
-    if (region->reads)
-        munmap(region->reads, (region->size + 1) * sizeof(Tag));
+    if (region->older)
+        munmap(region->older, (region->size + 1) * sizeof(Tag));
     if (!region->tensor)
         munmap(region->writes, (region->size + 1) * sizeof(Tag));
 }
@@ -70,7 +70,7 @@ void shadow_start(void)
         Region region = {(char *)tensor->address, tensor->bytes, tensor, "", false, tensor->shift};
         if (!tensor->input) {
             region.writes = sheet_at(sheet, tensor->tags);
-            region.reads = map_tags(region.size);
+            region.older = map_tags(region.size);
             region.repeats = sheet_at(sheet, tensor->repeats);
         }
         g_array_append_val(shadow.regions, region);
@@ -205,8 +205,8 @@ static void split_cells(Region *region, int shift)
         int64_t whole = cell >> (region->shift - shift);
         if (region->writes[cell] != region->writes[whole])
             region->writes[cell] = region->writes[whole];
-        if (region->reads[cell] != region->reads[whole])
-            region->reads[cell] = region->reads[whole];
+        if (region->older[cell] != region->older[whole])
+            region->older[cell] = region->older[whole];
         if (region->repeats && region->repeats[cell] != region->repeats[whole])
             region->repeats[cell] = region->repeats[whole];
     }
@@ -224,18 +224,42 @@ static inline bool in_order(const Region *region, Tag earlier, Tag now)
 {
     int64_t clock = tag_clock(earlier);
     if (clock < tracer.block)
-        return region->shared || clock < tracer.launch || clock <= tracer.acquired;
-    return clock < tracer.barrier || clock <= tracer.acquired ||
+        return region->shared || clock < tracer.launch || clock <= tracer.device.acquired;
+    return clock < tracer.barrier || clock <= tracer.within_block.acquired ||
            tag_thread(earlier) == tag_thread(now) ||
            (clock < tracer.clock && same_wave(earlier, now));
+}
+
+static inline bool is_atomic(const Region *region, Tag tag)
+{
+    return tracer_site(tag)->flags &
+           (SITE_ATOMIC | (!region->shared || shadow.fenced ? SITE_VOLATILE : 0));
 }
 
 static inline bool conflicts(const Region *region, Tag earlier, Tag now)
 {
     if (in_order(region, earlier, now))
         return false;
-    int atomic = SITE_ATOMIC | (!region->shared || shadow.fenced ? SITE_VOLATILE : 0);
-    return !(tracer_site(earlier)->flags & atomic && tracer_site(now)->flags & atomic);
+    return !is_atomic(region, earlier) || !is_atomic(region, now) ||
+           (tag_clock(earlier) < tracer.block &&
+            (tracer_site(earlier)->flags | tracer_site(now)->flags) & SITE_NARROW);
+}
+
+/* An atomic access does not stand in for a plain one, with which other atomics could still race. */
+static inline bool outlasts(const Region *region, Tag earlier, Tag now)
+{
+    return is_atomic(region, now) && !is_atomic(region, earlier) &&
+           tag_clock(earlier) >= (region->shared ? tracer.barrier : tracer.launch);
+}
+
+/* Whoever has seen the result of a cell's last atomic comes after its earlier ones, as the block
+ * that draws the last ticket does. */
+static inline bool conflicts_with_older(const Region *region, int64_t cell, Tag now)
+{
+    Tag older = region->older[cell], write = region->writes[cell];
+    return conflicts(region, older, now) &&
+           !(is_atomic(region, older) && tracer_site(write)->flags & SITE_ACQUIRES &&
+             in_order(region, write, now) && !is_atomic(region, now));
 }
 
 static inline bool is_unwritten(const Region *region, Tag write)
@@ -279,14 +303,19 @@ static void check_read(Region *region, Tag tag, Range range, int site)
             unwritten = true;
         } else if (conflicts(region, write, tag)) {
             other = write;
+        } else if (region->older[cell] && tracer_site(region->older[cell])->flags & SITE_WRITES &&
+                   !(tracer_site(tag)->flags & SITE_WRITES) &&
+                   conflicts_with_older(region, cell, tag)) {
+            other = region->older[cell];
         }
         settled &= tag_clock(write) < tracer.barrier;
-        if (in_order(region, region->reads[cell], tag))
-            region->reads[cell] = tag;
+        if (in_order(region, region->older[cell], tag) &&
+            !outlasts(region, region->older[cell], tag))
+            region->older[cell] = tag;
     }
     /* More readers change nothing until the next write, wave or barrier: after the first if a
      * barrier has followed the write, and otherwise after the second. */
-    Tag reader = region->reads[end];
+    Tag reader = region->older[end];
     if (other)
         report_race(region, tag, other, range, false);
     else if (region->shared && !unwritten && (settled || tag_thread(reader) != tag_thread(tag)))
@@ -300,7 +329,9 @@ static void check_write(Region *region, Tag tag, Range range)
     for (int64_t cell = range.offset >> region->shift; cell <= end; cell++) {
         Tag write = region->writes[cell];
         writer = conflicts(region, write, tag) ? write : writer;
-        reader = conflicts(region, region->reads[cell], tag) ? region->reads[cell] : reader;
+        reader = conflicts_with_older(region, cell, tag) ? region->older[cell] : reader;
+        if (outlasts(region, write, tag))
+            region->older[cell] = write;
         if (write && region->repeats)
             region->repeats[cell]++;
         region->writes[cell] = tag;
@@ -313,10 +344,13 @@ static void check_write(Region *region, Tag tag, Range range)
 
 static void synchronise(TracedSite *site)
 {
-    if (site->flags & SITE_RELEASES)
-        tracer.released = tracer.clock;
-    if (site->flags & SITE_ACQUIRES)
-        tracer.acquired = tracer.released;
+    Handover *scopes[] = {&tracer.within_block, &tracer.device};
+    for (int i = 0; i < (site->flags & SITE_NARROW ? 1 : 2); i++) {
+        if (site->flags & SITE_RELEASES)
+            scopes[i]->released = tracer.clock;
+        if (site->flags & SITE_ACQUIRES)
+            scopes[i]->acquired = scopes[i]->released;
+    }
     if (tag_clock(site->barrier) >= tracer.block) {
         tracer_report(&(Event){EVENT_SKIPPED, site->barrier, site->passed, .tensor = -1});
         site->barrier = 0;

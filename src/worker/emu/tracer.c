@@ -1,6 +1,7 @@
 #include "worker/emu/tracer.h"
 
 #include "device/wire.h"
+#include "worker/emu/launch.h"
 
 Tracer tracer;
 
@@ -26,7 +27,7 @@ int tracer_add_sites(const Code *code)
 void tracer_use_sheet(TraceSheet *sheet)
 {
     tracer.sheet = sheet;
-    tracer.clock = tracer.released = 0;
+    tracer.clock = tracer.device.released = tracer.within_block.released = 0;
     for (guint i = 0; i < tracer.sites->len; i++)
         g_array_index(tracer.sites, TracedSite, i).barrier = 0;
     memset(tracer.latest, 0, sizeof tracer.latest);
@@ -57,7 +58,7 @@ void tracer_start_block(void)
 {
     TraceSheet *sheet = tracer.sheet;
     tracer.block = tracer.barrier = ++tracer.clock;
-    tracer.acquired = 0;
+    tracer.device.acquired = tracer.within_block.acquired = 0;
     ((int64_t *)sheet_at(sheet, sheet->starts))[sheet->block_count++] = tracer.block;
     tracer_forget_repeats();
 }
@@ -96,6 +97,14 @@ void tracer_pass_barrier(int threads)
         compare_with_waiter(tracer.waiting[first], thread);
     tracer.barrier = ++tracer.clock;
     tracer_forget_repeats();
+}
+
+void tracer_leave_local(const EmuLane *lane, int64_t offset, int64_t size, int64_t extent, int site)
+{
+    Tag tag = tracer_tag(lane, site);
+    tracer_report(
+        &(Event){EVENT_OUTSIDE, tag, .tensor = -1, .extent = extent, .range = {offset, size}});
+    launch_stop(ERROR_FAULT, tracer_site(tag)->place, "an access outside a local array");
 }
 
 Place tracer_place(int thread)

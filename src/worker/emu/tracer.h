@@ -16,6 +16,12 @@ typedef struct {
     Tag barrier;
 } TracedSite;
 
+/* Clocks, for fences of one scope and wider. */
+typedef struct {
+    int64_t released; /* at the latest fence */
+    int64_t acquired; /* the fence that this block has since seen the effects of */
+} Handover;
+
 typedef struct {
     TraceSheet *sheet; /* NULL when there is no trace */
     GArray *sites;     /* of TracedSite, for every instrumented module */
@@ -27,8 +33,8 @@ typedef struct {
     int64_t launch;
     int64_t block;
     int64_t barrier;
-    int64_t released; /* at the latest fence */
-    int64_t acquired; /* the fence that this block has since seen the effects of */
+    Handover device;
+    Handover within_block;
 
     Tag latest[EMU_MAX_BLOCK];  /* each thread's last access */
     Tag waiting[EMU_MAX_BLOCK]; /* and its __syncthreads, since the last barrier */
@@ -56,6 +62,10 @@ void tracer_pass_barrier(int threads);
 void tracer_wait(const EmuLane *lane, int site);
 uint64_t tracer_unset(const EmuLane *lane, uint64_t value, int site);
 uint64_t tracer_inactive(const EmuLane *lane, int from, int site);
+
+/* From kernels, in place of an access outside a local array, which would wreck the stack. */
+_Noreturn void tracer_leave_local(const EmuLane *lane, int64_t offset, int64_t size, int64_t extent,
+                                  int site);
 
 /* The line that a thread was last seen at, in this block. */
 Place tracer_place(int thread);

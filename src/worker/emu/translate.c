@@ -348,6 +348,7 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     if (!order_lanes(ir, bodies, error))
         return false;
     lower_arithmetic(ir);
+    lower_registers(ir);
     ir_run(ir, "function(sroa,early-cse,simplifycfg),globaldce");
 
     g_autoptr(GHashTable) placed = lower_place_shared(ir);

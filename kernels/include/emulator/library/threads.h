@@ -112,7 +112,13 @@ REPLACE("llvm.amdgcn.s.barrier", void, ()) { barrier(); }
 REPLACE("llvm.amdgcn.wave.barrier", void, ()) { meet(); }
 REPLACE("llvm.amdgcn.s.waitcnt", void, (int)) { meet(); }
 REPLACE("llvm.amdgcn.endpgm", void, ()) { leave(self()); }
-REPLACE("__atomic_work_item_fence", void, (u32, int, int)) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+REPLACE("__atomic_work_item_fence", void, (u32, int, int scope))
+{
+    if (scope == __OPENCL_MEMORY_SCOPE_DEVICE || scope == __OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES)
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    else
+        __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
 
 REPLACE("__ockl_get_local_id", u64, (u32 axis)) { return self()->thread[axis]; }
 REPLACE("__ockl_get_group_id", u64, (u32 axis)) { return self()->block->index[axis]; }
