@@ -146,9 +146,13 @@ void keep_rescue(const Explorer *explorer)
     g_autofree char *moment = g_date_time_format(now, "%F-%H%M%S-%f");
     for (guint i = 0; i < unsaved->len && g_mkdir_with_parents(folder, 0700) == 0; i++) {
         const Draft *draft = unsaved->pdata[i];
-        g_autofree char *path =
-            in_rescue_folder(text_label("%s-%s-%u.yaml", stem_of(draft).text, moment, i).text);
-        if (save_as(draft->selected, path, NULL))
+        g_autofree char *stem =
+            in_rescue_folder(text_label("%s-%s-%u", stem_of(draft).text, moment, i).text);
+        g_autofree char *config = g_strconcat(stem, ".yaml", NULL);
+        /* No config can extend one that is broken just now, but the command holds the edits too. */
+        g_autofree char *note = g_strconcat(stem, ".txt", NULL);
+        g_autofree char *command = result_reproduce(draft->selected, NULL);
+        if (save_as(draft->selected, config, NULL) || g_file_set_contents(note, command, -1, NULL))
             g_file_set_contents(mark, "", 0, NULL);
     }
 }

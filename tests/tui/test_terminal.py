@@ -44,6 +44,18 @@ def test_a_hang_up_leaves_no_process_and_keeps_the_edits(live, explore, folder):
     explore().see("unsaved edits are in")
 
 
+def test_edits_to_a_config_that_is_broken_just_now_are_kept_too(live, folder):
+    screen = live("rows=3")
+    screen.enter(":cols=33")
+    screen.settle("PASS  99 correct")
+    write(folder / "scale.yaml", "params: [")
+    screen.see("ERROR")
+    os.kill(int(screen.ask("pane_pid")), signal.SIGTERM)
+    screen.until(lambda: (folder / ".state/hiplens/.new").exists())
+    (kept,) = (folder / ".state").glob("**/*.txt")
+    assert "--set cols=33" in kept.read_text()
+
+
 def test_suspending_and_resuming(terminal):
     screen = terminal("bash", "--norc", "-i")
     screen.enter(f"{HIPLENS} scale.yaml")
