@@ -30,6 +30,22 @@ bool answer_can_save(const Options *options)
     return false;
 }
 
+/* A config does not say where or how it is run, and the answer may depend on both. */
+static bool save(const Result *answer, const Options *options)
+{
+    g_autoptr(Error) error = NULL;
+    Target target = runner_target(&answer->device);
+    if (!save_as(answer->origin, &target, options->save, &error)) {
+        output_error(error);
+        return false;
+    }
+    if (!options->json)
+        output_text("Saved as %s; run it with --device %s%s%s.\n", options->save,
+                    answer->device.name, answer->traced ? " --trace" : "",
+                    answer->repeat > 1 ? text_label(" --repeat %d", answer->repeat).text : "");
+    return true;
+}
+
 int answer_print(const Result *answer, const char *summary, json_t *extra, bool worth_saving,
                  const Options *options)
 {
@@ -43,11 +59,8 @@ int answer_print(const Result *answer, const char *summary, json_t *extra, bool 
         output_result(answer, options);
         output_text("%s", summary);
     }
-    g_autoptr(Error) error = NULL;
-    if (options->save && worth_saving && !save_as(answer->origin, options->save, &error))
-        return output_error(error);
-    if (options->save && worth_saving && !options->json)
-        output_text("Saved as %s.\n", options->save);
+    if (options->save && worth_saving && !save(answer, options))
+        return STATUS_ERROR;
     int64_t counts[VERDICT_COUNT] = {0};
     counts[answer->verdict]++;
     return output_status(counts);

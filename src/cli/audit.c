@@ -11,8 +11,9 @@ static json_t *coverage_record(const Audit *audit)
     for (int family = 0; family < AUDIT_FAMILY_COUNT; family++) {
         const Coverage *coverage = &audit->coverage[family];
         json_object_set_new(families, audit_family_name(family),
-                            json_pack("{si si si so}", "planned", coverage->planned, "ran",
-                                      coverage->ran, "excluded", coverage->excluded, "detail",
+                            json_pack("{si si si si so}", "planned", coverage->planned, "ran",
+                                      coverage->ran, "excluded", coverage->excluded, "errors",
+                                      coverage->errors, "detail",
                                       record_string(audit->detail[family])));
     }
     return json_pack("{so}", "coverage", families);
@@ -28,5 +29,6 @@ int command_audit(const Options *options)
     SearchOptions search = answer_search_options(options);
     g_autoptr(Audit) audit = audit_run(runner, cases->pdata[0], &search);
     g_autofree char *summary = audit_describe(audit);
-    return answer_print(audit->answer, summary, coverage_record(audit), audit->what, options);
+    int status = answer_print(audit->answer, summary, coverage_record(audit), audit->what, options);
+    return audit->answer->verdict == VERDICT_UNSUPPORTED ? STATUS_ERROR : status;
 }

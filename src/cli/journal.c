@@ -1,5 +1,6 @@
 #include "cli/journal.h"
 
+#include "base/paths.h"
 #include "config/describe.h"
 #include "report/saved.h"
 
@@ -11,7 +12,7 @@ struct Journal {
     const char *path;
     FILE *stream;
     json_t *by_key;
-    json_t *hashes; /* by path, so that a sweep reads each file once */
+    json_t *hashes; /* by time and path, so that a sweep reads each file once */
     const Target *target;
     char *conditions;
 };
@@ -78,10 +79,20 @@ static Label hash_of(const void *bytes, size_t size)
     return text_label("%016" G_GINT64_MODIFIER "x", XXH3_64bits(bytes, size));
 }
 
-static Label key_of(const Journal *journal, Case *selected)
+static char *describe_case(const Journal *journal, Case *selected)
 {
     g_autoptr(Problem) problem = problem_resolve(selected, journal->target, NULL);
-    g_autofree char *described = problem ? describe_problem(problem) : NULL;
+    g_autofree char *own = problem ? describe_problem(problem) : NULL;
+    if (!problem || !problem->baseline || !g_strcmp0(case_kernel(selected), problem->baseline))
+        return g_steal_pointer(&own);
+    g_autoptr(Case) baseline = case_with_kernel(selected, problem->baseline);
+    g_autofree char *other = describe_case(journal, baseline);
+    return g_strconcat(own, other, NULL);
+}
+
+static Label key_of(const Journal *journal, Case *selected)
+{
+    g_autofree char *described = describe_case(journal, selected);
     g_autoptr(Result) planned = result_new(selected);
     json_auto_t *record = record_from_result(planned);
     g_autofree char *identity = saved_key(record, true);
@@ -91,28 +102,36 @@ static Label key_of(const Journal *journal, Case *selected)
 
 static json_t *hash_file(Journal *journal, const char *path)
 {
-    if (!json_object_get(journal->hashes, path)) {
+    g_autofree char *version =
+        g_strdup_printf("%" G_GINT64_FORMAT "%s", paths_change_time(path), path);
+    if (!json_object_get(journal->hashes, version)) {
         g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
         Label hash = file
                          ? hash_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
                          : text_label("missing");
-        json_object_set_new_nocheck(journal->hashes, path, json_string(hash.text));
+        json_object_set_new_nocheck(journal->hashes, version, json_string(hash.text));
     }
-    return json_object_get(journal->hashes, path);
+    return json_object_get(journal->hashes, version);
 }
 
-void journal_stamp(Journal *journal, const Result *result, json_t *record)
+void journal_stamp(Journal *journal, const Result *result, int64_t begun, json_t *record)
 {
-    json_t *files = json_object();
+    /* A time-out says nothing of a run that is given longer. */
+    if (result->reason && result->reason->kind == ERROR_TIMEOUT)
+        return;
+    json_auto_t *files = json_object();
     for (guint i = 0; i < result->files->len; i++) {
         const char *path = result->files->pdata[i];
         /* What a config says of this case is in the key, so that it may gain other cases. */
-        if (!g_strv_contains(config_files(case_config(result->origin)), path))
-            json_object_set(files, path, hash_file(journal, path));
+        if (g_strv_contains(config_files(case_config(result->origin)), path))
+            continue;
+        json_object_set(files, path, hash_file(journal, path));
+        if (paths_change_time(path) >= begun)
+            return;
     }
     json_object_set_new(
         record, "resume",
-        json_pack("{ss so}", "key", key_of(journal, result->origin).text, "files", files));
+        json_pack("{ss sO}", "key", key_of(journal, result->origin).text, "files", files));
 }
 
 json_t *journal_find(Journal *journal, Case *selected)

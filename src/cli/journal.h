@@ -14,8 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
  * that tells it from other ways, and `target` must outlast those calls. */
 void journal_begin(Journal *journal, const Target *target, const char *conditions);
 
-/* Adds to a result's record what journal_find needs. */
-void journal_stamp(Journal *journal, const Result *result, json_t *record);
+/* Adds to a result's record what journal_find needs, unless one of its files was saved after
+ * g_get_real_time() was `begun`. */
+void journal_stamp(Journal *journal, const Result *result, int64_t begun, json_t *record);
 
 /* The record of the same case under the same conditions, if its files are unchanged; else NULL. */
 json_t *journal_find(Journal *journal, Case *selected);

@@ -92,11 +92,12 @@ static void *run_lane(void *context)
     if (sweep->options->wrap && run.timeout <= 0)
         run.timeout = 1e6;
     for (Case *selected; (selected = take(sweep));) {
+        int64_t begun = g_get_real_time();
         g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
         json_auto_t *record = record_from_result(result);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
         if (sweep->journal)
-            journal_stamp(sweep->journal, result, record);
+            journal_stamp(sweep->journal, result, begun, record);
         count(sweep, record, false);
         g_autofree char *folder = sweep->options->dump ? dump_folder(result, sweep) : NULL;
         if (folder)

@@ -57,12 +57,18 @@ static GPtrArray *run_final(Runner *runner, GPtrArray *ranking, const Options *o
                             run_ranked(runner, leaders->pdata[i], ranking, options));
     }
     GPtrArray *winners = g_ptr_array_new_with_free_func((GDestroyNotify)result_unref);
-    for (guint i = 0; i < ranking->len; i++) {
+    for (guint i = 0; i < ranking->len;) {
         Case *selected = ((Ranked *)ranking->pdata[i])->origin;
         Result *result = g_hash_table_lookup(results, selected);
-        if (ranking_place(ranking, i) == 1)
-            g_ptr_array_add(winners, result ? result_ref(result)
-                                            : run_ranked(runner, selected, ranking, options));
+        bool first = ranking_place(ranking, i++) == 1;
+        if (first && result) {
+            g_ptr_array_add(winners, result_ref(result));
+        } else if (first) {
+            /* The leaders fell behind it, so it too must hold its place. */
+            g_hash_table_insert(results, selected, run_ranked(runner, selected, ranking, options));
+            g_ptr_array_set_size(winners, 0);
+            i = 0;
+        }
     }
     return winners;
 }

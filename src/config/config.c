@@ -15,6 +15,7 @@ struct Layer {
     Layer *parent;
     const Node *root; /* NULL while it is being merged */
     int depth;
+    GPtrArray *unused; /* the keys of params that were added and that nothing uses */
     GHashTable *words; /* those in its own expressions; NULL until they are needed */
 };
 
@@ -133,9 +134,10 @@ static bool check_version(const Node *version, Error **error)
     return error_advise(error, "use a newer hiplens, or write 'version: %d'", SCHEMA_VERSION);
 }
 
-static bool mentions(Arena *arena, Layer *layer, const char *name)
+/* Whether the layer, or one that it extends before `end`, may use the name. */
+static bool mentions(Arena *arena, Layer *layer, const Layer *end, const char *name)
 {
-    for (; layer; layer = layer->parent) {
+    for (; layer != end; layer = layer->parent) {
         if (!layer->words)
             layer->words =
                 arena_own(arena, words_of(layer->file->documents->pdata[layer->document]),
@@ -146,26 +148,27 @@ static bool mentions(Arena *arena, Layer *layer, const char *name)
     return false;
 }
 
+static void note_if_unused(Loader *loader, Layer *layer, const Layer *end, const Node *key)
+{
+    const Node *own = layer->file->documents->pdata[layer->document];
+    if (!node_is_map(node_get(node_get(own, "params"), key->text)) &&
+        !mentions(loader->arena, layer, end, key->text))
+        g_ptr_array_add(layer->unused, (Node *)key);
+}
+
 /* A new param that nothing uses was meant to be one of the parent's, whose default would be tested
  * in its place. A reference that is a command gets every param, and may use any. */
-static bool check_new_params(Loader *loader, Layer *layer, const Node *own)
+static void find_unused(Loader *loader, Layer *layer, const Node *own)
 {
     const Node *params = node_get(own, "params");
     const Node *known = node_get(layer->parent->root, "params");
     if (node_get(node_get(layer->root, "reference"), "command"))
-        return true;
-    for (int i = 0; i < node_count(params); i++) {
-        const Node *key = params->keys[i];
-        if (node_is_map(params->items[i]) || node_find(known, key->text) >= 0 ||
-            mentions(loader->arena, layer, key->text))
-            continue;
-        g_autofree const char **names = node_keys(known);
-        error_set(loader->error, key->place,
-                  "unknown param '%.200s'; to add one that nothing uses yet, write {value: ...}",
-                  key->text);
-        return error_suggest(loader->error, key->text, names);
-    }
-    return true;
+        return;
+    for (guint i = 0; i < layer->parent->unused->len; i++)
+        note_if_unused(loader, layer, layer->parent, layer->parent->unused->pdata[i]);
+    for (int i = 0; i < node_count(params); i++)
+        if (node_find(known, params->keys[i]->text) < 0)
+            note_if_unused(loader, layer, NULL, params->keys[i]);
 }
 
 static bool check_document(const Node *own, Error **error)
@@ -187,6 +190,7 @@ static Layer *load_layer(Loader *loader, const YamlFile *file, int document, int
     if (layer)
         return layer;
     layer = arena_copy(loader->arena, &(Layer){file, document}, sizeof *layer);
+    layer->unused = arena_pointers(loader->arena);
     g_hash_table_insert(loader->layers, (Node *)own, layer);
     if (!check_document(own, loader->error))
         return NULL;
@@ -200,7 +204,8 @@ static Layer *load_layer(Loader *loader, const YamlFile *file, int document, int
         return NULL;
     layer->depth = layer->parent->depth + 1;
     layer->root = schema_merge(loader->arena, layer->parent->root, own, FORM_OF_CONFIG);
-    return check_new_params(loader, layer, own) ? layer : NULL;
+    find_unused(loader, layer, own);
+    return layer;
 }
 
 static Config *config_new(Arena **shared, const Layer *layer)
@@ -212,6 +217,7 @@ static Config *config_new(Arena **shared, const Layer *layer)
     config->document = layer->document;
     config->own = layer->file->documents->pdata[layer->document];
     config->root = layer->root;
+    config->unused = layer->unused->len ? layer->unused->pdata[0] : NULL;
     config->name = document_name(arena, layer->file, layer->document);
     config->shipped_name = arena_take(arena, shipped_name(layer->file->path));
     config->id = config->shipped_name ? config->shipped_name : config->name;
@@ -282,13 +288,31 @@ GPtrArray *config_parse(const char *path, const char *bytes, size_t size, Error 
     return loaded ? g_steal_pointer(&configs) : NULL;
 }
 
+static bool check_used(const Config *config, Error **error)
+{
+    if (!config->unused)
+        return true;
+    const Node *params = node_get(config->root, "params");
+    /* The merged keys have the extended config's first. */
+    g_autofree const char **names = node_keys(params);
+    names[MAX(node_find(params, config->unused->text), 0)] = NULL;
+    error_set(error, config->unused->place,
+              "unknown param '%.200s'; to add one that nothing uses yet, write {value: ...}",
+              config->unused->text);
+    return error_suggest(error, config->unused->text, names);
+}
+
 GPtrArray *config_load(const char *path, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *absolute = shipped_absolute(path, NULL);
     size_t size;
     const char *bytes = reader_bytes(arena, absolute, &size, error);
-    return bytes ? config_parse(absolute, bytes, size, error) : NULL;
+    g_autoptr(GPtrArray) configs = bytes ? config_parse(absolute, bytes, size, error) : NULL;
+    for (guint i = 0; configs && i < configs->len; i++)
+        if (!check_used(configs->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&configs);
 }
 
 Config *config_ref(Config *config)

@@ -24,8 +24,9 @@ struct Config {
     Arena **shared; /* counted; holds every file of its `extends` */
     const YamlFile *file;
     int document;
-    const Node *own;  /* the document */
-    const Node *root; /* merged with those that it extends */
+    const Node *own;    /* the document */
+    const Node *root;   /* merged with those that it extends */
+    const Node *unused; /* the key of a param that was added and that nothing uses, or NULL */
     const char *name;
     const char *shipped_name;
     const char *id;
@@ -39,7 +40,7 @@ struct Config {
     GHashTable *repeats; /* from a list of set keys to which variants they make repeats */
 };
 
-/* config_load for a file that holds, or is about to hold, `bytes`. */
+/* config_load for a file that holds, or is about to hold, `bytes`. Unused params pass. */
 GPtrArray *config_parse(const char *path, const char *bytes, size_t size, Error **error);
 
 /* Fills in the axes and the case count. */

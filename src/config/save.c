@@ -10,9 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Any target serves to tell whether two cases are the same. */
-static const Target any_target = {"gfx90a", 64, 104};
-
 static const char advise_new_file[] = "save the case as a new file, or make the change by hand";
 
 /* `path` as a file in `folder` should name it. */
@@ -81,11 +78,12 @@ static GArray *list_edits(Arena *arena, const Resolver *resolver, const Node *ba
 }
 
 /* Nothing is written unless it reads back as the case that was asked for. */
-static bool check_same(const Problem *wanted, Config *config, int64_t index, Error **error)
+static bool check_same(const Problem *wanted, const Target *target, Config *config, int64_t index,
+                       Error **error)
 {
     g_autoptr(Case) plain = case_new(config, index);
     g_autoptr(Case) saved = case_with_kernel(plain, case_kernel(wanted->origin));
-    g_autoptr(Problem) problem = problem_resolve(saved, &any_target, NULL);
+    g_autoptr(Problem) problem = problem_resolve(saved, target, NULL);
     g_autofree char *got = problem ? describe_problem(problem) : NULL;
     g_autofree char *want = describe_problem(wanted);
     if (!g_strcmp0(got, want))
@@ -182,11 +180,25 @@ static bool rewrite(const YamlFile *file, const char *text, Error **error)
     return true;
 }
 
-bool save_in_place(const Case *selected, Error **error)
+/* An edit may have taken away a param's last use, and the long form says that it is meant. */
+static Config *declare_unused(Arena *arena, Config *config, Error **error)
+{
+    while (config && config->unused) {
+        const char *path[] = {"params", config->unused->text, NULL};
+        const Node *value = node_get(node_get(config->root, "params"), path[1]);
+        g_autofree char *text = splice_set(arena, config->file, config->own, path,
+                                           node_with(arena, NULL, "value", value));
+        g_autoptr(Config) before = config;
+        config = parse_document(before->file->path, value ? text : NULL, before->document, error);
+    }
+    return config;
+}
+
+bool save_in_place(const Case *selected, const Target *target, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const Config *original = case_config(selected);
-    g_autoptr(Problem) problem = problem_resolve((Case *)selected, &any_target, error);
+    g_autoptr(Problem) problem = problem_resolve((Case *)selected, target, error);
     if (!problem || !check_untouched(arena, original, error))
         return false;
     const Resolver *resolver = (const Resolver *)problem;
@@ -201,7 +213,8 @@ bool save_in_place(const Case *selected, Error **error)
         config_unref(config);
         config = parse_document(original->file->path, text, original->document, error);
     }
-    return config && check_same(problem, config, case_index(selected), error) &&
+    config = declare_unused(arena, config, error);
+    return config && check_same(problem, target, config, case_index(selected), error) &&
            rewrite(original->file, config->file->text, error);
 }
 
@@ -233,7 +246,7 @@ static char *write_document(const Node *root)
     return g_string_free(text, FALSE);
 }
 
-bool save_as(const Case *selected, const char *path, Error **error)
+bool save_as(const Case *selected, const Target *target, const char *path, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const char *absolute = arena_take(arena, shipped_absolute(path, NULL));
@@ -241,7 +254,7 @@ bool save_as(const Case *selected, const char *path, Error **error)
         error_set(error, (Place){g_intern_string(absolute)}, "this file exists already");
         return error_advise(error, "choose another name");
     }
-    g_autoptr(Problem) problem = problem_resolve((Case *)selected, &any_target, error);
+    g_autoptr(Problem) problem = problem_resolve((Case *)selected, target, error);
     if (!problem)
         return false;
     const Resolver *resolver = (const Resolver *)problem;
@@ -266,6 +279,6 @@ bool save_as(const Case *selected, const char *path, Error **error)
                 node_with(arena, root, sweep ? "sweep" : "cases", node_scalar(arena, "null", NULL));
     g_autofree char *text = write_document(root);
     g_autoptr(Config) saved = parse_document(absolute, text, 0, error);
-    return saved && check_same(problem, saved, 0, error) &&
+    return saved && check_same(problem, target, saved, 0, error) &&
            write_file(absolute, text, strlen(text), 0666, error);
 }

@@ -53,24 +53,56 @@ static char *replace_items(const YamlFile *file, const Node *old, const Node *va
     return g_strconcat(text->str, done, NULL);
 }
 
-/* join, but the comments in what goes are moved above the line where it starts. */
-static char *join_keeping_comments(const YamlFile *file, const char *from, const char *to,
-                                   const char *text)
+/* Goes through the text of a collection, and copies its comments out as lines. */
+typedef struct {
+    const YamlFile *file;
+    const char *next;
+    int offset; /* of `next`, in characters */
+    int indent;
+    GString *lines;
+} Gleaner;
+
+static void glean_to(Gleaner *gleaner, const char *end)
 {
-    const char *line = from;
-    while (line > file->text && !strchr("\r\n", line[-1]))
-        line--;
-    g_autoptr(GString) kept = g_string_new(NULL);
-    for (const char *next = from + 1; next < to; next++) {
-        if (*next != '#' || !g_ascii_isspace(next[-1]))
-            continue;
-        int length = (int)strcspn(next, "\r\n");
-        g_string_append_printf(kept, "%*s%.*s%s", (int)strspn(line, " "), "", length, next,
-                               line_break(file));
+    for (const char *next = gleaner->next; next < end; next++) {
+        int length = *next == '#' ? (int)strcspn(next, "\r\n") : 0;
+        if (length)
+            g_string_append_printf(gleaner->lines, "%*s%.*s%s", gleaner->indent, "", length, next,
+                                   line_break(gleaner->file));
         next += length;
     }
-    g_string_append_printf(kept, "%.*s%s", (int)(from - line), line, text);
-    return join(file, line, to, kept->str);
+}
+
+static void glean(Gleaner *gleaner, const Node *node)
+{
+    if (node->start < gleaner->offset)
+        return; /* a merge key brought it from elsewhere */
+    if (node->text || node->alias) {
+        const char *start = g_utf8_offset_to_pointer(gleaner->next, node->start - gleaner->offset);
+        glean_to(gleaner, start);
+        gleaner->next = g_utf8_offset_to_pointer(start, node->end - node->start);
+        gleaner->offset = node->end;
+    }
+    for (int i = 0; !node->alias && i < node->count; i++) {
+        if (node_is_map(node))
+            glean(gleaner, node->keys[i]);
+        glean(gleaner, node->items[i]);
+    }
+}
+
+/* Puts `text` in place of all from `offset` to the end of `old`. Comments in what goes are moved
+ * above the line where it starts. */
+static char *overwrite(const YamlFile *file, int offset, const Node *old, const char *text)
+{
+    const char *from = at(file, offset), *line = from, *end = end_of(file, old);
+    while (line > file->text && !strchr("\r\n", line[-1]))
+        line--;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    Gleaner gleaner = {file, from, offset, (int)strspn(line, " "), lines};
+    glean(&gleaner, old);
+    glean_to(&gleaner, end);
+    g_string_append_printf(lines, "%.*s%s", (int)(from - line), line, text);
+    return join(file, line, end, lines->str);
 }
 
 static char *replace(const YamlFile *file, const Node *key, const Node *old, bool in_flow,
@@ -87,8 +119,7 @@ static char *replace(const YamlFile *file, const Node *key, const Node *old, boo
     bool after_key = key && (is_block || start == end);
     g_autofree char *whole = g_strdup_printf("%s%.*s%s%s", after_key ? ": " : "", anchor, start,
                                              anchor ? " " : "", text);
-    const char *from = after_key ? at(file, key->end) : start;
-    return (old->text ? join : join_keeping_comments)(file, from, end, whole);
+    return overwrite(file, after_key ? key->end : old->start, old, whole);
 }
 
 static char *append(const YamlFile *file, const Node *map, const char *key, const Node *value)

@@ -70,25 +70,40 @@ typedef struct {
     int steps;
 } Reader;
 
-/* What follows the name where it was last given a value before the launch, or NULL. */
-static const char *find_definition(const Reader *reader, const char *name)
+static bool stays_in_scope(const char *text)
 {
-    g_autofree char *pattern = g_strdup_printf("^.*(?: (?:dim3|,) %s [({]| %s =) ()", name, name);
+    for (int depth = 0; *text; text++)
+        if ((depth += (*text == '{') - (*text == '}')) < 0)
+            return false;
+    return true;
+}
+
+/* What follows the name where it is declared with a value; NULL if it is not, or if it may have
+ * another by the time of the launch. *found says whether the file gives it a value at all. */
+static const char *find_definition(const Reader *reader, const char *name, bool *found)
+{
+    g_autofree char *pattern =
+        g_strdup_printf("^.*(?: (?:dim3|,) %s [({]| (?!else )(?:\\w+|,) %s =) ()", name, name);
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    int end;
-    return regex && g_regex_match(regex, reader->site->before, 0, &match) &&
-                   g_match_info_fetch_pos(match, 1, NULL, &end)
-               ? reader->site->before + end
-               : NULL;
+    int end = 0;
+    *found = regex && g_regex_match(regex, reader->site->before, 0, &match) &&
+             g_match_info_fetch_pos(match, 1, NULL, &end);
+    const char *value = reader->site->before + end;
+    g_autofree char *change = g_strdup_printf(" %s (?:\\. [xyz] )?(?:\\+?= |[-*/%%&|^] = |[<>] "
+                                              "[<>]= |\\+ \\+|- -)|(?:[(,] &|\\+ \\+|- -) %s ",
+                                              name, name);
+    return *found && stays_in_scope(value - 2) && !g_regex_match_simple(change, value, 0, 0) ? value
+                                                                                             : NULL;
 }
 
 /* The C expression for each axis of a dim3, or of a number that stands for one. */
 static char **axes_of(Reader *reader, const char *text)
 {
     bool named = g_regex_match_simple("^[A-Za-z_]\\w*$", text, 0, 0);
+    bool found;
     const char *definition =
-        named && reader->steps++ < MOST_STEPS ? find_definition(reader, text) : NULL;
+        named && reader->steps++ < MOST_STEPS ? find_definition(reader, text, &found) : NULL;
     if (definition && definition[-2] != '=')
         return split(&definition, definition[-2] == '(' ? ")" : "}");
     const char *value = definition ? definition : text;
@@ -124,10 +139,12 @@ static char *read_name(Reader *reader, const char *name)
             return bracketed(g_hash_table_lookup(reader->meanings, parameter->name));
         }
     }
-    const char *digits = g_hash_table_lookup(site->scan->constants, name);
-    const char *definition = digits ? NULL : find_definition(reader, name);
+    bool found;
+    const char *definition = find_definition(reader, name, &found);
+    if (!found)
+        return g_strdup(g_hash_table_lookup(site->scan->constants, name));
     if (!definition || definition[-2] != '=')
-        return g_strdup(digits);
+        return NULL;
     g_auto(GStrv) declared = split(&definition, ";");
     g_autofree char *value = translate(reader, declared[0]);
     return bracketed(value);

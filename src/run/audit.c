@@ -72,14 +72,15 @@ static char *describe_ranges(const GArray *least, const GArray *most)
     return g_string_free(text, FALSE);
 }
 
-static Result *run_probe(Search *search, Runner *runner, const Probe *probe, double progress)
+static Result *run_probe(Search *search, Runner *runner, const Probe *probe, Case *selected,
+                         double progress)
 {
     RunOptions options = search->options->run;
     options.trace |= probe->family == AUDIT_TRACE;
     options.repeat = probe->family == AUDIT_REPEATS ? MAX(options.repeat, REPEATS) : options.repeat;
     g_autofree char *what =
         g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
-    return search_try(search, runner, probe->selected, options, what, progress);
+    return search_try(search, runner, selected, options, what, progress);
 }
 
 static void run_probes(Search *search, Audit *audit, const Result *start)
@@ -100,12 +101,20 @@ static void run_probes(Search *search, Audit *audit, const Result *start)
         Coverage *coverage = &audit->coverage[probe->family];
         if (!runners[probe->family])
             continue;
-        g_autoptr(Problem) allowed = problem_resolve(probe->selected, &target, NULL);
-        g_autoptr(Result) result =
-            allowed && !allowed->choices[allowed->chosen].unsupported
-                ? run_probe(search, runners[probe->family], probe, (i + 1.0) / probes->len)
-                : NULL;
-        if (!result || (result->verdict != VERDICT_PASS && !is_failure(result))) {
+        /* Another of `kernels` must not take over where this one is unsupported. */
+        g_autoptr(Case) selected = case_with_kernel(
+            probe->selected, start->problem->choice_count > 1 ? result_kernel(start) : NULL);
+        g_autoptr(Problem) allowed = problem_resolve(selected, &target, NULL);
+        g_autoptr(Result) result = allowed && !allowed->choices[allowed->chosen].unsupported
+                                       ? run_probe(search, runners[probe->family], probe, selected,
+                                                   (i + 1.0) / probes->len)
+                                       : NULL;
+        if (result && result->verdict == VERDICT_ERROR) {
+            coverage->errors++;
+            audit->error = audit->error ? audit->error : error_format(result->reason);
+            continue;
+        }
+        if (!result || result->verdict == VERDICT_UNSUPPORTED) {
             coverage->excluded++;
             continue;
         }
@@ -147,6 +156,7 @@ void audit_free(Audit *audit)
         return;
     result_unref(audit->answer);
     g_free(audit->what);
+    g_free(audit->error);
     for (int family = 0; family < AUDIT_FAMILY_COUNT; family++)
         g_free(audit->detail[family]);
     g_free(audit);
@@ -164,10 +174,14 @@ char *audit_describe(const Audit *audit)
                                coverage->ran, coverage->planned);
         if (coverage->excluded)
             g_string_append_printf(table, ", %d not allowed", coverage->excluded);
+        if (coverage->errors)
+            g_string_append_printf(table, ", %d ended in an error", coverage->errors);
         if (audit->detail[family])
             g_string_append_printf(table, "; %s", audit->detail[family]);
         g_string_append_c(table, '\n');
     }
+    if (audit->error)
+        g_string_append_printf(table, "The first error: %s\n", audit->error);
     if (!planned)
         return g_strdup(audit->what ? "The starting case fails already.\n"
                                     : "The starting case does not run, so nothing was audited.\n");

@@ -15,12 +15,14 @@ typedef enum {
 typedef struct {
     int planned;
     int ran;      /* to a verdict of pass, fail or fault */
-    int excluded; /* by `requires`, or refused by the compiler or the device */
+    int excluded; /* by `requires`, or refused by the device */
+    int errors;   /* of the compiler or the reference */
 } Coverage;
 
 typedef struct {
     Result *answer; /* the first failure, explained; else the starting case */
     char *what;     /* what was being tried, if it is a failure */
+    char *error;    /* the first of the errors, or NULL */
     Coverage coverage[AUDIT_FAMILY_COUNT];
     char *detail[AUDIT_FAMILY_COUNT]; /* the values that were tried, or why none was */
     double seconds;

@@ -143,6 +143,22 @@ static bool execute(const Reference *reference, const char *folder, Error **erro
     return succeeded;
 }
 
+/* One that is NaN would excuse any value. */
+static bool read_magnitudes(const char *path, const Operand *output, Answer *answer, Error **error)
+{
+    if (!(answer->magnitude = external_read(path, output, error)))
+        return false;
+    const double *want = answer->want->data, *magnitudes = answer->magnitude->data;
+    for (int64_t flat = 0, count = layout_elements(&output->layout); flat < count; flat++) {
+        if (!isfinite(want[flat]) || magnitudes[flat] >= 0)
+            continue;
+        error_set(error, NOWHERE, "%s.magnitude%s is %g", output->name,
+                  layout_index_text(&output->layout, flat).text, magnitudes[flat]);
+        return error_advise(error, "a magnitude is a sum of absolute values");
+    }
+    return true;
+}
+
 static bool read_outputs(const Problem *problem, const char *folder, GArray *answers, Error **error)
 {
     for (int i = 0; i < problem->operand_count; i++) {
@@ -158,7 +174,7 @@ static bool read_outputs(const Problem *problem, const char *folder, GArray *ans
         g_autofree char *sizes = g_strdup_printf("%s/%s.magnitude.npy", folder, output->name);
         if (!(answer->want = external_read(path, output, error)) ||
             (g_file_test(sizes, G_FILE_TEST_EXISTS) &&
-             !(answer->magnitude = external_read(sizes, output, error))))
+             !read_magnitudes(sizes, output, answer, error)))
             return false;
     }
     return true;

@@ -174,12 +174,15 @@ static void plan_inputs(Planner *planner)
     static const char *const names[] = {"exact", "index", "diagonal", "large offset", "special"};
     const Problem *start = planner->start;
     /* An absolute tolerance was chosen for the config's own inputs, and holds only at their scale.
-     */
-    bool absolute = false;
-    for (int i = 0; i < start->operand_count; i++)
+     * A relative one cannot be met where a result underflows. */
+    bool absolute = false, given = false;
+    for (int i = 0; i < start->operand_count; i++) {
         absolute |= start->operands[i].tolerance.atol > 0;
+        given |= start->operands[i].tolerance.kind == TOLERANCE_GIVEN;
+    }
     for (size_t n = 0; n < G_N_ELEMENTS(names); n++) {
-        if (absolute && !g_str_equal(names[n], "exact") && !g_str_equal(names[n], "diagonal"))
+        if ((absolute && !g_str_equal(names[n], "exact") && !g_str_equal(names[n], "diagonal")) ||
+            (given && g_str_equal(names[n], "special")))
             continue;
         g_autoptr(Case) selected = case_ref(start->origin);
         for (const Operand *input = start->operands; input < start->operands + start->operand_count;

@@ -103,8 +103,6 @@ Resident *resident_new(Device *device, const Operand *operand, bool guarded, Err
         .operand = *operand,
         .guard = guard,
         .bytes = bytes,
-        /* Reading an input's margin spoils the result, and copying it to an output's shows. */
-        .margin = operand->role == ROLE_INPUT ? resident_poison(operand->format) : SECOND_POISON,
         .base = base,
         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
     };
@@ -115,6 +113,21 @@ Resident *resident_new(Device *device, const Operand *operand, bool guarded, Err
         append_range(resident->ranges, guard, bytes);
     append_range(resident->ranges, guard + bytes, guard);
     return resident;
+}
+
+/* Reading an input's margin spoils the result. A stray write shows only if it differs from the
+ * margin that it lands in, so the others are neither each other nor a sum of the inputs'. Packed
+ * formats need one that repeats in every element. */
+void resident_choose_margin(Resident *resident, int position)
+{
+    static const uint8_t small_numbers[] = {0xA7, 0xB3, 0xAD, 0xB9, 0xA3, 0xB1, 0x9D, 0xB5};
+    const Operand *operand = &resident->operand;
+    if (operand->role == ROLE_INPUT)
+        resident->margin = resident_poison(operand->format);
+    else if (operand->format->bits < 8)
+        resident->margin = SECOND_POISON;
+    else
+        resident->margin = small_numbers[position % G_N_ELEMENTS(small_numbers)];
 }
 
 void resident_free(Resident *resident)

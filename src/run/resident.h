@@ -44,6 +44,9 @@ GPtrArray *resident_array_new(void);
 Resident *resident_new(Device *device, const Operand *operand, bool guarded, Error **error);
 void resident_free(Resident *resident);
 
+/* Before it has an image. `position` is its operand's in the problem. */
+void resident_choose_margin(Resident *resident, int position);
+
 static inline Address resident_address(const Resident *resident)
 {
     return resident->base + resident->guard;

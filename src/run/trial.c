@@ -49,6 +49,7 @@ static bool allocate(Trial *trial, Error **error)
         Resident *resident = resident_new(trial->device, &operand, true, error);
         if (!resident)
             return false;
+        resident_choose_margin(resident, i);
         g_ptr_array_add(trial->residents, resident);
     }
     return true;

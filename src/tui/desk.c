@@ -240,7 +240,7 @@ void desk_run(Explorer *explorer)
 
 void desk_run_afresh(Explorer *explorer)
 {
-    if (explorer->draft)
+    if (explorer->draft && desk_refresh(explorer, explorer->branch))
         desk_select(explorer, explorer->branch, explorer->draft->number);
     start(explorer, true);
 }

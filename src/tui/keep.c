@@ -15,7 +15,8 @@ static bool save_to(Explorer *explorer, const char *typed, Error **error)
                                     ? g_build_filename(g_get_home_dir(), typed + 2, NULL)
                                     : g_strdup(typed);
     g_autofree char *path = g_canonicalize_filename(expanded, NULL);
-    if (!save_as(draft->selected, path, error))
+    Target target = desk_target(explorer);
+    if (!save_as(draft->selected, &target, path, error))
         return false;
     draft_keep(draft);
     g_autofree char *label = paths_display(path);
@@ -65,13 +66,14 @@ void keep_save(Explorer *explorer)
         return;
     const Draft *draft = explorer->draft;
     g_autoptr(Error) error = NULL;
+    Target target = desk_target(explorer);
     if (draft->file->shipped) {
         keep_save_as(explorer);
         dialog_say(STYLE_FAINT,
                    "This config is shipped, so the case goes in a file that extends it.");
     } else if (!case_setting_count(draft->selected) && !case_kernel(draft->selected)) {
         dialog_say(STYLE_FAINT, "There are no edits to save.");
-    } else if (save_in_place(draft->selected, &error)) {
+    } else if (save_in_place(draft->selected, &target, &error)) {
         drop_settings(explorer);
         dialog_say(STYLE_GOOD, "Saved %s.", draft->file->label);
     } else {
@@ -142,6 +144,7 @@ void keep_rescue(const Explorer *explorer)
     g_autoptr(GPtrArray) unsaved = list_unsaved(explorer);
     g_autofree char *folder = in_rescue_folder(NULL);
     g_autofree char *mark = in_rescue_folder(".new");
+    Target target = desk_target(explorer);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *moment = g_date_time_format(now, "%F-%H%M%S-%f");
     for (guint i = 0; i < unsaved->len && g_mkdir_with_parents(folder, 0700) == 0; i++) {
@@ -152,7 +155,8 @@ void keep_rescue(const Explorer *explorer)
         /* No config can extend one that is broken just now, but the command holds the edits too. */
         g_autofree char *note = g_strconcat(stem, ".txt", NULL);
         g_autofree char *command = result_reproduce(draft->selected, NULL);
-        if (save_as(draft->selected, config, NULL) || g_file_set_contents(note, command, -1, NULL))
+        if (save_as(draft->selected, &target, config, NULL) ||
+            g_file_set_contents(note, command, -1, NULL))
             g_file_set_contents(mark, "", 0, NULL);
     }
 }

@@ -235,7 +235,7 @@ static void index_more(const Explorer *explorer)
 
 bool configs_work(Explorer *explorer)
 {
-    bool changed = tree.indexing.files || tree.saves != explorer->saves;
+    bool changed = tree.indexing.files;
     int64_t deadline = g_get_monotonic_time() + SLICE_US;
     while ((tree.indexing.files || tree.gathering.files) && g_get_monotonic_time() < deadline) {
         if (tree.indexing.files)
@@ -243,7 +243,8 @@ bool configs_work(Explorer *explorer)
         else
             gather(explorer);
     }
-    if (changed)
+    /* Selecting a row may itself find that a file has changed. */
+    for (; changed || tree.saves != explorer->saves; changed = false)
         rebuild(explorer);
     return tree.indexing.files || tree.gathering.files;
 }

@@ -75,14 +75,16 @@ static void finish(Job *job G_GNUC_UNUSED, Explorer *explorer)
 static void submit(Explorer *explorer, GPtrArray *cases)
 {
     Tuning *tuning = g_new0(Tuning, 1);
-    tuning->job =
-        (Job){.title = tune.final ? "retiming" : "tuning",
-              .resumable = true,
-              .work = work,
-              .finish = finish,
-              .clear = release,
-              .options = {.timing = true, .verdict_only = true, .timeout = explorer->run.timeout},
-              .total = cases->len};
+    tuning->job = (Job){.title = tune.final ? "retiming" : "tuning",
+                        .resumable = true,
+                        .work = work,
+                        .finish = finish,
+                        .clear = release,
+                        .options = {.timing = true,
+                                    .verdict_only = true,
+                                    .repeat = explorer->run.repeat,
+                                    .timeout = explorer->run.timeout},
+                        .total = cases->len};
     tuning->cases = cases;
     tune.job = &tuning->job;
     engine_submit(explorer->engine, &tuning->job, explorer->device);

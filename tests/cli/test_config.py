@@ -99,7 +99,7 @@ def test_a_mistake_has_its_line_and_a_remedy(tmp_path, text, line, words):
 
 
 def test_a_child_may_add_a_param_that_is_used_or_declared(tmp_path):
-    write(tmp_path / "base.yaml", "extends: dot\nparams: {n: 2 * half, tile: {value: 4}}")
+    write(tmp_path / "base.yaml", "extends: dot\nparams: {n: 2 * half, tile: 4, spare: {value: 1}}")
     child = write(tmp_path / "child.yaml", "extends: base.yaml\nparams: {half: 3 * tile}")
     assert params(child)["n"] == 24
 

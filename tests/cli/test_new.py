@@ -120,3 +120,17 @@ def test_the_draft_launches_as_the_file_does(tmp_path, launch):
             blocks,
             8 * n,
         ]
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "dim3 g(n); g.y = 2;",
+        "int g = n + 255; g /= 256;",
+        "int g = n; if (g > 9) g = 9;",
+        "{ int g = n; }",
+    ],
+)
+def test_a_grid_that_is_not_plain_to_read_is_marked_as_a_guess(tmp_path, setup):
+    source = f"__global__ void k(int *y, int n) {{}} void go() {{ {setup} k<<<g, 8>>>(y, n); }}"
+    assert "as the file launches" not in hiplens("new", write(tmp_path / "k.hip", source)).stdout

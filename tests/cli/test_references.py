@@ -42,6 +42,7 @@ def test_a_command_may_give_magnitudes(tmp_path):
         ("time.sleep(100)", "time-out of 2 s"),
         ("np.save('c.npy', np.zeros(12))", "3 x 4"),
         ("pass", "c.npy"),
+        ("x = np.ones((3, 4)); np.save('c', x); np.save('c.magnitude', x * np.nan)", "is nan"),
         ("os.abort()", "died"),
     ],
 )
@@ -109,3 +110,7 @@ def test_a_baselines_workspace_is_part_of_its_answer(tmp_path):
         """
     results = run(write(tmp_path / "k.yaml", config), status=1)
     assert [result["verdict"] for result in results] == ["pass", "fail"]
+    resumed = [tmp_path / "k.yaml", "--case", "factor=2", "--resume", tmp_path / "journal.jsonl"]
+    run(*resumed)
+    write(tmp_path / "k.yaml", config.replace("${factor}", "5"))
+    run(*resumed, status=1)

@@ -211,3 +211,18 @@ def test_an_unsupported_case_gives_its_rule_and_status_0(config):
     result = run_one(narrow)
     assert result["verdict"] == "unsupported"
     assert "one thread for each column" in result["reason"]
+
+
+@pytest.mark.parametrize("value", ["a[t] + b[t]", "~a[t]", "w[t]"])
+def test_a_stray_write_of_what_lies_past_other_tensors_shows(tmp_path, value):
+    source = f"""__global__ void k(const int *a, const int *b, int *c, const int *w)
+        {{ int t = threadIdx.x; c[t] = t < 5 ? a[t] + b[t] : {value}; }}"""
+    write(tmp_path / "k.hip", source)
+    config = """
+        extends: binary
+        params: {shape: [5], type: i32}
+        kernel:
+          {source: k.hip, entry: k, block: [8], grid: [1], args: [a, b, c, w],
+           workspace: {w: {type: i32, shape: [5]}}}
+        """
+    assert kinds(run_one(write(tmp_path / "k.yaml", config), status=1))[0] == "overrun"

@@ -98,6 +98,59 @@ def test_an_audit_tries_the_other_wave_size(config):
     assert answer["device"] == "emu:gfx1100"
 
 
+TWO_KERNELS = """
+    extends: shift.yaml
+    kernel: null
+    kernels:
+      wide: &wide
+        source: shift.hip
+        entry: shift
+        requires: {device.wave == 64 && cols % 2 == 0: it is for wide waves and even rows}
+        block: [32]
+        grid: [rows]
+        args: [x, y, cols, fault, limit, waste]
+      any: {<<: *wide, requires: null, grid: [1]}
+    """
+
+
+@pytest.mark.emu
+def test_an_audit_keeps_to_one_kernel(config):
+    two = write(config.with_name("two.yaml"), TWO_KERNELS)
+    tried, answer = search("audit", two, "--device", "emu:gfx90a", "--budget", 600, status=0)
+    assert {result["kernel"] for result in tried} == {"wide"}
+    assert answer["coverage"]["waves"]["ran"] == 0
+    hiplens("audit", two, "--device", "emu:gfx1100", "--kernel", "wide", status=2)
+
+
+@pytest.mark.emu
+def test_a_winner_is_saved_for_the_device_that_it_won_on(config, tmp_path):
+    two = write(config.with_name("tuned.yaml"), TWO_KERNELS + "sweep: {kernel.grid: [[2], [4]]}")
+    saved = tmp_path / "best.yaml"
+    said = hiplens("tune", two, "--device", "emu:gfx1100", "--save", saved).stdout
+    assert "run it with --device emu:gfx1100" in said
+    assert run_one(saved, "--device", "emu:gfx1100")["kernel"] == "any"
+
+
+def test_an_audit_shows_errors_and_spares_a_relative_tolerance(tmp_path):
+    source = """__global__ void k(const float *a, const float *b, float *c, int n)
+        { static_assert(N != 1, "not one"); for (int i = 0; i < n; i++) c[i] = a[i] * b[i]; }"""
+    write(tmp_path / "k.hip", source)
+    config = """
+        extends: binary
+        params: {shape: [500], type: f32, fn: mul}
+        outputs: {c: {tolerance: {rtol: 1e-5}}}
+        kernel:
+          source: k.hip
+          entry: k
+          defines: {N: "min(shape[0], 2)"}
+          block: [1]
+          grid: [1]
+          args: [a, b, c, "shape[0]"]
+        """
+    said = hiplens("audit", write(tmp_path / "k.yaml", config), "--budget", 600).stdout
+    assert "ended in an error" in said and "not one" in said
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_shrinking_finds_the_least_failing_case(config, seed):
     choose = random.Random(seed)

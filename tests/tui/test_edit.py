@@ -77,6 +77,19 @@ def test_a_config_that_was_edited_while_another_was_selected_is_read_again(explo
     screen.settle("FAIL  1 of 41")
 
 
+def test_a_file_may_lose_cases_while_its_folder_is_selected(explore, folder):
+    write(folder / "all/a.yaml", "extends: ../scale.yaml\nsweep: {rows: [1, 2, 3, 4, 5, 6]}")
+    write(folder / "all/b.yaml", "extends: ../scale.yaml")
+    screen = explore("all")
+    screen.see("rows=6")
+    screen.mouse(*screen.locate("b.yaml"))
+    screen.see(r"\A hiplens  all/b\.yaml")
+    write(folder / "all/a.yaml", "extends: ../scale.yaml\nsweep: {rows: [1, 2]}")
+    screen.type("R")
+    screen.see("Ran 3 cases")
+    screen.see_no("rows=6")
+
+
 def test_a_folder_of_sources_may_be_replaced(live, folder):
     (folder / "factor.h").unlink()
     write(folder / "made/factor.h", "#define FACTOR 2\n")

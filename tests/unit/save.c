@@ -32,6 +32,7 @@ static const Setting edits[] = {
     {"kernel.defines.UNROLL", "4"},
 };
 
+static const Target target = {"gfx90a", 64, 1};
 static char *folder, *path;
 
 static void make_folder(void)
@@ -56,7 +57,7 @@ static Case *load(void)
 static char *describe(Case *selected)
 {
     g_autoptr(Error) error = NULL;
-    g_autoptr(Problem) problem = problem_resolve(selected, &(Target){"gfx90a", 64, 1}, &error);
+    g_autoptr(Problem) problem = problem_resolve(selected, &target, &error);
     ck_assert_msg(problem, "%s", error ? error->message : "");
     g_autoptr(GPtrArray) fields = field_list(problem);
     GString *text = g_string_new(NULL);
@@ -82,7 +83,7 @@ START_TEST(edits_read_back_and_comments_stay)
             selected = case_with(before, edit.key, edit.value);
         }
         g_autoptr(Error) error = NULL;
-        ck_assert_msg(save_in_place(selected, &error), "%s", error ? error->message : "");
+        ck_assert_msg(save_in_place(selected, &target, &error), "%s", error ? error->message : "");
         g_autoptr(Case) saved = load();
         g_autofree char *want = describe(selected), *got = describe(saved);
         ck_assert_str_eq(got, want);
@@ -103,9 +104,9 @@ START_TEST(a_file_that_changed_meanwhile_is_left_alone)
     text[2] = 'F';
     g_file_set_contents(path, text, -1, NULL);
     g_autoptr(Error) error = NULL;
-    ck_assert(!save_in_place(edited, &error));
+    ck_assert(!save_in_place(edited, &target, &error));
     ck_assert_ptr_nonnull(strstr(error->message, "has changed"));
-    ck_assert(!save_as(edited, path, NULL));
+    ck_assert(!save_as(edited, &target, path, NULL));
     g_autofree char *after = NULL;
     g_file_get_contents(path, &after, NULL, NULL);
     ck_assert_str_eq(after, text);
@@ -121,6 +122,12 @@ static const struct {
      {"kernel.block", "[8, 2]"}},
     {"kernel:\n  block: # a\n  - 1 # b\n  - 1 # c\n",
      "kernel:\n  # a\n  # b\n  block: [8] # c\n",
+     {"kernel.block", "[8]"}},
+    {"kernel:\n  flags: [\"-DA=1 #b\", -O2]\n",
+     "kernel:\n  flags: [-O1]\n",
+     {"kernel.flags", "[-O1]"}},
+    {"params: {tile: 4}\nkernel: {block: [tile]}\n",
+     "params: {tile: {value: 4}}\nkernel: {block: [8]}\n",
      {"kernel.block", "[8]"}},
     {"x-base: &base {m: 5}\ncases:\n- {<<: *base, name: a}\n- *base\n",
      "x-base: &base {m: 5}\ncases:\n- {<<: *base, name: a, m: 6}\n- *base\n",
@@ -139,7 +146,7 @@ START_TEST(an_edit_lands_where_it_counts_and_spares_the_rest)
     g_autoptr(Case) loaded = load();
     g_autoptr(Case) edited = case_with(loaded, rewrites[_i].edit.key, rewrites[_i].edit.value);
     g_autoptr(Error) error = NULL;
-    ck_assert_msg(save_in_place(edited, &error), "%s", error ? error->message : "");
+    ck_assert_msg(save_in_place(edited, &target, &error), "%s", error ? error->message : "");
     g_autofree char *after = NULL, *want = g_strconcat(head, rewrites[_i].after, tail, NULL);
     g_file_get_contents(path, &after, NULL, NULL);
     ck_assert_str_eq(after, want);

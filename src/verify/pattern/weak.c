@@ -74,6 +74,18 @@ static Finding *find_drowned(const Comparison *output)
               element.flat);
 }
 
+static Finding *find_excused(const Comparison *output)
+{
+    if (output->excused * 4 < output->elements)
+        return NULL;
+    return finding_new(FINDING_WEAK_TEST, output->operand->name,
+                       "%s of the %s elements of %s are beyond the bound and pass unchecked, since "
+                       "they underflow, or their magnitude is NaN or past the range of %s. Choose "
+                       "inputs of a more moderate size.",
+                       text_count(output->excused).text, text_count(output->elements).text,
+                       output->operand->name, output->bound.compute->name);
+}
+
 static Finding *find_low_bits(const Comparison *output)
 {
     if (output->got.format->kind == FORMAT_FLOAT || output->got.format->bits < 64)
@@ -126,8 +138,8 @@ static Finding *find_wrapped(const Comparison *output)
 
 Finding *weak_find(const Comparison *output, const double *start)
 {
-    static Finding *(*const others[])(const Comparison *) = {find_drowned, find_low_bits,
-                                                             find_wrapped};
+    static Finding *(*const others[])(const Comparison *) = {find_excused, find_drowned,
+                                                             find_low_bits, find_wrapped};
     if (output->elements == 0)
         return NULL;
     Finding *finding = find_idle(output, start);
