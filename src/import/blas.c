@@ -27,7 +27,8 @@ static const Translation transposes[] = {{"N", ""}, {"T C", "true"}, {0}};
 
 static const char harmless[] =
     "i iters j cold_iters v verify t timing norm_check unit_check allclose_check pointer_mode "
-    "initialization device parallel_devices streams api api_method fortran algo algo_method "
+    "init initialization skgrid use_ext use_ext_setproblem device parallel_devices streams api "
+    "api_method fortran algo algo_method "
     "solution_index solution_Name solution_name kernel_name requested_solution workspace name "
     "atomics_mode atomics_allowed atomics_not_allowed call_count flush flush_batch_count "
     "flush_memory_size rotating any_stride outofplace c_noalias_d c_equal_d use_gpu_timer splitk "
@@ -81,7 +82,16 @@ static void read_compute_type(Request *request)
             request->arena, "compute_type %.40s is not imported; sums keep at least 32 bits", type);
 }
 
-static void import_gemm(Request *request, const char *precision, bool batched)
+static void raise_stride(Request *request, Matrix *matrix, int64_t batch)
+{
+    if (batch <= 1 || matrix->stride < 0 ||
+        (double)matrix->stride >= (double)matrix->leading * (double)matrix->width)
+        return;
+    matrix->stride = -1;
+    request->remark = "matrices that would overlap are packed, as without --any_stride they are";
+}
+
+static void import_gemm(Request *request, const char *precision, bool batched, bool may_overlap)
 {
     int64_t m = request_integer(request, "m sizem M", 128);
     int64_t n = request_integer(request, "n sizen N", 128);
@@ -98,6 +108,10 @@ static void import_gemm(Request *request, const char *precision, bool batched)
     Matrix d = read_matrix(request, 'd', m, n, c.type);
     if (beta != 0 && strcmp(c.type, d.type) != 0)
         request_object(request, "a c_type that differs from d_type cannot be honoured");
+    if (!may_overlap) {
+        raise_stride(request, &a, batch);
+        raise_stride(request, &b, batch);
+    }
     read_compute_type(request);
     request_ignore(request, harmless);
     if (request->operands->len)
@@ -142,12 +156,14 @@ void import_rocblas(Request *request)
                                         {0}};
     request_choice(request, "flags", flags, "");
     import_gemm(request, *parts[1] ? request_translate(request, "type", types, parts[1]) : "f32",
-                *parts[2]);
+                *parts[2], true);
 }
 
 void import_hipblaslt(Request *request)
 {
     static const Translation functions[] = {{"matmul", ""}, {0}};
     request_choice(request, "f function", functions, "");
-    import_gemm(request, "f16", true);
+    /* A profile, which spells m in capitals, records a real call. */
+    import_gemm(request, "f16", true,
+                request_flag(request, "any_stride") || request_text(request, "M", NULL));
 }

@@ -97,6 +97,8 @@ static void import_gemm(Request *request, const Profile *profile)
     int64_t values[6];
     for (int i = 0; i < 6; i++)
         values[i] = integer_at(request, SIZES + i);
+    if (profile->types == universal_types && values[0] % 8 == 0 && values[1] % 8 != 0)
+        request->remark = "M and N are as written, though the profiler exchanges them for this N";
     for (int i = 0; i < 3; i++)
         request_set_integer(request, keys[i], values[i]);
     set_types(request, profile);

@@ -22,7 +22,7 @@ static const Tool tools[] = {
     {"rocblas-bench", "rocblas_function", "-", import_rocblas},
     {"hipblaslt-bench", "function", "-", import_hipblaslt},
     {"MIOpenDriver", NULL, "\\w+\\s+-|conv\\w*\\s*$", import_miopen},
-    {"ckProfiler", NULL, "\\w+\\s+\\d", import_ck_profiler},
+    {"ckProfiler", NULL, "\\w+\\s+(?:\\d|--)", import_ck_profiler},
     {"tile_example_layernorm2d_fwd", NULL, "-|$", import_ck_layernorm},
     {"generate_e2e_matmul_tests.py", NULL, "-", import_iree},
     /* As they stand in IREE's build files. */
@@ -103,12 +103,19 @@ static int read_profile(Log *log, const char *text)
     return 0;
 }
 
+static bool starts_with_option(const char *text)
+{
+    return text[0] == '-' &&
+           (text[1] == '-' ? g_ascii_isalpha(text[2]) : g_ascii_isalpha(text[1]) && text[2] == ' ');
+}
+
 /* Takes a line and those that continue it: after a backslash, with another option, or indented
  * under an item of a YAML list. */
 static const char *take_statement(const char *at, GString *text, int *lines)
 {
     size_t indent = strspn(at, " ");
     bool item = g_str_has_prefix(at + indent, "- ");
+    bool commented = at[indent] == '#';
     g_string_truncate(text, 0);
     for (*lines = 1;; ++*lines) {
         size_t length = strcspn(at, "\r\n");
@@ -119,8 +126,9 @@ static const char *take_statement(const char *at, GString *text, int *lines)
         while (text->len && g_ascii_isspace(text->str[text->len - 1]))
             g_string_truncate(text, text->len - 1);
         bool escaped = g_str_has_suffix(text->str + text->len - !!text->len, "\\");
-        bool option = text->len && g_str_has_prefix(at + strspn(at, " \t\""), "--") &&
-                      g_ascii_isalpha(at[strspn(at, " \t\"") + 2]);
+        const char *first = at + strspn(at, commented ? " \t#" : " \t\"");
+        bool option = text->len && starts_with_option(first);
+        at = option && commented ? first : at;
         if (!*at || !(escaped || option || (item && strspn(at, " ") > indent)))
             return at;
         g_string_truncate(text, text->len - escaped);

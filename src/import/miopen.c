@@ -67,6 +67,25 @@ static void widen_image(Request *request, int64_t values[LIST_COUNT][3])
     }
 }
 
+/* The driver halves the padding that keeps the size, and gives the same to both sides. */
+static void apply_pad_mode(Request *request, bool transposed, int rank,
+                           int64_t values[LIST_COUNT][3])
+{
+    static const Translation pad_modes[] = {
+        {"default", ""}, {"same", "same"}, {"valid", "valid"}, {0}};
+    const char *mode = request_choice(request, "z pad_mode", pad_modes, "");
+    bool dense = true, pointwise = true;
+    for (int axis = 3 - rank; axis < 3; axis++) {
+        dense &= values[DILATIONS][axis] == 1;
+        pointwise &= values[FILTER][axis] == 1;
+    }
+    for (int axis = 0; *mode && !transposed && (dense || pointwise) && axis < 3; axis++) {
+        int64_t stride = MAX(values[STRIDES][axis], 1), left = values[IMAGE][axis] % stride;
+        int64_t both = MAX(values[FILTER][axis] - (left ? left : stride), 0);
+        values[PADS][axis] = g_str_equal(mode, "same") ? both / 2 : 0;
+    }
+}
+
 static int64_t read_channels(Request *request, const char *names, int64_t fallback, int64_t groups)
 {
     int64_t total = request_integer(request, names, fallback);
@@ -101,6 +120,7 @@ void import_miopen(Request *request)
     if (passes < 0 || passes > 7)
         request_object(request, "-F is a sum of 1, 2 and 4, or 0 for all three");
     bool transposed = *request_choice(request, "m mode", modes, "");
+    apply_pad_mode(request, transposed, rank, values);
     if (transposed)
         widen_image(request, values);
     bool bias = request_flag(request, "b bias");
@@ -118,6 +138,8 @@ void import_miopen(Request *request)
         request_begin(request, "conv");
         request_set(request, "direction", "%s", directions[pass]);
         request_set(request, "type", "%s", type);
+        if (g_str_has_prefix(type, "f8"))
+            request_set(request, "out_type", "%s", type);
         request_set(request, "layout", "%s", layout);
         request_set_integer(request, "g", groups);
         request_set_integer(request, "n", images);

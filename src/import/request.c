@@ -41,7 +41,8 @@ void request_add_words(Request *request, char *const *words)
         }
         g_auto(GStrv) parts = g_strsplit(*words, "=", 2);
         const char *value = parts[1];
-        if (!value && words[1] && !is_option(words[1]))
+        /* This one takes no value, and may stand before operands. */
+        if (!value && words[1] && !is_option(words[1]) && strcmp(*words, "--list-instances") != 0)
             value = *++words;
         request_add_option(request, parts[0], value ? value : "");
     }
