@@ -190,3 +190,11 @@ GPtrArray *field_list(const Problem *problem)
     add_launches(&lister, "kernel", lister.resolver->kernel);
     return lister.fields;
 }
+
+const Field *field_find(const GPtrArray *fields, const char *key)
+{
+    for (guint i = 0; i < fields->len; i++)
+        if (g_str_equal(((const Field *)fields->pdata[i])->key, key))
+            return fields->pdata[i];
+    return NULL;
+}

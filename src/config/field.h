@@ -28,3 +28,6 @@ typedef struct {
 /* Params, the seed and dynamicity; each tensor's type, shape, strides, generator and tolerance;
  * the kernel's defines and launch sizes. The array frees them. */
 GPtrArray *field_list(const Problem *problem);
+
+/* NULL if there is none with that key. */
+const Field *field_find(const GPtrArray *fields, const char *key);

@@ -48,12 +48,8 @@ Result *search_explain(Search *search, const Result *result)
 
 static bool is_derived(const GPtrArray *fields, const Param *param)
 {
-    for (guint i = 0; i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
-        if (g_str_equal(field->key, param->name))
-            return g_regex_match_simple("\\b[[:alpha:]_]", field->written, 0, 0);
-    }
-    return false;
+    const Field *field = field_find(fields, param->name);
+    return field && g_regex_match_simple("\\b[[:alpha:]_]", field->written, 0, 0);
 }
 
 GArray *search_dimensions(const Problem *problem)

@@ -43,6 +43,12 @@ Problem *desk_resolve(const Explorer *explorer, Case *selected, Error **error)
     return problem_resolve(selected, &target, error);
 }
 
+GPtrArray *desk_fields(const Explorer *explorer, Case *selected)
+{
+    g_autoptr(Problem) problem = desk_resolve(explorer, selected, NULL);
+    return problem ? field_list(problem) : g_ptr_array_new();
+}
+
 static void watch_files(Explorer *explorer)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_copy(explorer->sources, NULL, NULL);

@@ -54,6 +54,9 @@ bool desk_need_problem(Explorer *explorer);
 Target desk_target(const Explorer *explorer);
 Problem *desk_resolve(const Explorer *explorer, Case *selected, Error **error);
 
+/* Empty if the case does not resolve. */
+GPtrArray *desk_fields(const Explorer *explorer, Case *selected);
+
 /* An edit: it can be undone, and a live config runs again. One that does not resolve is refused. */
 bool desk_change(Explorer *explorer, Case *selected, Error **error);
 bool desk_set(Explorer *explorer, const char *key, const char *value, Error **error);

@@ -35,21 +35,11 @@ void history_note_saves(const GPtrArray *paths)
     history.saved = g_intern_string(name);
 }
 
-static GPtrArray *fields_of(const Explorer *explorer, Case *selected)
-{
-    g_autoptr(Problem) problem = desk_resolve(explorer, selected, NULL);
-    return problem ? field_list(problem) : g_ptr_array_new();
-}
-
 static const char *value_of(const Case *selected, const GPtrArray *fields, const char *key)
 {
     const char *value = draft_setting(selected, key);
-    for (guint i = 0; !value && i < fields->len; i++) {
-        const Field *field = fields->pdata[i];
-        if (g_str_equal(field->key, key))
-            value = field->value;
-    }
-    return value ? value : "unset";
+    const Field *field = field_find(fields, key);
+    return value ? value : field ? field->value : "unset";
 }
 
 static void add_change(GString *text, const char *what, const char *from, const char *to)
@@ -64,8 +54,8 @@ static void add_settings(GString *text, const Explorer *explorer, Case *before, 
 {
     if (draft_same_settings(before, after))
         return;
-    g_autoptr(GPtrArray) old_fields = fields_of(explorer, before);
-    g_autoptr(GPtrArray) new_fields = fields_of(explorer, after);
+    g_autoptr(GPtrArray) old_fields = desk_fields(explorer, before);
+    g_autoptr(GPtrArray) new_fields = desk_fields(explorer, after);
     int count = case_setting_count(after);
     for (int i = 0; i < count + case_setting_count(before); i++) {
         const char *key =

@@ -342,7 +342,12 @@ static void draw_row(Pen pen, const Row *row, bool open)
     if (verdict < VERDICT_COUNT)
         pen_right(&pen, digest_look(verdict)->text,
                   text_label(" %s", digest_look(verdict)->mark).text);
-    if (row->number < 0 && branch->case_count > 1)
+    int64_t marked = verdict < VERDICT_COUNT ? branch->verdicts[verdict] : 0;
+    if (row->number < 0 && marked && marked < branch->case_count)
+        pen_right(&pen, STYLE_FAINT,
+                  text_label(" %s/%s", text_count(marked).text, text_count(branch->case_count).text)
+                      .text);
+    else if (row->number < 0 && branch->case_count > 1)
         pen_right(&pen, STYLE_FAINT, text_label(" %s", text_count(branch->case_count).text).text);
 
     pen_skip(&pen, MIN(row->depth, 6) * (pen_room(&pen) < 28 ? 1 : 2));

@@ -64,16 +64,35 @@ static void draw(Explorer *explorer, Rect area, bool focused)
     draw_paragraph(&detail, STYLE_FAINT, digest->remark ? digest->remark : "");
 }
 
+/* An earlier case on the config as it is now, with edits that take back what has changed in it. */
+static Case *as_it_was(const Explorer *explorer, Case *earlier)
+{
+    Case *selected = draft_transplant(earlier, explorer->draft->selected);
+    g_autoptr(GPtrArray) then = desk_fields(explorer, earlier);
+    g_autoptr(GPtrArray) now = desk_fields(explorer, selected);
+    for (guint i = 0; i < then->len; i++) {
+        const Field *old = then->pdata[i], *current = field_find(now, old->key);
+        /* One that neither version writes follows from the others. */
+        if (!current || !(old->place.file || current->place.file) ||
+            g_str_equal(old->written, current->written))
+            continue;
+        g_autoptr(Case) before = selected;
+        selected = case_with(before, old->key, old->written);
+    }
+    return selected;
+}
+
 static void restore(Explorer *explorer, const HistoryEntry *entry)
 {
-
     const Digest *digest = entry->digest, *newest = history_at(0)->digest;
     bool edited = entry->draft == history_at(0)->draft && digest->source_hash &&
                   newest->source_hash && !g_str_equal(digest->source_hash, newest->source_hash);
     configs_show(explorer, entry->draft->file, entry->draft->number);
     Experiment how = digest_conditions(digest);
     chosen = 0;
-    if (desk_adopt(explorer, digest->origin, &how))
+    g_autoptr(Case) selected =
+        explorer->draft ? as_it_was(explorer, digest->origin) : case_ref(digest->origin);
+    if (desk_adopt(explorer, selected, &how))
         dialog_say(STYLE_FAINT, "Restored the settings of run %" PRId64 "%s.", entry->number,
                    edited ? "; the kernel's source has changed since" : "");
 }

@@ -30,6 +30,7 @@ def test_a_sweep_runs_whole_and_its_failures_are_reached(explore, folder):
     screen = explore("all.yaml")
     screen.press("R")
     screen.see("Ran 3 cases: 1 did not pass")
+    screen.see(r"all\.yaml +1/3 FAIL")
     screen.press("F")
     screen.see(r"\A.*cols=41.*FAIL")
 

@@ -65,6 +65,18 @@ def test_saving_any_file_reruns_and_history_restores(live, folder):
     screen.settle("PASS")
 
 
+def test_history_goes_back_past_a_save(live, folder):
+    screen = live()
+    screen.enter(":cols=41")
+    screen.settle("FAIL")
+    screen.type("w")
+    screen.see("Saved")
+    screen.type("8")
+    screen.mouse(*screen.locate("first run"))
+    screen.press("Enter")
+    screen.settle(r"scale\.yaml\* .*PASS  320")
+
+
 def test_a_config_that_was_edited_while_another_was_selected_is_read_again(explore, folder):
     write(folder / "other.yaml", "extends: scale.yaml\nparams: {rows: 1}")
     screen = explore("other.yaml", "scale.yaml")
