@@ -280,7 +280,8 @@ static void append_launch(GString *yaml, const Drafter *drafter, const Scan *sca
 {
     const LaunchSite *site = drafter->site;
     /* A grid of a fixed size suits other shapes only if the kernel strides over it. */
-    bool adapts = matches(drafter->kernel->body, "gridDim"), unused = false;
+    bool adapts = matches(drafter->kernel->body, "(\\+=|(stride|step)\\w* =) [^;]*gridDim"),
+         unused = false;
     g_auto(GStrv) grid = site ? launch_extents(site, 0, drafter->meanings, &adapts) : NULL;
     g_auto(GStrv) block = site ? launch_extents(site, 1, drafter->meanings, &adapts) : NULL;
     g_auto(GStrv) shared = site ? launch_extents(site, 2, drafter->meanings, &unused) : NULL;

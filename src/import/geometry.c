@@ -45,6 +45,7 @@ static char *guess_grid(const Declaration *kernel, const Geometry *geometry, cha
             ? scan_capture(kernel->body, text_label(" %s (?:<|>=) (\\w+) (?![*+-])", variable).text)
             : NULL;
     const char *extent = limit ? g_hash_table_lookup(meanings, limit) : NULL;
+    extent = g_strcmp0(extent, "[]") != 0 ? extent : NULL; /* a struct is no size */
     /* `row = blockIdx.x` in one dimension is a block for each row. */
     bool alone =
         geometry->rank == 1 &&

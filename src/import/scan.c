@@ -207,8 +207,14 @@ static void read_constants(const char *text, GHashTable *constants)
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_hash_table_insert(constants, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
+         g_match_info_next(match, NULL)) {
+        char *name = g_match_info_fetch(match, 1);
+        g_autofree char *digits = g_match_info_fetch(match, 2);
+        /* Which of two values holds depends on a scope or an #if. */
+        bool agrees = !g_hash_table_contains(constants, name) ||
+                      !g_strcmp0(g_hash_table_lookup(constants, name), digits);
+        g_hash_table_insert(constants, name, agrees ? g_steal_pointer(&digits) : NULL);
+    }
 }
 
 Scan *scan_file(const char *path, Error **error)

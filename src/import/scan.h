@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *kernels;    /* of Declaration */
-    GHashTable *constants; /* names that are defined as a whole number, and its digits */
+    GHashTable *constants; /* names that are defined as one whole number, and its digits */
     char *text;            /* all its tokens, with one space between them */
 } Scan;
 

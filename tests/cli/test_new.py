@@ -129,6 +129,8 @@ def test_the_draft_launches_as_the_file_does(tmp_path, launch):
         "int g = n + 255; g /= 256;",
         "int g = n; if (g > 9) g = 9;",
         "{ int g = n; }",
+        "int g = 0; ask(&g);",
+        "int g = n / E;\n#if A\n#define E 8\n#else\n#define E 4\n#endif\n",
     ],
 )
 def test_a_grid_that_is_not_plain_to_read_is_marked_as_a_guess(tmp_path, setup):
