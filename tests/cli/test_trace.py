@@ -45,6 +45,12 @@ RIGHT = {
         if (t == 127) { while (!atomicAdd(&flag, 0)); *y = value; }""",
         [9],
     ),
+    "a count that is waited for, read and reset": (
+        """__shared__ int c; if (!t) c = 0; __syncthreads();
+        if (t < 64) atomicAdd(&c, 1);
+        if (t == 127) { while (__atomic_load_n(&c, __ATOMIC_RELAXED) < 64); *y = c; c = 0; }""",
+        [64],
+    ),
     "a local array filled to its end": (
         "int a[5]; for (int i = 0; i <= t % 5; i++) a[i] = i; y[t] = a[t % 5] + __smid();",
         np.arange(128) % 5,

@@ -252,14 +252,37 @@ static inline bool outlasts(const Region *region, Tag earlier, Tag now)
            tag_clock(earlier) >= (region->shared ? tracer.barrier : tracer.launch);
 }
 
-/* Whoever has seen the result of a cell's last atomic comes after its earlier ones, as the block
- * that draws the last ticket does. */
-static inline bool conflicts_with_older(const Region *region, int64_t cell, Tag now)
+static inline bool follows_look(const Region *region, Tag look, Tag now)
+{
+    return tracer_site(look)->flags & SITE_ACQUIRES && is_atomic(region, look) &&
+           in_order(region, look, now);
+}
+
+/* Whoever has seen the result of a cell's last atomic comes after all its atomics: the block that
+ * draws the last ticket, or one that waits for a count. */
+static bool has_seen_atomics(const Region *region, int64_t cell, Tag now)
 {
     Tag older = region->older[cell], write = region->writes[cell];
-    return conflicts(region, older, now) &&
-           !(is_atomic(region, older) && tracer_site(write)->flags & SITE_ACQUIRES &&
-             in_order(region, write, now) && !is_atomic(region, now));
+    return !is_atomic(region, now) && is_atomic(region, write) &&
+           (follows_look(region, write, now) ||
+            (tag_clock(older) > tag_clock(write) && follows_look(region, older, now)));
+}
+
+static inline bool races(const Region *region, int64_t cell, Tag earlier, Tag now)
+{
+    return conflicts(region, earlier, now) &&
+           !(is_atomic(region, earlier) && has_seen_atomics(region, cell, now));
+}
+
+/* Whether a read takes the place of the cell's older access. */
+static inline bool displaces(const Region *region, int64_t cell, Tag now)
+{
+    Tag older = region->older[cell];
+    int flags = tracer_site(now)->flags;
+    if (flags & SITE_ACQUIRES && !(flags & SITE_WRITES) && tracer_site(older)->flags & SITE_ATOMIC)
+        return true;
+    return in_order(region, older, now) && !outlasts(region, older, now) &&
+           !has_seen_atomics(region, cell, now);
 }
 
 static inline bool is_unwritten(const Region *region, Tag write)
@@ -301,16 +324,15 @@ static void check_read(Region *region, Tag tag, Range range, int site)
             if (junk >= 0)
                 memset(region->start + offset, junk, MIN(size, region->size - offset));
             unwritten = true;
-        } else if (conflicts(region, write, tag)) {
+        } else if (races(region, cell, write, tag)) {
             other = write;
         } else if (region->older[cell] && tracer_site(region->older[cell])->flags & SITE_WRITES &&
                    !(tracer_site(tag)->flags & SITE_WRITES) &&
-                   conflicts_with_older(region, cell, tag)) {
+                   races(region, cell, region->older[cell], tag)) {
             other = region->older[cell];
         }
         settled &= tag_clock(write) < tracer.barrier;
-        if (in_order(region, region->older[cell], tag) &&
-            !outlasts(region, region->older[cell], tag))
+        if (displaces(region, cell, tag))
             region->older[cell] = tag;
     }
     /* More readers change nothing until the next write, wave or barrier: after the first if a
@@ -328,8 +350,8 @@ static void check_write(Region *region, Tag tag, Range range)
     Tag writer = 0, reader = 0;
     for (int64_t cell = range.offset >> region->shift; cell <= end; cell++) {
         Tag write = region->writes[cell];
-        writer = conflicts(region, write, tag) ? write : writer;
-        reader = conflicts_with_older(region, cell, tag) ? region->older[cell] : reader;
+        writer = races(region, cell, write, tag) ? write : writer;
+        reader = races(region, cell, region->older[cell], tag) ? region->older[cell] : reader;
         if (outlasts(region, write, tag))
             region->older[cell] = write;
         if (write && region->repeats)
