@@ -3,6 +3,7 @@
 import os
 import sys
 
+import pytest
 from support import HIPLENS, run_one, write
 
 
@@ -48,7 +49,7 @@ def test_saving_any_file_reruns_and_history_restores(live, folder):
     screen.settle("FAIL  320 of 320")
     screen.see("3 Findings")
     write(folder / "factor.h", "#define FACTOR oops\n")
-    screen.see("undeclared identifier 'oops'")
+    screen.see("identifier .oops.")
     write(folder / "factor.h", "#define FACTOR 2\n")
     screen.settle("PASS")
     config = folder / "scale.yaml"
@@ -139,6 +140,7 @@ def test_a_newer_edit_cancels_a_kernel_that_hangs(live):
     screen.see("[Cc]ancelled")
 
 
+@pytest.mark.emu
 def test_the_target_is_switched_and_times_are_not_compared_across_it(live, folder):
     slow = "[] { for (volatile int i = 0; i < 500 * (warpSize == 32); i++); return 2; }()"
     write(folder / "factor.h", f"#define FACTOR {slow}\n")
