@@ -27,7 +27,8 @@ typedef struct {
 static struct {
     GArray *regions; /* the tensors, then the launch's __shared__ and __device__ variables */
     guint shared_count;
-    bool fenced; /* the kernel has a fence, so it may use volatile shared memory for flags */
+    bool atomics; /* the kernel has some, or volatile accesses; without, the checks are quicker */
+    bool fenced;  /* the kernel has a fence, so it may use volatile shared memory for flags */
 
     /* Threads that store the same value do no harm, which shows only after the store. */
     Event race;
@@ -75,9 +76,11 @@ void shadow_start(void)
         }
         g_array_append_val(shadow.regions, region);
     }
-    shadow.fenced = false;
+    int flags = 0;
     for (guint i = 0; i < tracer.sites->len; i++)
-        shadow.fenced |= g_array_index(tracer.sites, TracedSite, i).flags & SITE_RELEASES;
+        flags |= g_array_index(tracer.sites, TracedSite, i).flags;
+    shadow.atomics = flags & (SITE_ATOMIC | SITE_VOLATILE);
+    shadow.fenced = flags & SITE_RELEASES;
 }
 
 void shadow_end(void)
@@ -326,13 +329,14 @@ static void check_read(Region *region, Tag tag, Range range, int site)
             unwritten = true;
         } else if (races(region, cell, write, tag)) {
             other = write;
-        } else if (region->older[cell] && tracer_site(region->older[cell])->flags & SITE_WRITES &&
+        } else if (shadow.atomics && tracer_site(region->older[cell])->flags & SITE_WRITES &&
                    !(tracer_site(tag)->flags & SITE_WRITES) &&
                    races(region, cell, region->older[cell], tag)) {
             other = region->older[cell];
         }
         settled &= tag_clock(write) < tracer.barrier;
-        if (displaces(region, cell, tag))
+        if (shadow.atomics ? displaces(region, cell, tag)
+                           : in_order(region, region->older[cell], tag))
             region->older[cell] = tag;
     }
     /* More readers change nothing until the next write, wave or barrier: after the first if a
@@ -352,7 +356,7 @@ static void check_write(Region *region, Tag tag, Range range)
         Tag write = region->writes[cell];
         writer = races(region, cell, write, tag) ? write : writer;
         reader = races(region, cell, region->older[cell], tag) ? region->older[cell] : reader;
-        if (outlasts(region, write, tag))
+        if (shadow.atomics && outlasts(region, write, tag))
             region->older[cell] = write;
         if (write && region->repeats)
             region->repeats[cell]++;
