@@ -71,9 +71,9 @@ def test_history_goes_back_past_a_save(live, folder):
     screen.enter(":cols=41")
     screen.settle("FAIL")
     screen.type("w")
-    screen.see("Saved")
     screen.type("8")
-    screen.mouse(*screen.locate("first run"))
+    screen.see(r"saved scale\.yaml")
+    screen.type("G")
     screen.press("Enter")
     screen.settle(r"scale\.yaml\* .*PASS  320")
 
