@@ -8,6 +8,7 @@ Result *result_new(Case *origin)
     *result = (Result){
         .origin = case_ref(origin),
         .verdict = VERDICT_ERROR,
+        .begun = g_get_real_time(),
         .inputs = g_ptr_array_new_with_free_func((GDestroyNotify)buffer_unref),
         .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_unref),
         .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref),

@@ -35,6 +35,7 @@ typedef struct {
 
     GPtrArray *findings; /* the one that explains most is first */
     Timing timing;
+    int64_t begun;    /* on g_get_real_time's clock, before any of `files` was read */
     double seconds;   /* that the whole run took */
     Stage stages[16]; /* and its parts so far, up to one with no name */
     bool traced;

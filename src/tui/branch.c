@@ -197,9 +197,14 @@ void branch_reload(Branch *file)
     }
 }
 
+bool branch_has_changed(const Branch *file)
+{
+    return file->loaded && stamp_of(file) != file->stamp;
+}
+
 bool branch_refresh(Branch *file)
 {
-    bool changed = file->loaded && stamp_of(file) != file->stamp;
+    bool changed = branch_has_changed(file);
     if (changed)
         branch_reload(file);
     return changed;
@@ -274,13 +279,21 @@ static void count_verdict(Branch *branch, Verdict verdict, int64_t change)
         branch->verdicts[verdict] += change;
 }
 
+static void count_stale(Branch *branch, int64_t change)
+{
+    for (; branch; branch = branch->parent)
+        branch->stale += change;
+}
+
 void branch_set_digest(Branch *file, int64_t number, Digest *digest)
 {
     if (number >= file->case_count)
         return;
     const Digest *before = branch_digest(file, number);
-    if (before)
+    if (before) {
         count_verdict(file, before->verdict, -1);
+        count_stale(file, -before->stale);
+    }
     count_verdict(file, digest->verdict, 1);
     if (!file->digests)
         file->digests = g_hash_table_new_full(NULL, NULL, NULL, digest_unref);
@@ -293,7 +306,17 @@ void branch_forget_digests(Branch *branch)
         branch_forget_digests(branch->children->pdata[i]);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         count_verdict(branch, verdict, -branch->verdicts[verdict]);
+    count_stale(branch, -branch->stale);
     g_clear_pointer(&branch->digests, g_hash_table_unref);
+}
+
+void branch_outdate(Branch *file, int64_t number)
+{
+    Digest *digest = branch_digest(file, number);
+    if (!digest || digest->stale)
+        return;
+    digest->stale = true;
+    count_stale(file, 1);
 }
 
 Verdict branch_verdict(const Branch *branch)

@@ -12,6 +12,7 @@ struct Branch {
     GPtrArray *children; /* NULL for a file */
     bool expanded;
     int64_t verdicts[VERDICT_COUNT]; /* of the cases under it that have run */
+    int64_t stale;                   /* how many of those may no longer hold */
 
     /* Of a file. */
     char *path;
@@ -44,7 +45,10 @@ void branch_load(Branch *file);
 /* Reads it again, and moves its drafts onto the new cases. */
 void branch_reload(Branch *file);
 
-/* Reloads it if it, or one that it extends, has changed since it was read, and says whether. */
+/* Whether it, or one that it extends, has changed since it was read. */
+bool branch_has_changed(const Branch *file);
+
+/* Reloads it if it has changed, and says whether. */
 bool branch_refresh(Branch *file);
 
 /* Whether `path` is the file or one that it extends. */
@@ -65,6 +69,9 @@ const char *branch_case_name(const Branch *file, const Case *selected);
 Digest *branch_digest(const Branch *file, int64_t number);
 void branch_set_digest(Branch *file, int64_t number, Digest *digest);
 void branch_forget_digests(Branch *branch);
+
+/* Keeps a case's verdict, so that a failure can be run again, but as one that may not hold. */
+void branch_outdate(Branch *file, int64_t number);
 
 /* The verdict that stands for all that has run under `branch`; VERDICT_COUNT if nothing has. */
 Verdict branch_verdict(const Branch *branch);

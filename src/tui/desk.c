@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "tui/dialog.h"
 #include "tui/history.h"
+#include "tui/marks.h"
 #include "tui/plane.h"
 
 enum {
@@ -14,7 +15,6 @@ typedef struct {
     Draft *draft;
     Case *selected;
     int64_t saves;
-    int64_t begun; /* by the clock of the file system */
     bool answered;
 } Run;
 
@@ -149,7 +149,7 @@ void desk_prepare(Job *job, Runner *runner)
 
 /* A run that stops early may not have seen every header, so the earlier ones stay watched. One that
  * it brings to light may have been saved meanwhile. */
-static void note_sources(Explorer *explorer, const Result *result, int64_t begun)
+static void note_sources(Explorer *explorer, const Result *result)
 {
     g_autoptr(GPtrArray) watched = g_ptr_array_copy(explorer->sources, NULL, NULL);
     if (result->outputs->len)
@@ -158,7 +158,7 @@ static void note_sources(Explorer *explorer, const Result *result, int64_t begun
         const char *path = g_intern_string(result->files->pdata[i]);
         if (!g_ptr_array_find(explorer->sources, path, NULL))
             g_ptr_array_add(explorer->sources, (char *)path);
-        if (!g_ptr_array_find(watched, path, NULL) && paths_change_time(path) >= begun)
+        if (!g_ptr_array_find(watched, path, NULL) && paths_change_time(path) >= result->begun)
             watch_mark(explorer->watch, path);
     }
     watch_files(explorer);
@@ -179,10 +179,10 @@ static void deliver(Job *job, Explorer *explorer, void *data)
     if (run->saves != explorer->saves)
         go_stale(explorer);
 
-    note_sources(explorer, result, run->begun);
+    note_sources(explorer, result);
 
     Digest *digest = digest_new(result);
-    branch_set_digest(run->draft->file, run->draft->number, digest);
+    marks_set(explorer, run->draft->file, run->draft->number, digest);
     history_record(explorer, run->draft, digest, run->answered);
     digest_unref(digest);
     run->answered = true;
@@ -235,7 +235,6 @@ static void start(Explorer *explorer, bool afresh)
     run->draft = draft;
     run->selected = case_ref(draft->selected);
     run->saves = explorer->saves;
-    run->begun = g_get_real_time();
     engine_submit(explorer->engine, &run->job, explorer->device);
 }
 
@@ -254,6 +253,7 @@ void desk_run_afresh(Explorer *explorer)
 void desk_follow(Explorer *explorer)
 {
     resolve(explorer);
+    marks_follow(explorer->draft);
     if (explorer->draft && explorer->draft->file->live)
         desk_run(explorer);
 }
@@ -264,8 +264,7 @@ bool desk_change(Explorer *explorer, Case *selected, Error **error)
     if (!problem)
         return false;
     Draft *draft = explorer->draft;
-    if (!draft_same_settings(selected, draft->selected) ||
-        g_strcmp0(case_kernel(selected), case_kernel(draft->selected)) != 0)
+    if (!draft_same_case(selected, draft->selected))
         draft_change(draft, selected);
     desk_follow(explorer);
     return true;

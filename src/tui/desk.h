@@ -9,7 +9,8 @@
 
 struct Explorer {
     Engine *engine;
-    Watch *watch;
+    Watch *watch;       /* of what the selected case and the latest result depend on */
+    Watch *marks_watch; /* of what any verdict in the tree does */
     Branch *root;
     RunOptions run;
     const char *device;     /* interned; NULL for the default */

@@ -28,7 +28,11 @@ Digest *digest_new(const Result *result)
                            : lead         ? lead->message
                                           : NULL),
         .source_hash = g_strdup(result->source_hash),
+        .files = g_ptr_array_sized_new(result->files->len),
+        .begun = result->begun,
     };
+    for (guint i = 0; i < result->files->len; i++)
+        g_ptr_array_add(digest->files, (char *)g_intern_string(result->files->pdata[i]));
     return digest;
 }
 
@@ -47,6 +51,7 @@ Digest *digest_from_record(const json_t *record, Case *origin)
         .device = g_intern_string(record_text(record, "device")),
         .kernel = g_intern_string(record_text(record, "kernel")),
         .remark = g_strdup(*reason ? reason : record_text(lead, "message")),
+        .files = g_ptr_array_new(),
     };
     return digest;
 }
@@ -68,6 +73,7 @@ static void release(void *data)
     case_unref(digest->origin);
     g_free(digest->remark);
     g_free(digest->source_hash);
+    g_ptr_array_unref(digest->files);
 }
 
 void digest_unref(void *digest)

@@ -18,6 +18,9 @@ typedef struct {
     const char *kernel;
     char *remark; /* the reason or the lead finding, or NULL */
     char *source_hash;
+    GPtrArray *files; /* the interned paths that the run read */
+    int64_t begun;
+    bool stale; /* see branch_outdate */
 } Digest;
 
 Digest *digest_new(const Result *result);

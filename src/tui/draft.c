@@ -95,3 +95,8 @@ bool draft_same_settings(const Case *a, const Case *b)
     }
     return case_setting_count(a) == case_setting_count(b);
 }
+
+bool draft_same_case(const Case *a, const Case *b)
+{
+    return draft_same_settings(a, b) && g_strcmp0(case_kernel(a), case_kernel(b)) == 0;
+}

@@ -37,5 +37,8 @@ const char *draft_setting(const Case *selected, const char *key);
 /* Whether two cases have the same settings, in any order. */
 bool draft_same_settings(const Case *a, const Case *b);
 
+/* The same settings and the same choice of kernel. */
+bool draft_same_case(const Case *a, const Case *b);
+
 /* `base`'s case of its config, with `edited`'s settings and kernel. */
 Case *draft_transplant(const Case *edited, const Case *base);

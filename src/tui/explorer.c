@@ -3,6 +3,7 @@
 #include "tui/chore.h"
 #include "tui/commands.h"
 #include "tui/history.h"
+#include "tui/marks.h"
 #include "tui/plane.h"
 #include "tui/recall.h"
 #include "tui/screen.h"
@@ -56,6 +57,18 @@ static void take_events(Explorer *explorer)
     g_autoptr(GPtrArray) saved = watch_take(explorer->watch);
     if (saved)
         desk_files_changed(explorer, saved);
+    watch_read(explorer->marks_watch);
+    g_autoptr(GPtrArray) outdating = watch_take(explorer->marks_watch);
+    if (outdating)
+        marks_files_changed(explorer->root, outdating);
+}
+
+/* Milliseconds until there is something to draw with no input, or -1. */
+static int patience(const Explorer *explorer)
+{
+    int own = watch_timeout(explorer->watch), marks = watch_timeout(explorer->marks_watch);
+    int wait = own < 0 || marks < 0 ? MAX(own, marks) : MIN(own, marks);
+    return wait < 0 && engine_job(explorer->engine) ? TICK_MS : wait;
 }
 
 /* Everything that was typed ahead makes one frame. True if there may be more. */
@@ -78,6 +91,7 @@ static int serve(Explorer *explorer)
         {.fd = terminal_signal_descriptor(), .events = POLLIN},
         {.fd = engine_descriptor(explorer->engine), .events = POLLIN},
         {.fd = watch_descriptor(explorer->watch), .events = POLLIN},
+        {.fd = watch_descriptor(explorer->marks_watch), .events = POLLIN},
     };
     for (;;) {
         int ending = terminal_take_signals();
@@ -90,11 +104,7 @@ static int serve(Explorer *explorer)
         busy |= configs_work(explorer);
         commands_poll(explorer);
         screen_draw(explorer);
-
-        int wait = busy ? 0 : watch_timeout(explorer->watch);
-        if (wait < 0 && engine_job(explorer->engine))
-            wait = TICK_MS;
-        poll(sources, G_N_ELEMENTS(sources), wait);
+        poll(sources, G_N_ELEMENTS(sources), busy ? 0 : patience(explorer));
     }
 }
 
@@ -112,6 +122,7 @@ static void close_all(Explorer *explorer)
     history_close();
     desk_close(explorer);
     watch_free(explorer->watch);
+    watch_free(explorer->marks_watch);
 }
 
 bool explorer_run(const ExplorerOptions *options, Error **error)
@@ -131,6 +142,7 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     }
     explorer.engine = engine_new();
     explorer.watch = watch_new();
+    explorer.marks_watch = watch_new();
     explorer.sources = g_ptr_array_new();
     chore_open(explorer.engine);
     if (recalled.file && !options->case_id) {

@@ -7,11 +7,21 @@ enum {
     SPIN_US = 120000,
 };
 
+/* Of the verdict that is shown. */
+static bool is_stale(const Explorer *explorer)
+{
+    const Branch *branch = explorer->branch;
+    if (desk_result(explorer))
+        return explorer->stale_since;
+    const Digest *digest = explorer->draft ? branch_digest(branch, explorer->draft->number) : NULL;
+    return explorer->draft ? digest && digest->stale : branch && branch->stale;
+}
+
 static Label activity(const Explorer *explorer)
 {
     const Job *job = engine_job(explorer->engine);
     if (!job) {
-        bool stale = desk_result(explorer) && explorer->stale_since;
+        bool stale = is_stale(explorer);
         bool live = explorer->branch && explorer->branch->live;
         return text_label("%s", stale                 ? "stale"
                                 : explorer->run.trace ? "tracing"
@@ -106,7 +116,7 @@ void header_draw(Explorer *explorer, Rect line)
     Label count = {""}, time = {""};
     Verdict verdict = standing(explorer, &count, &time);
     bool fresh = desk_result(explorer) && !explorer->stale_since && !explorer->error;
-    bool stale = desk_result(explorer) && explorer->stale_since && !explorer->error;
+    bool stale = is_stale(explorer) && !explorer->error;
     const VerdictLook *look = verdict < VERDICT_COUNT ? digest_look(verdict) : NULL;
     Label word = text_label(" %s ", look ? look->word : "not run");
     g_autofree char *name = title(explorer);

@@ -123,8 +123,9 @@ static void draw_case(const Explorer *explorer, Rect area)
     rect_take_top(&area, 1);
     const Digest *digest = branch_digest(explorer->branch, explorer->draft->number);
     if (digest && digest->remark) {
-        draw_paragraph(&area, digest_is_bad(digest->verdict) ? STYLE_WARNING : STYLE_FAINT,
-                       digest->remark);
+        draw_paragraph(
+            &area, digest_is_bad(digest->verdict) && !digest->stale ? STYLE_WARNING : STYLE_FAINT,
+            digest->remark);
         rect_take_top(&area, 1);
     }
     draw_advice(&area, DO_OPEN, digest ? "run it again, to see its tensors" : "run this case");
@@ -148,7 +149,8 @@ static void draw_failures(const Branch *branch, Rect *area)
         if (!digest || !digest_is_bad(digest->verdict))
             continue;
         Pen pen = pen_next(area);
-        pen_column(&pen, digest_look(digest->verdict)->text, 7, digest_look(digest->verdict)->mark);
+        const VerdictLook *look = digest_look(digest->verdict);
+        pen_column(&pen, digest->stale ? STYLE_FAINT : look->text, 7, look->mark);
         pen_print(&pen, STYLE_STRONG, "%s  ", case_id(digest->origin));
         pen_text(&pen, STYLE_FAINT, digest->remark ? digest->remark : "");
     }

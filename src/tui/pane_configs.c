@@ -1,5 +1,6 @@
 /* The tree of configs and cases: folding, searching, and running all that is under a row. */
 #include "tui/batch.h"
+#include "tui/marks.h"
 #include "tui/pane.h"
 #include "tui/query.h"
 
@@ -146,11 +147,11 @@ static bool accept_search(Explorer *explorer, const char *text, Error **error G_
     return true;
 }
 
-static void report(Explorer *explorer G_GNUC_UNUSED, int64_t index, Digest *digest)
+static void report(Explorer *explorer, int64_t index, Digest *digest)
 {
     const Row *member = &g_array_index(tree.members, Row, index);
     member->branch->live = true;
-    branch_set_digest(member->branch, member->number, digest);
+    marks_set(explorer, member->branch, member->number, digest);
 }
 
 static void finish(Job *job, Explorer *explorer G_GNUC_UNUSED)
@@ -339,9 +340,10 @@ static void draw_row(Pen pen, const Row *row, bool open)
     Verdict verdict = row->number < 0 ? branch_verdict(branch)
                       : digest        ? digest->verdict
                                       : VERDICT_COUNT;
+    bool stale = digest ? digest->stale : branch->stale > 0;
     if (verdict < VERDICT_COUNT)
-        pen_right(&pen, digest_look(verdict)->text,
-                  text_label(" %s", digest_look(verdict)->mark).text);
+        pen_right(&pen, stale ? STYLE_FAINT : digest_look(verdict)->text,
+                  text_label(" %s%s", digest_look(verdict)->mark, stale ? "?" : "").text);
     int64_t marked = verdict < VERDICT_COUNT ? branch->verdicts[verdict] : 0;
     if (row->number < 0 && marked && marked < branch->case_count)
         pen_right(&pen, STYLE_FAINT,

@@ -62,8 +62,23 @@ static bool add(Watch *watch, const char *location, const char *path)
     };
     if (file.folder < 0)
         return errno == ENOENT && add(watch, folder, path);
+    for (guint i = 0; i < watch->files->len; i++) {
+        const Watched *known = &g_array_index(watch->files, Watched, i);
+        if (known->path == file.path && known->name == file.name && known->folder == file.folder)
+            return true;
+    }
     g_array_append_val(watch->files, file);
     return true;
+}
+
+bool watch_add(Watch *watch, const char *path)
+{
+    bool all = add(watch, path, path);
+    /* An editor follows a link, and saves in the folder that it leads to. */
+    g_autofree char *target = realpath(path, NULL);
+    if (target && !g_str_equal(target, path))
+        all &= add(watch, target, path);
+    return all;
 }
 
 static bool uses_folder(const GArray *files, int folder)
@@ -80,14 +95,8 @@ bool watch_set(Watch *watch, const GPtrArray *paths)
     g_autoptr(GArray) before = watch->files;
     watch->files = g_array_new(FALSE, FALSE, sizeof(Watched));
     bool all = true;
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
-        all &= add(watch, path, path);
-        /* An editor follows a link, and saves in the folder that it leads to. */
-        g_autofree char *target = realpath(path, NULL);
-        if (target && !g_str_equal(target, path))
-            all &= add(watch, target, path);
-    }
+    for (guint i = 0; i < paths->len; i++)
+        all &= watch_add(watch, paths->pdata[i]);
     for (guint i = 0; i < before->len; i++) {
         int folder = g_array_index(before, Watched, i).folder;
         if (!uses_folder(watch->files, folder))

@@ -14,6 +14,9 @@ int watch_descriptor(const Watch *watch);
 /* Watches these absolute paths and no others. False if the system would not watch them all. */
 bool watch_set(Watch *watch, const GPtrArray *paths);
 
+/* Watches this one too, if it does not already. */
+bool watch_add(Watch *watch, const char *path);
+
 /* Counts a file as just saved. */
 void watch_mark(Watch *watch, const char *path);
 

@@ -1,5 +1,7 @@
 """The tree: finding, running and reopening configs."""
 
+import re
+
 from support import hiplens, write
 from tmux import descendants
 
@@ -33,6 +35,44 @@ def test_a_sweep_runs_whole_and_its_failures_are_reached(explore, folder):
     screen.see(r"all\.yaml +1/3 FAIL")
     screen.press("F")
     screen.see(r"\A.*cols=41.*FAIL")
+
+
+def test_a_save_puts_in_doubt_the_verdicts_that_read_the_file(explore, folder):
+    write(folder / "other/own.hip", (folder / "scale.hip").read_text())
+    write(folder / "other/factor.h", "#define FACTOR 2\n")
+    config = (folder / "scale.yaml").read_text()
+    write(folder / "own.yaml", config.replace("scale.hip", "other/own.hip"))
+    write(folder / "all.yaml", "extends: scale.yaml\nsweep: {cols: [40, 41]}\n")
+    screen = explore(".")
+    screen.enter("/yaml")
+    screen.press("R")
+    screen.see("Ran 4 cases: 1 did not pass")
+    assert not re.search(r"(ok|FAIL)\?", screen.text())
+
+    write(folder / "other/factor.h", "#define FACTOR 3\n")
+    screen.see(r"own\.yaml +ok\?")
+    screen.see(r"scale\.yaml +ok(?!\?)")
+    screen.see(r"all\.yaml +1/2 FAIL(?!\?)")
+
+    source = folder / "scale.hip"
+    source.write_text(source.read_text().replace("column != 40", "true"))
+    screen.see(r"scale\.yaml +ok\?")
+    screen.see(r"\A.*cols=40.*PASS.* stale$")
+    screen.press("R")
+    screen.see(r"own\.yaml +FAIL(?!\?)")
+    screen.see(r"scale\.yaml +ok(?!\?)")
+
+    write(folder / "own.yaml", "extends: scale.yaml\n")
+    screen.see(r"own\.yaml +FAIL\?")
+
+
+def test_an_edit_whose_run_is_cancelled_leaves_its_verdict_in_doubt(live):
+    screen = live()
+    screen.see(r"scale\.yaml +ok(?!\?)")
+    screen.type("\tjjj+")
+    screen.see("running")
+    screen.press("C-c")
+    screen.see(r"scale\.yaml\* +ok\?")
 
 
 def test_saved_results_open_on_their_failure_and_rerun(explore, folder):
