@@ -4,9 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Builds a function once more for wider vectors; the loader picks what the processor has. */
+/* Builds a function for each width of vector; the loader picks what the processor has. */
 #ifdef __x86_64__
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORIZED
 #endif
