@@ -4,7 +4,9 @@ PYTHONPATH=tests:tests/tui python3 tests/bench/run.py [NAME...]
 """
 
 import importlib
+import os
 import sys
+import tempfile
 
 from support import devices
 
@@ -29,4 +31,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # An explorer that is cut off leaves its edits there, and the next opens with a notice.
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["XDG_STATE_HOME"] = state
+        main()
