@@ -17,11 +17,10 @@ static bool is_stale(const Explorer *explorer)
     return explorer->draft ? digest && digest->stale : branch && branch->stale;
 }
 
-static Label activity(const Explorer *explorer)
+static Label activity(const Explorer *explorer, bool stale)
 {
     const Job *job = engine_job(explorer->engine);
     if (!job) {
-        bool stale = is_stale(explorer);
         bool live = explorer->branch && explorer->branch->live;
         return text_label("%s", stale                 ? "stale"
                                 : explorer->run.trace ? "tracing"
@@ -116,7 +115,7 @@ void header_draw(Explorer *explorer, Rect line)
     Label count = {""}, time = {""};
     Verdict verdict = standing(explorer, &count, &time);
     bool fresh = desk_result(explorer) && !explorer->stale_since && !explorer->error;
-    bool stale = is_stale(explorer) && !explorer->error;
+    bool outdated = is_stale(explorer), stale = outdated && !explorer->error;
     const VerdictLook *look = verdict < VERDICT_COUNT ? digest_look(verdict) : NULL;
     Label word = text_label(" %s ", look ? look->word : "not run");
     g_autofree char *name = title(explorer);
@@ -125,7 +124,7 @@ void header_draw(Explorer *explorer, Rect line)
     Pen pen = pen_at(line, 0);
     pen_band(&pen, STYLE_BAR);
     int reserved = strlen(word.text) + MIN(draw_width(name), 14) + 2;
-    Label doing = activity(explorer);
+    Label doing = activity(explorer, outdated);
     bool idle = !engine_job(explorer->engine);
     draw_figure(&pen, idle && !stale ? STYLE_GOOD : STYLE_WARNING,
                 text_label("%*s", line.width >= 110 ? 14 : 0, doing.text), 0, reserved);

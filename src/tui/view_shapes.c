@@ -89,10 +89,8 @@ static Case *case_at(const Case *base, int64_t row, int64_t column)
 static bool is_stale(const Explorer *explorer)
 {
     g_autoptr(Case) base = base_of(explorer);
-    return grid.base && (!draft_same_settings(base, grid.base) ||
-                         g_strcmp0(case_kernel(base), case_kernel(grid.base)) != 0 ||
-                         grid.device != explorer->device || grid.saves != explorer->saves ||
-                         (grid.speed && !grid.timed));
+    return grid.base && (!draft_same_case(base, grid.base) || grid.device != explorer->device ||
+                         grid.saves != explorer->saves || (grid.speed && !grid.timed));
 }
 
 static void report(Explorer *explorer G_GNUC_UNUSED, int64_t index, Digest *digest)
