@@ -109,7 +109,9 @@ static bool resolve(Resolver *resolver, const Target *target)
         case_tree(resolver->arena, problem->origin, resolver->changes, &resolver->error);
     int64_t seed = 1;
     if (!resolver->root || !define_names(resolver, target) ||
-        !evaluate_integer(resolver->scope, node_get(resolver->root, "seed"), 0, &seed))
+        !evaluate_integer(resolver->scope, node_get(resolver->root, "seed"), 0, &seed) ||
+        !evaluate_boolean(resolver->scope, node_get(resolver->root, "audit_non_finite"),
+                          &problem->audit_non_finite))
         return false;
     problem->seed = (uint64_t)seed;
     if (!params_resolve(resolver) || !check_requirements(resolver) || !operands_resolve(resolver) ||

@@ -124,6 +124,7 @@ typedef struct {
     const Format *compute;
     double flops; /* 0 if not given */
     double bytes;
+    bool audit_non_finite; /* a difference that needs NaN or infinite inputs fails an audit */
 } Problem;
 
 Problem *problem_resolve(Case *selected, const Target *target, Error **error);

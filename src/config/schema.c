@@ -29,6 +29,7 @@ static const Key keys[] = {
     {"dynamicity", IN_CONFIG, {FORM_DYNAMICITY}, "which sizes are compile-time constants"},
     {"cases", IN_CONFIG, {FORM_CASES}, "a list of overrides, each one case"},
     {"sweep", IN_CONFIG, {FORM_SWEEP}, "lists of values, run in every combination"},
+    {"audit_non_finite", IN_CONFIG, {FORM_EXPRESSION}, "whether NaN or Inf inputs can fail an audit"},
     {"flops", IN_CONFIG, {FORM_EXPRESSION}, "operations done, for rates"},
     {"bytes", IN_CONFIG, {FORM_EXPRESSION}, "bytes moved, for rates"},
 
@@ -68,6 +69,7 @@ static const Key keys[] = {
     {"symbols", IN_PROCEDURE, {FORM_EXPRESSION, 0, NAMES_FREE}, "device variables to fill"},
     {"compute", IN_KERNEL, {FORM_EXPRESSION}, "the format that it accumulates in"},
     {"descriptor", IN_KERNEL, {FORM_VALUE, 0, NAMES_IDENTIFIERS}, "what it is and can do"},
+    {"waive", IN_KERNEL, {FORM_WORDS, 0, NAMES_FREE}, "lines where a kind of finding is accepted"},
     {"command", IN_REFERENCE, {FORM_WORDS}, "a program that writes the outputs"},
 
     {"for", IN_STEP, {FORM_LOOP}, "repeats the step: NAME in LIST"},

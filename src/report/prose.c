@@ -78,12 +78,21 @@ static void append_finding(GString *text, const Result *result, const Finding *f
         g_autofree char *file = paths_display(finding->place.file);
         g_string_printf(paragraph, "%s:%d: ", file, finding->place.line);
     }
-    g_string_append_printf(paragraph, "%s: %s", finding_kind_name(finding->kind), finding->message);
+    g_string_append_printf(paragraph, "%s%s: %s", finding_kind_name(finding->kind),
+                           finding_qualifier(finding), finding->message);
     append_paragraph(text, paragraph->str);
     if (finding_has_experiment(finding)) {
         g_autofree char *command = result_command(result, &finding->next);
         g_string_append_printf(text, "    try: %s\n", command);
     }
+}
+
+static bool has_trace_finding(const Result *result)
+{
+    for (guint i = 0; i < result->findings->len; i++)
+        if (((const Finding *)result->findings->pdata[i])->count)
+            return true;
+    return false;
 }
 
 char *prose_details(const Result *result)
@@ -97,7 +106,7 @@ char *prose_details(const Result *result)
         append_output(text, result->trace, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
-    if (result->trace && result->verdict == VERDICT_PASS)
+    if (result->trace && result->verdict == VERDICT_PASS && !has_trace_finding(result))
         g_string_append(text, "  The trace saw no fault with these sizes and values.\n");
     return g_string_free(text, FALSE);
 }

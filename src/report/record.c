@@ -103,6 +103,13 @@ static json_t *finding_record(const Result *result, const Finding *finding)
         add_culprit(other, &finding->other_culprit);
         json_object_set_new(record, "other", other);
     }
+    if (finding->waiver.file) {
+        json_t *waiver = json_object();
+        add_place(waiver, finding->waiver);
+        json_object_set_new(record, "waiver", waiver);
+    } else if (finding->harmless) {
+        json_object_set_new(record, "warning", json_true());
+    }
     if (finding_has_experiment(finding)) {
         g_autofree char *command = result_command(result, &finding->next);
         json_object_set_new(record, "next", record_string(command));

@@ -98,7 +98,7 @@ static void draw_finding(const Result *result, const Finding *finding, Rect *are
               stale                             ? STYLE_FAINT
               : result->verdict == VERDICT_PASS ? STYLE_WARNING
                                                 : STYLE_EDITED,
-              " %s  ", finding_kind_name(finding->kind));
+              " %s%s  ", finding_kind_name(finding->kind), finding_qualifier(finding));
     const Operand *operand = finding->tensor && result->problem
                                  ? problem_operand(result->problem, finding->tensor)
                                  : NULL;

@@ -22,12 +22,20 @@ static const char *const names[FINDING_KIND_COUNT] = {
     [FINDING_UNINITIALIZED] = "uninitialized",
     [FINDING_DIVERGENT_BARRIER] = "divergent-barrier",
     [FINDING_INACTIVE_LANE] = "inactive-lane",
+    [FINDING_MISALIGNED] = "misaligned",
     [FINDING_UNEXPLAINED] = "unexplained",
 };
 
 const char *finding_kind_name(FindingKind kind)
 {
     return names[kind];
+}
+
+const char *finding_qualifier(const Finding *finding)
+{
+    if (finding->waiver.file)
+        return " (waived)";
+    return finding->harmless && finding->count ? " (warning)" : "";
 }
 
 Finding *finding_new(FindingKind kind, const char *tensor, const char *format, ...)

@@ -29,6 +29,7 @@ typedef enum {
     FINDING_UNINITIALIZED,
     FINDING_DIVERGENT_BARRIER,
     FINDING_INACTIVE_LANE,
+    FINDING_MISALIGNED,
     FINDING_UNEXPLAINED,
     FINDING_KIND_COUNT,
 } FindingKind;
@@ -55,6 +56,7 @@ typedef struct {
     Place place;  /* a line of the kernel, or nowhere */
     Experiment next;
     bool harmless; /* it does not fail the case */
+    Place waiver;  /* the config's line that waives it, or nowhere */
 
     /* From the trace, which sets `count` to the times that it happened. */
     int64_t count;
@@ -66,6 +68,9 @@ typedef struct {
 bool finding_has_experiment(const Finding *finding);
 
 const char *finding_kind_name(FindingKind kind);
+
+/* What follows the kind where a fault does not fail the case: " (waived)", " (warning)" or "". */
+const char *finding_qualifier(const Finding *finding);
 
 Finding *finding_new(FindingKind kind, const char *tensor, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
