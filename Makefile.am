@@ -45,6 +45,8 @@ all-local:
 	@$(MKDIR_P) share/hiplens share/man
 	@for folder in $(data_folders); do \
 		$(LN_S) -fn "$(abs_srcdir)/$$folder" "share/hiplens/$$folder"; done
+	@rm -f share/hiplens/rocm
+	@test -z "$(BUNDLED_ROCM)" || $(LN_S) "$(BUNDLED_ROCM)" share/hiplens/rocm
 	@for section in 1 5 7; do $(LN_S) -fn "$(abs_srcdir)/man" "share/man/man$$section"; done
 
 clean-local:
@@ -54,12 +56,14 @@ install-data-local:
 	cd "$(srcdir)" && find $(data_folders) -type f | while read -r file; do \
 		$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/$${file%/*}" && \
 		$(INSTALL_DATA) "$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; done
+	rm -rf "$(DESTDIR)$(pkgdatadir)/rocm"
+	test -z "$(BUNDLED_ROCM)" || cp -RL "$(BUNDLED_ROCM)" "$(DESTDIR)$(pkgdatadir)/rocm"
 	cd "$(srcdir)/man" && for page in *.[157]; do \
 		$(MKDIR_P) "$(DESTDIR)$(mandir)/man$${page##*.}" && \
 		$(INSTALL_DATA) "$$page" "$(DESTDIR)$(mandir)/man$${page##*.}" || exit; done
 
 uninstall-local:
-	cd "$(srcdir)" && for folder in $(data_folders); do \
+	cd "$(srcdir)" && for folder in $(data_folders) rocm; do \
 		rm -rf "$(DESTDIR)$(pkgdatadir)/$$folder"; done
 	cd "$(srcdir)/man" && for page in *.[157]; do \
 		rm -f "$(DESTDIR)$(mandir)/man$${page##*.}/$$page"; done

@@ -11,23 +11,15 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_OPENMP
 
-PKG_CHECK_MODULES([COMMON], [glib-2.0 >= 2.72 jansson libxxhash])
+PKG_CHECK_MODULES([COMMON], [glib-2.0 >= 2.68 jansson libxxhash])
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_68], [RHEL 9 has this one.])
+AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_68], [Anything newer gets a warning.])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 AC_CHECK_HEADER([Random123/philox.h], [],
   [AC_MSG_ERROR([Random123's headers are missing (Debian: librandom123-dev)])])
 
-AC_ARG_VAR([HIP_CPPFLAGS], [where HIP's headers are, such as -I/opt/rocm/include])
-AS_IF([test -z "$HIP_CPPFLAGS" && test -d "${ROCM_PATH:-/opt/rocm}/include/hip"],
-  [HIP_CPPFLAGS="-isystem ${ROCM_PATH:-/opt/rocm}/include"])
-HIP_CPPFLAGS="$HIP_CPPFLAGS -D__HIP_PLATFORM_AMD__"
-user_CPPFLAGS=$CPPFLAGS
-CPPFLAGS="$CPPFLAGS $HIP_CPPFLAGS"
-AC_CHECK_HEADER([hip/hip_runtime_api.h], [],
-  [AC_MSG_ERROR([HIP's headers are missing (Debian: libamdhip64-dev); or set HIP_CPPFLAGS])])
-CPPFLAGS=$user_CPPFLAGS
-
-m4_include([src/worker/emu/emulator.m4])
+m4_include([src/worker/toolchain.m4])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AC_CACHE_CHECK([for a Python with pytest, xdist, NumPy, PyYAML and jsonschema], [ac_cv_path_PYTHON],
@@ -52,6 +44,8 @@ AC_OUTPUT
 AC_MSG_NOTICE([hiplens $PACKAGE_VERSION
 
   prefix    $prefix
+  HIP       $hip_summary
   emulator  $have_emulator
+  libclang  $have_libclang
   tests     $have_tests
 ])

@@ -14,6 +14,10 @@ static void print_record(const DeviceEntry *entry)
                            info->name, "available", true, "model", record_string(info->model),
                            "arch", info->arch, "wave", info->wave, "units", info->units, "memory",
                            (json_int_t)info->memory, "emulated", info->emulated);
+    if (*info->compiler)
+        json_object_set_new(record, "compiler", record_string(info->compiler));
+    if (*info->headers)
+        json_object_set_new(record, "headers", record_string(info->headers));
     record_print(record, stdout);
 }
 
@@ -25,6 +29,10 @@ static void print_line(const DeviceEntry *entry)
         if (!info->emulated)
             output_text(", %s, %d units, %s", info->arch, info->units,
                         text_bytes((double)info->memory).text);
+        if (*info->compiler)
+            output_text(", %s", info->compiler);
+        if (*info->headers)
+            output_text(", %s", info->headers);
         output_text("\n");
         return;
     }

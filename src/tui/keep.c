@@ -136,7 +136,10 @@ void keep_quit(Explorer *explorer)
 
 static char *in_rescue_folder(const char *name)
 {
-    return g_build_filename(g_get_user_state_dir(), "hiplens", name, NULL);
+    const char *state = g_getenv("XDG_STATE_HOME");
+    if (state && *state)
+        return g_build_filename(state, "hiplens", name, NULL);
+    return g_build_filename(g_get_home_dir(), ".local/state/hiplens", name, NULL);
 }
 
 void keep_rescue(const Explorer *explorer)

@@ -19,6 +19,29 @@ void compiler_add_options(GPtrArray *arguments, const Source *source)
         g_ptr_array_add(arguments, g_strdup(*flag));
 }
 
+void compiler_add_amd_stand_ins(GPtrArray *arguments)
+{
+    g_autofree char *shipped = paths_data("kernels/include/amd");
+    g_ptr_array_add(arguments, g_strconcat("-idirafter", shipped, NULL));
+    g_ptr_array_add(arguments, g_strconcat("-isystem", shipped, "/cuda", NULL));
+}
+
+void compiler_add_words(GPtrArray *arguments, const char *words)
+{
+    g_auto(GStrv) split = g_strsplit(words, " ", -1);
+    for (char **word = split; *word; word++)
+        g_ptr_array_add(arguments, g_strdup(*word));
+}
+
+int compiler_read_macro(const char *header, const char *name)
+{
+    g_autofree char *text = NULL;
+    g_autofree char *definition = g_strdup_printf("#define %s ", name);
+    const char *found =
+        g_file_get_contents(header, &text, NULL, NULL) ? strstr(text, definition) : NULL;
+    return found ? (int)g_ascii_strtoll(found + strlen(definition), NULL, 10) : 0;
+}
+
 bool compiler_capture(const char *const *arguments, char **output)
 {
     g_autofree char *out = NULL;
@@ -115,6 +138,12 @@ static void add_dependency(GPtrArray *files, GString *word)
             g_ptr_array_add(files, path);
     }
     g_string_truncate(word, 0);
+}
+
+void compiler_add_dependency_file(GPtrArray *arguments, const char *path)
+{
+    compiler_add_words(arguments, "-Xclang -MT -Xclang unit -Xclang -dependency-file -Xclang");
+    g_ptr_array_add(arguments, g_strdup(path));
 }
 
 char **compiler_read_dependencies(const char *path)

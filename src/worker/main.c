@@ -4,6 +4,7 @@
 #include "worker/keeper.h"
 #include "worker/programs.h"
 #include "worker/timing.h"
+#include "worker/toolchain.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,8 +55,9 @@ static const Backend *find_backend(const char *kind, Error **error)
             return backends[i];
     if (g_ascii_strcasecmp(kind, "emu") == 0) {
         error_set(error, NOWHERE, "this hiplens was built without the emulator");
-        error_advise(error, "install LLVM 19 and clang 19 (Debian: llvm-19-dev clang-19), then "
-                            "configure with --enable-emulator and build again");
+        error_advise(error,
+                     "install LLVM and clang, 19 or later (Debian: llvm-22-dev clang-22), then "
+                     "configure with --enable-emulator and build again");
     } else {
         error_set(error, NOWHERE, "unknown device '%s'", kind);
         error_suggest(error, kind, (const char *const[]){"hip", "cuda", "emu", NULL});
@@ -74,6 +76,20 @@ static const Backend *default_backend(Error **error)
     return NULL;
 }
 
+static json_t *pack_info(DeviceInfo *device)
+{
+#ifdef HAVE_EMULATOR
+    if (device->emulated) {
+        g_autofree char *headers = toolchain_describe_headers(toolchain_rocm());
+        g_strlcpy(device->compiler, "clang " EMULATOR_CLANG_VERSION, sizeof device->compiler);
+        g_strlcpy(device->headers, headers ? headers : "", sizeof device->headers);
+    }
+#endif
+    if (!device->emulated)
+        build_describe(device);
+    return wire_pack_info(device);
+}
+
 static bool serve_list(Exchange *exchange, Error **error)
 {
     const Backend *kind =
@@ -83,7 +99,7 @@ static bool serve_list(Exchange *exchange, Error **error)
         return false;
     json_t *devices = json_array();
     for (guint i = 0; i < found->len; i++)
-        json_array_append_new(devices, wire_pack_info(&g_array_index(found, DeviceInfo, i)));
+        json_array_append_new(devices, pack_info(&g_array_index(found, DeviceInfo, i)));
     json_object_set_new(exchange->answer, "devices", devices);
     return true;
 }
@@ -97,7 +113,7 @@ static bool serve_open(Exchange *exchange, Error **error)
     backend = name ? find_backend(name, error) : default_backend(error);
     if (!backend || !backend->open(which, &info, error))
         return false;
-    json_object_set_new(exchange->answer, "info", wire_pack_info(&info));
+    json_object_set_new(exchange->answer, "info", pack_info(&info));
     return true;
 }
 

@@ -5,10 +5,10 @@
 #include "worker/cache.h"
 #include "worker/compiler.h"
 #include "worker/includes.h"
+#include "worker/toolchain.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <hip/hip_version.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -17,13 +17,6 @@
 enum {
     KEPT_PRELUDES = 16,
 };
-
-static void add(GPtrArray *arguments, const char *words)
-{
-    g_auto(GStrv) split = g_strsplit(words, " ", -1);
-    for (char **word = split; *word; word++)
-        g_ptr_array_add(arguments, g_strdup(*word));
-}
 
 static void add_word(GPtrArray *arguments, const char *word)
 {
@@ -71,34 +64,29 @@ static const char *toolchain_stamp(void)
     struct stat clang = {0};
     struct stat hip = {0};
     stat(EMULATOR_CLANG, &clang);
-    stat(EMULATOR_ROCM "/include/hip/hip_version.h", &hip);
+    g_autofree char *version =
+        g_build_filename(toolchain_rocm(), "include/hip/hip_version.h", NULL);
+    stat(version, &hip);
     stamp = text_label("%s %ld %ld", hash ? hash : "", (long)clang.st_mtime, (long)hip.st_mtime);
     return stamp.text;
 }
 
-static GPtrArray *start_command(const char *arch)
+static GPtrArray *start_command(const char *arch, const char *const *flags)
 {
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
     add_word(arguments, EMULATOR_CLANG);
-    add(arguments, "-x hip --cuda-device-only --no-gpu-bundle-output -emit-llvm -nogpulib "
-                   "-fno-color-diagnostics -Wno-unused-command-line-argument");
-    g_ptr_array_add(arguments, g_strconcat("--offload-arch=", arch, NULL));
+    toolchain_add_target(arguments, arch, flags);
+    compiler_add_words(arguments, "-emit-llvm -nogpulib");
     return arguments;
 }
 
-static GPtrArray *start_hip_command(const char *arch)
+static GPtrArray *start_hip_command(const char *arch, const Source *source)
 {
-    GPtrArray *arguments = start_command(arch);
-    add_word(arguments, "--rocm-path=" EMULATOR_ROCM);
-    /* clang searches that after /usr/include, where another release may be. */
-    if (!g_str_equal(EMULATOR_ROCM, "/usr"))
-        add_word(arguments, "-isystem" EMULATOR_ROCM "/include");
-    g_ptr_array_add(arguments, g_strdup_printf("--hip-version=%d.%d.%d", HIP_VERSION_MAJOR,
-                                               HIP_VERSION_MINOR, HIP_VERSION_PATCH));
-    add(arguments, "-std=c++17 -D__HIP_PLATFORM_AMD__ -Wno-pragma-once-outside-header -idirafter");
-    g_ptr_array_add(arguments, paths_data("kernels/include/amd"));
-    add_word(arguments, "-isystem");
-    g_ptr_array_add(arguments, paths_data("kernels/include/amd/cuda"));
+    GPtrArray *arguments = start_command(arch, source->flags);
+    toolchain_add_headers(arguments);
+    /* With C++20's modules, clang takes a precompiled header's host and device overloads of one
+     * function for conflicting definitions. */
+    compiler_add_words(arguments, "-Wno-pragma-once-outside-header -Xclang -fno-cxx-modules");
     return arguments;
 }
 
@@ -106,7 +94,8 @@ static GPtrArray *start_hip_command(const char *arch)
  * written, since it decides which lanes meet. */
 static void add_translation_flags(GPtrArray *arguments)
 {
-    add(arguments, "-O2 -gline-tables-only -Xclang -disable-llvm-passes -Xclang "
+    compiler_add_words(
+        arguments, "-O2 -gline-tables-only -Xclang -disable-llvm-passes -Xclang "
                    "-disable-lifetime-markers -Xclang -disable-llvm-verifier -fno-strict-aliasing "
                    "-mprintf-kind=hostcall -fno-gpu-rdc");
 }
@@ -192,10 +181,11 @@ static char *find_prelude(const char *arch, const Source *source)
 {
     if (configures_headers(source) || forces_headers(source))
         return NULL;
-    g_autoptr(GPtrArray) arguments = start_hip_command(arch);
+    g_autoptr(GPtrArray) arguments = start_hip_command(arch, source);
     add_prelude_options(arguments, source);
     add_translation_flags(arguments);
-    add(arguments, "-S -Xclang -emit-pch -fpch-instantiate-templates -Xclang -fno-pch-timestamp");
+    compiler_add_words(
+        arguments, "-S -Xclang -emit-pch -fpch-instantiate-templates -Xclang -fno-pch-timestamp");
     g_autofree char *key = join(arguments);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA1, key, -1);
     g_autofree char *folder = paths_cache("preludes");
@@ -237,7 +227,7 @@ static char *unit_text(const Unit *unit)
 
 static GPtrArray *unit_command(const char *arch, const Unit *unit)
 {
-    GPtrArray *arguments = start_hip_command(arch);
+    GPtrArray *arguments = start_hip_command(arch, unit->source);
     compiler_add_options(arguments, unit->source);
     add_translation_flags(arguments);
     return arguments;
@@ -275,14 +265,15 @@ static bool run_unit(const char *arch, const Unit *unit, const char *prelude, ch
     g_file_set_contents_full(input, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
     if (prelude) {
-        add(arguments, "-Xclang -include-pch -Xclang");
+        compiler_add_words(arguments, "-Xclang -include-pch -Xclang");
         add_word(arguments, prelude);
     } else if (!configures_headers(unit->source)) {
         add_word(arguments, "-include");
         g_ptr_array_add(arguments, own_path("prelude.h"));
     }
-    add(arguments, "-c -MMD -MF");
-    g_ptr_array_add(arguments, scratch_path("d"));
+    add_word(arguments, "-c");
+    g_autofree char *rule = scratch_path("d");
+    compiler_add_dependency_file(arguments, rule);
     bool succeeded = run(arguments, input, product, output);
     unlink(input);
     return succeeded;
@@ -332,9 +323,10 @@ GBytes *frontend_library(const char *arch, Error **error)
     static GBytes *library;
     if (library)
         return library;
-    g_autoptr(GPtrArray) arguments = start_command(arch);
-    add(arguments, "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
-                   "-ffp-contract=off -fgpu-rdc");
+    g_autoptr(GPtrArray) arguments = start_command(arch, (const char *const[]){NULL});
+    compiler_add_words(arguments,
+                       "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
+                       "-ffp-contract=off -fgpu-rdc");
     g_autofree char *key = join(arguments);
     library = cache_find(key, NULL);
     if (library)

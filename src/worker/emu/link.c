@@ -1,6 +1,7 @@
 #include "worker/emu/link.h"
 
 #include "base/text.h"
+#include "worker/toolchain.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
@@ -95,7 +96,8 @@ static void link_ocml(Ir *ir)
 {
     LLVMMemoryBufferRef buffer = NULL;
     char *message = NULL;
-    if (LLVMCreateMemoryBufferWithContentsOfFile(EMULATOR_OCML, &buffer, &message)) {
+    g_autofree char *path = g_strconcat(toolchain_device_libraries(), "/ocml.bc", NULL);
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &buffer, &message)) {
         LLVMDisposeMessage(message);
         return;
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "worker/emu/link.h"
 #include "worker/emu/runtime.h"
+#include "worker/toolchain.h"
 
 #include <string.h>
 
@@ -377,10 +378,10 @@ static bool refuse_call(Ir *ir, LLVMValueRef call, Error **error)
         return error_advise(error, "include the file that defines it");
     }
     error_set_kind(error, ERROR_UNSUPPORTED, place, "the emulator does not have %s", name);
-    if (g_str_has_prefix(name, "__ocml_") && !*EMULATOR_OCML)
-        return error_advise(error,
-                            "install ROCm's device libraries as built by LLVM 19 or older and "
-                            "configure hiplens again, or run this kernel on a GPU");
+    if (g_str_has_prefix(name, "__ocml_") && !*toolchain_device_libraries())
+        return error_advise(
+            error, "install ROCm's device libraries as built by this LLVM or an older one and "
+                   "configure hiplens again, or run this kernel on a GPU");
     return error_advise(error, "run this kernel on a GPU");
 }
 

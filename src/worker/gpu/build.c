@@ -7,6 +7,7 @@
 #include "worker/gpu/job.h"
 #include "worker/gpu/object.h"
 #include "worker/includes.h"
+#include "worker/toolchain.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -121,8 +122,7 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
         g_ptr_array_add(options, g_strdup_printf("-I%s/cuda", shipped));
         translate_flags(options);
     } else {
-        g_ptr_array_add(options, g_strdup_printf("-idirafter%s/amd", shipped));
-        g_ptr_array_add(options, g_strdup_printf("-isystem%s/amd/cuda", shipped));
+        compiler_add_amd_stand_ins(options);
     }
     return options;
 }
@@ -243,10 +243,15 @@ static GBytes *compile_entry(const Job *job, const Source *source, char ***files
     return make_entry(job, &attempt);
 }
 
+static Vendor vendor_of(const char *target)
+{
+    return g_str_has_prefix(target, "sm_") ? VENDOR_NVIDIA : VENDOR_AMD;
+}
+
 GBytes *build_source(const Unit *unit, const char *target, Product product, char ***names,
                      Provenance *provenance, Error **error)
 {
-    Vendor vendor = g_str_has_prefix(target, "sm_") ? VENDOR_NVIDIA : VENDOR_AMD;
+    Vendor vendor = vendor_of(target);
     /* The code is for one GPU alone, so it may use that GPU's own instructions, such as wgmma. */
     char *end = NULL;
     bool specific = vendor == VENDOR_NVIDIA && g_ascii_strtoll(target + 3, &end, 10) >= 90 && !*end;
@@ -280,4 +285,22 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
     *names = g_strdupv(lines + 1);
     /* A copy, so that the ELF is aligned. */
     return g_bytes_new(data + strlen(data) + 1, size - strlen(data) - 1);
+}
+
+static char *describe_headers(Vendor vendor)
+{
+    const char *root = install_root(vendor);
+    if (vendor == VENDOR_AMD)
+        return toolchain_describe_headers(g_file_test(root, G_FILE_TEST_IS_DIR) ? root : "/usr");
+    g_autofree char *header = g_build_filename(root, "include/cuda_runtime_api.h", NULL);
+    int version = compiler_read_macro(header, "CUDART_VERSION");
+    return version ? g_strdup_printf("CUDA %d.%d", version / 1000, version % 1000 / 10) : NULL;
+}
+
+void build_describe(DeviceInfo *info)
+{
+    g_autofree char *compiler = rtc_describe(vendor_of(info->arch));
+    g_autofree char *headers = describe_headers(vendor_of(info->arch));
+    g_strlcpy(info->compiler, compiler ? compiler : "", sizeof info->compiler);
+    g_strlcpy(info->headers, headers ? headers : "", sizeof info->headers);
 }

@@ -16,3 +16,6 @@ typedef enum {
  * of each entry and then of each symbol. */
 GBytes *build_source(const Unit *unit, const char *target, Product product, char ***names,
                      Provenance *provenance, Error **error);
+
+/* Names the compiler and the headers that the GPU's code is built with. */
+void build_describe(DeviceInfo *info);

@@ -26,6 +26,7 @@ typedef struct {
 
 /* False if there is no run-time compiler, or if it refuses the code. */
 bool rtc_compile(const Job *job, Attempt *attempt);
+char *rtc_describe(Vendor vendor); /* name and version; NULL if there is none */
 void rtc_append_identity(GString *key, Vendor vendor);
 
 /* A failure that leaves `error` unset is explained by the attempt's output. */

@@ -22,13 +22,6 @@ static char *collect(const char *suffix, gsize *size)
     return data;
 }
 
-static void add(GPtrArray *command, const char *words)
-{
-    g_auto(GStrv) split = g_strsplit(words, " ", -1);
-    for (char **word = split; *word; word++)
-        g_ptr_array_add(command, g_strdup(*word));
-}
-
 /* clang comes before hipcc, which hands its arguments to a shell. */
 static char *find_compiler(Vendor vendor)
 {
@@ -65,33 +58,35 @@ static char *describe(const char *compiler)
 
 static void add_nvidia_options(GPtrArray *command, const Job *job)
 {
-    add(command, job->library ? "-shared -O2 -Xcompiler -fPIC" : "-cubin");
-    add(command, "--expt-relaxed-constexpr --extended-lambda");
+    compiler_add_words(command, job->library ? "-shared -O2 -Xcompiler -fPIC" : "-cubin");
+    compiler_add_words(command, "--expt-relaxed-constexpr --extended-lambda");
     if (job->library)
         g_ptr_array_add(command,
                         g_strdup_printf("-Xlinker=-rpath=%s/lib64", install_root(VENDOR_NVIDIA)));
     g_ptr_array_add(command, g_strconcat("-arch=", job->target, NULL));
     if (job->listing) {
-        add(command, "-Xptxas -v --keep --keep-dir");
+        compiler_add_words(command, "-Xptxas -v --keep --keep-dir");
         g_ptr_array_add(command, g_strdup(g_get_tmp_dir()));
     }
 }
 
 static void add_amd_options(GPtrArray *command, const Job *job, const char *compiler)
 {
-    add(command, "-O3 -fno-color-diagnostics -Wno-unused-command-line-argument");
-    add(command, job->library ? "-shared -fPIC" : "--cuda-device-only --no-gpu-bundle-output");
+    compiler_add_words(command, "-O3 -fno-color-diagnostics -Wno-unused-command-line-argument");
+    compiler_add_words(command, job->library ? "-shared -fPIC"
+                                             : "--cuda-device-only --no-gpu-bundle-output");
     g_ptr_array_add(command, g_strconcat("--offload-arch=", job->target, NULL));
     if (job->listing)
-        add(command, "-S");
+        compiler_add_words(command, "-S");
     if (g_str_has_suffix(compiler, "hipcc")) {
-        add(command, job->library ? "-x hip" : "--genco");
+        compiler_add_words(command, job->library ? "-x hip" : "--genco");
         return;
     }
     if (job->library)
-        add(command, "--hip-link -frtlib-add-rpath");
+        compiler_add_words(command, "--hip-link -frtlib-add-rpath");
     /* What hipcc would add. */
-    add(command, "-x hip -mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false");
+    compiler_add_words(
+        command, "-x hip -mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false");
     const char *root = install_root(VENDOR_AMD);
     g_ptr_array_add(
         command,
@@ -146,9 +141,13 @@ static bool run(const Job *job, const char *compiler, bool newer, Attempt *attem
     g_ptr_array_add(command, g_strdup(unit));
     for (guint i = 0; i < job->options->len; i++)
         g_ptr_array_add(command, g_strdup(job->options->pdata[i]));
-    add(command, "-MMD -MF");
-    g_ptr_array_add(command, g_strdup(rule));
-    add(command, "-o");
+    if (job->vendor == VENDOR_AMD) {
+        compiler_add_dependency_file(command, rule);
+    } else {
+        compiler_add_words(command, "-MMD -MF");
+        g_ptr_array_add(command, g_strdup(rule));
+    }
+    compiler_add_words(command, "-o");
     g_ptr_array_add(command, scratch_path(".out"));
     g_ptr_array_add(command, NULL);
 

@@ -105,10 +105,12 @@ static char *library_path(Vendor vendor)
                : NULL;
 }
 
-static char *describe(Vendor vendor)
+char *rtc_describe(Vendor vendor)
 {
     g_autofree char *path = library_path(vendor);
-    const char *version = path ? g_strrstr(path, ".so.") : NULL;
+    if (!path)
+        return NULL;
+    const char *version = g_strrstr(path, ".so.");
     return g_strjoin(" ", dialects[vendor].name, version ? version + strlen(".so.") : NULL, NULL);
 }
 
@@ -129,7 +131,7 @@ bool rtc_compile(const Job *job, Attempt *attempt)
     hiprtcProgram program = library(vendor) ? create(job) : NULL;
     if (!program)
         return false;
-    attempt->compiler = describe(vendor);
+    attempt->compiler = rtc_describe(vendor);
     for (int i = 0; vendor == VENDOR_NVIDIA && job->wanted[i]; i++)
         RTC(vendor, AddNameExpression)(program, job->wanted[i]);
 

@@ -5,7 +5,7 @@
 #include <hip/wave_sync.h>
 
 // ROCm 6.2 and later refuse a mask of 32 bits, and CUDA has no other.
-#if HIP_VERSION >= 60200000
+#if HIP_VERSION >= 60200000 && !defined(HIPLENS_BUNDLED_ROCM)
 HIPLENS_WAVE_SYNC(class = void, unsigned)
 HIPLENS_WAVE_SYNC(class = void, int)
 #endif

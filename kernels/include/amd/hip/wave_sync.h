@@ -31,6 +31,10 @@
 #if HIP_VERSION < 60200000
 HIPLENS_WAVE_SYNC(class Mask, Mask)
 template <class = void> __device__ inline unsigned long long __activemask() { return __ballot(1); }
+#elif defined(HIPLENS_BUNDLED_ROCM)
+// Bundled headers stand in for an older ROCm, on which a mask may have 32 bits.
+HIPLENS_WAVE_SYNC(class = void, unsigned)
+HIPLENS_WAVE_SYNC(class = void, int)
 #endif
 
 #if HIP_VERSION < 70000000
