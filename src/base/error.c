@@ -71,6 +71,13 @@ bool error_suggest(Error **error, const char *word, const char *const *known)
     return error_advise(error, "use one of: %s%s", list->str, known[listed] ? ", ..." : "");
 }
 
+bool error_pass(Error **error, Error **failure)
+{
+    if (error && !*error)
+        *error = g_steal_pointer(failure);
+    return false;
+}
+
 bool error_locate(Error **error, Place place)
 {
     if (error && *error && !(*error)->place.file)

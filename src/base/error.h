@@ -47,6 +47,9 @@ bool error_prefix(Error **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Advises "did you mean" with the nearest of the NULL-terminated `known`, or else lists them. */
 bool error_suggest(Error **error, const char *word, const char *const *known);
 
+/* Moves *failure to *error, unless that is NULL or holds one already. Returns false. */
+bool error_pass(Error **error, Error **failure);
+
 /* Gives a place to an error that has none. */
 bool error_locate(Error **error, Place place);
 

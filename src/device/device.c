@@ -158,6 +158,19 @@ Program *device_compile(Device *device, const Source *source, Error **error)
     return connection_succeeded(answer) ? wire_program(json_object_get(answer, "program")) : NULL;
 }
 
+GPtrArray *device_list_kernels(Device *device, const Source *source, Error **error)
+{
+    g_autoptr(json_t) answer =
+        call_compiler(device, json_pack("{ss}", "call", "kernels"), source, error);
+    if (!connection_succeeded(answer))
+        return NULL;
+    g_autofree char **names = wire_texts(json_object_get(answer, "names"));
+    GPtrArray *kernels = g_ptr_array_new_with_free_func(g_free);
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(kernels, *name);
+    return kernels;
+}
+
 bool device_inspect(Device *device, const Source *source, const char *arch, GPtrArray *inspections,
                     Error **error)
 {

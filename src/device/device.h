@@ -64,6 +64,10 @@ char *device_take_log(Device *device);
  * the text of its first diagnostic; the rest is in the log. */
 Program *device_compile(Device *device, const Source *source, Error **error);
 
+/* The C++ names of the kernels that the source instantiates by itself, in an array that frees them.
+ * Its entries are ignored. */
+GPtrArray *device_list_kernels(Device *device, const Source *source, Error **error);
+
 /* Compiles for `arch` (gfx942, sm_90) with its vendor's compiler, and appends an Inspection for
  * each entry. This needs no GPU and no device_start, and leaves a running device as it is. */
 bool device_inspect(Device *device, const Source *source, const char *arch, GPtrArray *inspections,

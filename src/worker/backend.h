@@ -14,6 +14,7 @@ typedef struct {
     /* Device code to compile after the source's text, in the same translation unit. It defines
      * one more kernel, the last of the source's entries, which reports their signatures. */
     const char *appendix;
+    GString *notes; /* gets what the log should say each time the code is used; or NULL */
 } Unit;
 
 /* What a compilation read and used. The caller frees it, after a failure too. */

@@ -61,12 +61,14 @@ gboolean cache_files_changed(const char *const *files, gint64 started)
 
 static char *entry_path(const char *key)
 {
-    Label name = hash_bytes(key, strlen(key));
+    /* Another release may share the cache, and lay its entries out otherwise. */
+    g_autofree char *versioned = g_strconcat("layout 2\n", key, NULL);
+    Label name = hash_bytes(versioned, strlen(versioned));
     g_autofree char *folder = paths_cache(text_label("code/%c", name.text[0]).text);
     return g_build_filename(folder, name.text, NULL);
 }
 
-GBytes *cache_find(const char *key, char ***files)
+GBytes *cache_find(const char *key, char ***files, GString *notes)
 {
     g_autofree char *path = entry_path(key);
     g_autofree char *entry = NULL;
@@ -88,7 +90,10 @@ GBytes *cache_find(const char *key, char ***files)
     utimensat(AT_FDCWD, path, NULL, 0);
     if (files)
         *files = g_strdupv((char **)names->pdata);
-    return g_bytes_new(next + 1, entry + size - (next + 1));
+    if (notes)
+        g_string_append(notes, next + 1);
+    const char *bytes = next + 1 + strlen(next + 1) + 1;
+    return g_bytes_new(bytes, entry + size - bytes);
 }
 
 static int newest_first(const void *left, const void *right)
@@ -128,7 +133,8 @@ static void trim(const char *folder)
     }
 }
 
-void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes)
+void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes,
+                 const char *notes)
 {
     g_autofree char *hash = cache_hash_files(files);
     if (!hash || cache_files_changed(files, started))
@@ -137,6 +143,7 @@ void cache_store(const char *key, const char *const *files, gint64 started, GByt
     for (; *files; files++)
         g_string_append_len(entry, *files, (gssize)strlen(*files) + 1);
     g_string_append_c(entry, '\0');
+    g_string_append_len(entry, notes, (gssize)strlen(notes) + 1);
     g_string_append_len(entry, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
     g_string_prepend(entry, hash_bytes(entry->str, entry->len).text);
 

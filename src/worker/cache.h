@@ -6,12 +6,14 @@
 
 #include <glib.h>
 
-/* The stored bytes, or NULL. On a hit *files is the caller's, NULL-terminated. */
-GBytes *cache_find(const char *key, char ***files);
+/* The stored bytes, or NULL. On a hit *files is the caller's, NULL-terminated, and the entry's
+ * notes are appended to `notes`. Either may be NULL. */
+GBytes *cache_find(const char *key, char ***files, GString *notes);
 
 /* `started` is g_get_real_time() from before the compiler ran: code is not stored if one of its
  * files has been saved since. */
-void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes);
+void cache_store(const char *key, const char *const *files, gint64 started, GBytes *bytes,
+                 const char *notes);
 
 /* A hash of the files' contents, in hexadecimal; NULL if one cannot be read. */
 char *cache_hash_files(const char *const *files);

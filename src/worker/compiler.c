@@ -1,11 +1,20 @@
 #include "worker/compiler.h"
 
 #include "base/paths.h"
+#include "worker/stand_ins.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
+
+#define NO_SUCH_ENTRY "not a kernel or variable of"
+
+/* file:line:column: error: text, or file(line): error #20: text */
+#define PLACED_ERROR                                                                               \
+    "^(\\S.*?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)\\)): (?:fatal |catastrophic )?error"                \
+    "(?: #[\\w-]+)?: (.*)$"
 
 void compiler_add_options(GPtrArray *arguments, const Source *source)
 {
@@ -17,6 +26,24 @@ void compiler_add_options(GPtrArray *arguments, const Source *source)
         g_ptr_array_add(arguments, g_strconcat("-D", *define, NULL));
     for (const char *const *flag = source->flags; *flag; flag++)
         g_ptr_array_add(arguments, g_strdup(*flag));
+}
+
+void compiler_drop_cuda_folders(GPtrArray *arguments)
+{
+    for (guint i = 0; i < arguments->len;) {
+        const char *word = arguments->pdata[i];
+        bool apart =
+            i + 1 < arguments->len && (g_str_equal(word, "-I") || g_str_equal(word, "-isystem"));
+        const char *folder = NULL;
+        if (apart)
+            folder = arguments->pdata[i + 1];
+        else if (g_str_has_prefix(word, "-I") || g_str_has_prefix(word, "-isystem"))
+            folder = word + (word[1] == 'I' ? strlen("-I") : strlen("-isystem"));
+        if (folder && stand_in_is_cuda_folder(folder))
+            g_ptr_array_remove_range(arguments, i, 1 + apart);
+        else
+            i++;
+    }
 }
 
 void compiler_add_amd_stand_ins(GPtrArray *arguments)
@@ -76,7 +103,7 @@ static int fetch_number(const GMatchInfo *match, int group)
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
-static bool generated(const char *file)
+bool compiler_is_generated(const char *file)
 {
     const char *scratch = g_get_tmp_dir();
     return !g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
@@ -95,11 +122,7 @@ static GMatchInfo *find_use(const GMatchInfo *placed, const char *output)
 
 bool compiler_error(const char *output, const Source *source, Error **error)
 {
-    /* file:line:column: error: text, or file(line): error #20: text */
-    g_autoptr(GMatchInfo) placed =
-        find("^(\\S.*?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)\\)): (?:fatal |catastrophic )?error"
-             "(?: #[\\w-]+)?: (.*)$",
-             output);
+    g_autoptr(GMatchInfo) placed = find(PLACED_ERROR, output);
     if (!placed) {
         g_autoptr(GMatchInfo) bare = find("(?:error|fatal|ERROR) *: *(.+)$", output);
         if (!bare)
@@ -111,7 +134,7 @@ bool compiler_error(const char *output, const Source *source, Error **error)
     g_autoptr(GMatchInfo) use = find_use(placed, output);
     const GMatchInfo *at = use ? use : placed;
     g_autofree char *file = g_match_info_fetch(at, 1);
-    if (!generated(file)) {
+    if (!compiler_is_generated(file)) {
         g_autofree char *path = g_canonicalize_filename(file, NULL);
         Place place = {g_intern_string(path), fetch_number(at, 2), fetch_number(at, 3)};
         return error_set(error, place, "%s", text);
@@ -120,18 +143,72 @@ bool compiler_error(const char *output, const Source *source, Error **error)
     if (strcmp(file, COMPILER_ENTRY_FILE) != 0)
         return error_set(error, source->place, "cannot compile %s: %s", shown, text);
 
-    error_set(error, source->place, "not a kernel or variable of %s: %s", shown, text);
+    error_set(error, source->place, NO_SUCH_ENTRY " %s: %s", shown, text);
     return error_advise(error, "add it to the file, or if it is there write it as C++ would, with "
                                "its namespace and every template argument, and not overloaded");
 }
 
+GArray *compiler_error_places(const char *output)
+{
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GRegex) regex = g_regex_new(PLACED_ERROR, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = g_regex_match(regex, output, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        g_autofree char *file = g_match_info_fetch(match, 1);
+        Place place = {g_intern_string(file), fetch_number(match, 2), fetch_number(match, 3)};
+        g_array_append_val(places, place);
+    }
+    return places;
+}
+
+bool compiler_blames_entry(const char *output)
+{
+    g_autoptr(GArray) places = compiler_error_places(output);
+    return places->len && g_str_equal(g_array_index(places, Place, 0).file, COMPILER_ENTRY_FILE);
+}
+
+bool compiler_is_entry_error(const Error *error)
+{
+    return error && g_str_has_prefix(error->message, NO_SUCH_ENTRY);
+}
+
+char *compiler_missing_header(const char *output)
+{
+    g_autoptr(GMatchInfo) match =
+        find("error: (?|'(.+)' file not found|(.+): No such file or directory)$", output);
+    return match ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *compiler_scratch_path(const char *suffix)
+{
+    return g_strdup_printf("%s/hiplens-unit-%d.%s", g_get_tmp_dir(), getpid(), suffix);
+}
+
+char *compiler_take_product(const char *suffix, gsize *size)
+{
+    g_autofree char *path = compiler_scratch_path(suffix);
+    char *data = NULL;
+    g_file_get_contents(path, &data, size, NULL);
+    unlink(path);
+    return data;
+}
+
+bool compiler_is_cuda(const Source *source)
+{
+    return g_str_has_suffix(source->path, ".cu") || g_str_has_suffix(source->path, ".cuh");
+}
+
+char *compiler_absolute_path(const char *path)
+{
+    g_autofree char *current = g_get_current_dir();
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(current, path, NULL);
+}
+
 static void add_dependency(GPtrArray *files, GString *word)
 {
-    if (word->len && !generated(word->str)) {
-        /* Not tidied: a .. after a symbolic link is the file system's to follow. */
-        g_autofree char *current = g_get_current_dir();
-        char *path = g_path_is_absolute(word->str) ? g_strdup(word->str)
-                                                   : g_build_filename(current, word->str, NULL);
+    if (word->len && !compiler_is_generated(word->str)) {
+        char *path = compiler_absolute_path(word->str);
         if (g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
             g_free(path);
         else

@@ -45,6 +45,8 @@ static void scan_file(Scan *scan, const char *path)
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
         return;
+    for (const char *next = text; (next = strstr(next, "__has_include")); next++)
+        g_string_append_len(scan->found.asked, next, (gssize)strcspn(next, ")\n"));
     for (const char *next = text; (next = strchr(next, '#'));) {
         next += 1 + strspn(next + 1, " \t");
         if (strncmp(next, "include", strlen("include")) != 0)
@@ -80,7 +82,11 @@ Includes includes_scan(const Source *source, const char *stand_ins)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    Scan scan = {{g_ptr_array_new_with_free_func(g_free), g_string_new(NULL)}, folders, seen};
+    Scan scan = {.found = {.files = g_ptr_array_new_with_free_func(g_free),
+                           .outside = g_string_new(NULL),
+                           .asked = g_string_new(NULL)},
+                 .folders = folders,
+                 .seen = seen};
     for (const char *const *folder = source->includes; *folder; folder++)
         g_ptr_array_add(folders, g_strdup(*folder));
     g_ptr_array_add(folders, paths_data("kernels/include"));
@@ -100,6 +106,7 @@ void includes_clear(Includes *includes)
 {
     g_ptr_array_unref(includes->files);
     g_string_free(includes->outside, TRUE);
+    g_string_free(includes->asked, TRUE);
 }
 
 char **includes_with(const Includes *includes, char *const *read)

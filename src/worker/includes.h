@@ -7,6 +7,7 @@
 typedef struct {
     GPtrArray *files; /* the source, then each header found in the folders searched */
     GString *outside; /* the names of the others: the system's headers */
+    GString *asked;   /* the lines that use __has_include */
     bool incomplete;  /* a macro or a flag chooses a header, so only a compiler can tell */
 } Includes;
 

@@ -1,6 +1,7 @@
 /* The worker: answers hiplens's requests (device/wire.h) with one backend. */
 #include "device/wire.h"
 #include "worker/gpu/build.h"
+#include "worker/instances.h"
 #include "worker/keeper.h"
 #include "worker/programs.h"
 #include "worker/timing.h"
@@ -134,7 +135,7 @@ static bool serve_compile(Exchange *exchange, Error **error)
     if (!source)
         return false;
     g_auto(GStrv) files = NULL;
-    const Program *program = programs_load(backend, source, &files, error);
+    const Program *program = programs_load(backend, &info, source, &files, error);
     wire_source_free(source);
     json_object_set_new(exchange->answer, "files", wire_pack_texts((const char *const *)files));
     if (program)
@@ -142,19 +143,27 @@ static bool serve_compile(Exchange *exchange, Error **error)
     return program != NULL;
 }
 
-static bool serve_inspect(Exchange *exchange, Error **error)
+static bool serve_kernels(Exchange *exchange, Error **error)
 {
     Source *source = requested_source(exchange, error);
     if (!source)
         return false;
+    g_auto(GStrv) names = instances_list(&info, source, error);
+    wire_source_free(source);
+    json_object_set_new(exchange->answer, "names", wire_pack_texts((const char *const *)names));
+    return names != NULL;
+}
+
+static bool answer_listing(const Source *source, void *context, Error **error)
+{
+    const Exchange *exchange = context;
     g_autofree char *arch = wire_text(json_object_get(exchange->request, "arch"));
     Provenance provenance = {0};
     g_auto(GStrv) names = NULL;
-    g_autoptr(GBytes) text =
-        build_source(&(Unit){source, ""}, arch, PRODUCT_LISTING, &names, &provenance, error);
+    g_autoptr(GBytes) text = build_source(&(Unit){.source = source, .appendix = ""}, arch,
+                                          PRODUCT_LISTING, &names, &provenance, error);
     g_autofree char *listing =
         text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
-    wire_source_free(source);
     json_object_set_new(exchange->answer, "files",
                         wire_pack_texts((const char *const *)provenance.files));
     json_object_set_new(exchange->answer, "compiler", wire_pack_text(provenance.compiler));
@@ -163,6 +172,20 @@ static bool serve_inspect(Exchange *exchange, Error **error)
     g_strfreev(provenance.files);
     g_free(provenance.compiler);
     return listing != NULL;
+}
+
+static bool serve_inspect(Exchange *exchange, Error **error)
+{
+    Source *source = requested_source(exchange, error);
+    if (!source)
+        return false;
+    DeviceInfo target = {0};
+    g_autofree char *arch = wire_text(json_object_get(exchange->request, "arch"));
+    g_strlcpy(target.arch, arch, sizeof target.arch);
+    g_autoptr(GString) notes = g_string_new(NULL);
+    bool listed = instances_build(&target, source, answer_listing, exchange, notes, error);
+    wire_source_free(source);
+    return listed;
 }
 
 static bool serve_allocate(Exchange *exchange, Error **error)
@@ -294,6 +317,7 @@ static const struct {
     {"list", serve_list},
     {"open", serve_open},
     {"compile", serve_compile},
+    {"kernels", serve_kernels},
     {"inspect", serve_inspect},
     {"allocate", serve_allocate},
     {"release", serve_release, .unanswered = true},

@@ -3,7 +3,10 @@
 #include "device/wire.h"
 #include "worker/cache.h"
 #include "worker/includes.h"
+#include "worker/instances.h"
 #include "worker/probe.h"
+
+#include <stdio.h>
 
 enum {
     MOST_LOADED = 32
@@ -13,6 +16,7 @@ typedef struct {
     json_t *source; /* NULL if a file was saved during the compilation */
     Program *program;
     Module *module;
+    char *notes; /* for the log */
 } Loaded;
 
 static GQueue table = G_QUEUE_INIT; /* the most recently used first */
@@ -24,7 +28,7 @@ static Loaded *use(GList *link)
     return link->data;
 }
 
-static const Program *find_current(const json_t *source)
+static const Loaded *find_current(const json_t *source)
 {
     for (GList *link = table.head; link; link = link->next) {
         const Loaded *loaded = link->data;
@@ -32,7 +36,7 @@ static const Program *find_current(const json_t *source)
             continue;
         g_autofree char *hash = cache_hash_files((const char *const *)loaded->program->files);
         if (g_strcmp0(hash, loaded->program->hash) == 0)
-            return use(link)->program;
+            return use(link);
     }
     return NULL;
 }
@@ -92,18 +96,20 @@ static Module *load_object(const Backend *backend, const Source *source, Program
     return module;
 }
 
-static Module *compile(const Backend *backend, const Source *source, Program *program,
-                       Error **error)
+typedef struct {
+    const Backend *backend;
+    Program *program;
+    GString *notes;
+    Module *module;
+} Build;
+
+static bool compile_with_probe(const Source *source, void *context, Error **error)
 {
-    if (source->kind != SOURCE_KERNELS && *source->symbols) {
-        error_set(error, source->place, "symbols cannot be filled in a launcher or an object");
-        return NULL;
-    }
-    if (source->kind == SOURCE_OBJECT)
-        return load_object(backend, source, program, error);
+    Build *build = context;
+    Program *program = build->program;
     g_autofree char *appendix = probe_appendix(source, error);
     if (!appendix)
-        return NULL;
+        return false;
     int count = (int)g_strv_length((char **)source->entries);
     g_autofree const char **entries = g_new0(const char *, count + 2);
     for (int i = 0; i < count; i++)
@@ -113,13 +119,28 @@ static Module *compile(const Backend *backend, const Source *source, Program *pr
     probed.entries = entries;
 
     Provenance provenance = {0};
-    Module *module = backend->compile(&(Unit){&probed, appendix}, &provenance, error);
+    Unit unit = {.source = &probed, .appendix = appendix, .notes = build->notes};
+    g_string_truncate(build->notes, 0);
+    Module *module = build->backend->compile(&unit, &provenance, error);
+    g_strfreev(program->files);
+    g_free(program->compiler);
     program->files = provenance.files;
     program->compiler = provenance.compiler;
-    if (module && (!probe_read(backend, module, count, program, error) ||
+    if (module && (!probe_read(build->backend, module, count, program, error) ||
                    (source->kind == SOURCE_LAUNCHERS && !drop_streams(source, program, error))))
-        g_clear_pointer(&module, backend->unload);
-    return module;
+        g_clear_pointer(&module, build->backend->unload);
+    build->module = module;
+    return module != NULL;
+}
+
+static void compile(Build *build, const DeviceInfo *device, const Source *source, Error **error)
+{
+    if (source->kind != SOURCE_KERNELS && *source->symbols)
+        error_set(error, source->place, "symbols cannot be filled in a launcher or an object");
+    else if (source->kind == SOURCE_OBJECT)
+        build->module = load_object(build->backend, source, build->program, error);
+    else
+        instances_build(device, source, compile_with_probe, build, build->notes, error);
 }
 
 static void keep(const Backend *backend, Loaded loaded)
@@ -131,25 +152,30 @@ static void keep(const Backend *backend, Loaded loaded)
     backend->unload(oldest->module);
     program_free(oldest->program);
     json_decref(oldest->source);
+    g_free(oldest->notes);
 }
 
-const Program *programs_load(const Backend *backend, const Source *source, char ***files,
-                             Error **error)
+const Program *programs_load(const Backend *backend, const DeviceInfo *device, const Source *source,
+                             char ***files, Error **error)
 {
     static int64_t last_id;
     g_autofree char *surroundings = includes_surroundings(source);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, surroundings, -1);
     g_autoptr(json_t) key = json_pack("[os]", wire_pack_source(source), digest);
-    const Program *current = find_current(key);
+    const Loaded *current = find_current(key);
     if (current) {
-        *files = g_strdupv(current->files);
-        return current;
+        fputs(current->notes, stderr);
+        *files = g_strdupv(current->program->files);
+        return current->program;
     }
     gint64 started = g_get_real_time();
     Program *program = g_new0(Program, 1);
-    Module *module = compile(backend, source, program, error);
+    g_autoptr(GString) notes = g_string_new(NULL);
+    Build build = {.backend = backend, .program = program, .notes = notes};
+    compile(&build, device, source, error);
+    fputs(notes->str, stderr);
     *files = g_strdupv(program->files);
-    if (!module) {
+    if (!build.module) {
         program_free(program);
         return NULL;
     }
@@ -162,7 +188,10 @@ const Program *programs_load(const Backend *backend, const Source *source, char 
         g_free(program->hash);
         program->hash = g_uuid_string_random();
     }
-    keep(backend, (Loaded){reusable ? g_steal_pointer(&key) : NULL, program, module});
+    keep(backend, (Loaded){.source = reusable ? g_steal_pointer(&key) : NULL,
+                           .program = program,
+                           .module = build.module,
+                           .notes = g_strdup(notes->str)});
     return program;
 }
 

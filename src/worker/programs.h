@@ -5,8 +5,8 @@
 #include "worker/backend.h"
 
 /* The table owns the program. *files is the caller's, and is set after a failure too. */
-const Program *programs_load(const Backend *backend, const Source *source, char ***files,
-                             Error **error);
+const Program *programs_load(const Backend *backend, const DeviceInfo *device, const Source *source,
+                             char ***files, Error **error);
 
 /* Submits each step with its program's module, and does not wait. */
 bool programs_submit(const Backend *backend, Steps steps, Error **error);

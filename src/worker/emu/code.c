@@ -110,12 +110,13 @@ Code *code_build(const char *arch, const Unit *unit, bool traced, char ***files,
     g_autofree char *input = frontend_key(arch, unit);
     g_autofree char *key = g_strconcat(translate_key(), traced ? " traced " : " ", input, NULL);
     g_auto(GStrv) read = NULL;
-    g_autoptr(GBytes) object = cache_find(key, &read);
+    g_autoptr(GBytes) object = cache_find(key, &read, unit->notes);
     if (!object) {
         gint64 started = g_get_real_time();
         object = compile(arch, unit, traced, &read, error);
         if (object)
-            cache_store(key, (const char *const *)read, started, object);
+            cache_store(key, (const char *const *)read, started, object,
+                        unit->notes ? unit->notes->str : "");
     }
     if (files)
         *files = g_steal_pointer(&read);

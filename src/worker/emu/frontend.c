@@ -4,15 +4,20 @@
 #include "base/text.h"
 #include "worker/cache.h"
 #include "worker/compiler.h"
+#include "worker/emu/ir.h"
 #include "worker/includes.h"
+#include "worker/prune/prune.h"
 #include "worker/toolchain.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <llvm-c/BitReader.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+#define PRELUDE "kernels/include/amd/hiplens_prelude.h"
 
 enum {
     KEPT_PRELUDES = 16,
@@ -56,7 +61,9 @@ static const char *toolchain_stamp(void)
     g_autofree char *folder = own_path("");
     g_autofree char *headers = paths_data("kernels/include/amd");
     list_files(files, folder);
+    g_autofree char *stand_ins = paths_data("kernels/include/stand_ins");
     list_files(files, headers);
+    list_files(files, stand_ins);
     g_ptr_array_add(files, paths_data("kernels/include/hiplens/formats/codes.h"));
     g_ptr_array_sort(files, compare_paths);
     g_ptr_array_add(files, NULL);
@@ -125,6 +132,7 @@ static void add_prelude_options(GPtrArray *arguments, const Source *source)
 {
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
     compiler_add_options(options, source);
+    compiler_drop_cuda_folders(options);
     for (guint i = 0; i < options->len; i++) {
         const char *option = options->pdata[i];
         if (!g_regex_match_simple("^-(?:I.|W[^plam]|Wall|O|D(?!" HEADER_MACRO ").)", option,
@@ -198,7 +206,7 @@ static char *find_prelude(const char *arch, const Source *source)
     if (lock < 0)
         return NULL;
     flock(lock, LOCK_EX);
-    g_autofree char *header = own_path("prelude.h");
+    g_autofree char *header = paths_data(PRELUDE);
     g_autofree char *output = NULL;
     bool built = access(path, R_OK) == 0 ||
                  (access(folder, W_OK) == 0 && run(arguments, header, path, &output));
@@ -207,12 +215,15 @@ static char *find_prelude(const char *arch, const Source *source)
     return built ? g_steal_pointer(&path) : NULL;
 }
 
+static const char *unit_head(const Source *source)
+{
+    return compiler_is_cuda(source) ? "#include <cuda_runtime.h>\n" : "";
+}
+
 static char *unit_text(const Unit *unit)
 {
     const Source *source = unit->source;
     GString *text = g_string_new(NULL);
-    if (g_str_has_suffix(source->path, ".cu"))
-        g_string_append(text, "#include <cuda_runtime.h>\n");
     g_string_append_printf(text, "#include \"%s\"\n%s\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n",
                            source->path, unit->appendix);
     g_string_append(text, "extern \"C\" __attribute__((device, used)) "
@@ -229,6 +240,7 @@ static GPtrArray *unit_command(const char *arch, const Unit *unit)
 {
     GPtrArray *arguments = start_hip_command(arch, unit->source);
     compiler_add_options(arguments, unit->source);
+    compiler_drop_cuda_folders(arguments);
     add_translation_flags(arguments);
     return arguments;
 }
@@ -236,56 +248,87 @@ static GPtrArray *unit_command(const char *arch, const Unit *unit)
 char *frontend_key(const char *arch, const Unit *unit)
 {
     g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
+    add_word(arguments, unit_head(unit->source));
     g_ptr_array_add(arguments, unit_text(unit));
     g_ptr_array_add(arguments, includes_surroundings(unit->source));
     return join(arguments);
 }
 
-static char *scratch_path(const char *suffix)
+static GBytes *take_bitcode(Error **error)
 {
-    return g_strdup_printf("%s/hiplens-emu-%d.%s", g_get_tmp_dir(), getpid(), suffix);
-}
-
-static GBytes *take_file(const char *path, Error **error)
-{
-    char *data = NULL;
     gsize size = 0;
-    bool found = g_file_get_contents(path, &data, &size, NULL);
-    unlink(path);
-    if (!found)
+    char *data = compiler_take_product("bc", &size);
+    if (!data)
         error_set(error, NOWHERE, "clang wrote no bitcode: check the kernel's flags");
-    return found ? g_bytes_new_take(data, size) : NULL;
+    return data ? g_bytes_new_take(data, size) : NULL;
 }
 
-static bool run_unit(const char *arch, const Unit *unit, const char *prelude, char **output)
+typedef struct {
+    const char *arch;
+    const Unit *unit;
+    char *prelude; /* precompiled, or NULL */
+} Frontend;
+
+static bool run_text(GPtrArray *arguments, const char *text, const char *suffix, char **output)
 {
-    g_autofree char *input = scratch_path("hip");
-    g_autofree char *product = scratch_path("bc");
-    g_autofree char *text = unit_text(unit);
+    g_autofree char *input = compiler_scratch_path("hip");
+    g_autofree char *product = compiler_scratch_path(suffix);
     g_file_set_contents_full(input, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
-    g_autoptr(GPtrArray) arguments = unit_command(arch, unit);
-    if (prelude) {
-        compiler_add_words(arguments, "-Xclang -include-pch -Xclang");
-        add_word(arguments, prelude);
-    } else if (!configures_headers(unit->source)) {
-        add_word(arguments, "-include");
-        g_ptr_array_add(arguments, own_path("prelude.h"));
-    }
-    add_word(arguments, "-c");
-    g_autofree char *rule = scratch_path("d");
-    compiler_add_dependency_file(arguments, rule);
     bool succeeded = run(arguments, input, product, output);
     unlink(input);
     return succeeded;
 }
 
-/* The source comes first, and the emulator's own files are left out. */
-static char **take_dependencies(const Source *source)
+static void add_prelude(GPtrArray *arguments, const Source *source, const char *precompiled)
 {
-    g_autofree char *rule = scratch_path("d");
-    g_auto(GStrv) named = compiler_read_dependencies(rule);
+    if (precompiled) {
+        compiler_add_words(arguments, "-Xclang -include-pch -Xclang");
+        add_word(arguments, precompiled);
+    } else if (!configures_headers(source)) {
+        add_word(arguments, "-include");
+        g_ptr_array_add(arguments, paths_data(PRELUDE));
+    }
+}
+
+static bool compile_text(void *context, const char *text, char **output)
+{
+    Frontend *frontend = context;
+    g_autoptr(GPtrArray) arguments = unit_command(frontend->arch, frontend->unit);
+    add_prelude(arguments, frontend->unit->source, frontend->prelude);
+    compiler_add_words(arguments, "-c -ferror-limit=200");
+    g_autofree char *rule = compiler_scratch_path("d");
+    compiler_add_dependency_file(arguments, rule);
+    if (run_text(arguments, text, "bc", output))
+        return true;
+    if (!frontend->prelude ||
+        !g_regex_match_simple("precompiled|PCH|AST file|PLEASE submit", *output, G_REGEX_RAW, 0))
+        return false;
+    /* A prelude that is damaged, or older than a system header, is rebuilt next time. */
+    unlink(frontend->prelude);
+    g_clear_pointer(&frontend->prelude, g_free);
+    g_clear_pointer(output, g_free);
+    return compile_text(frontend, text, output);
+}
+
+static char *preprocess_text(void *context, const char *text, char **options, char **output)
+{
+    const Frontend *frontend = context;
+    g_autoptr(GPtrArray) arguments = unit_command(frontend->arch, frontend->unit);
+    add_prelude(arguments, frontend->unit->source, NULL);
+    compiler_add_words(arguments, "-E -dD");
+    for (; *options; options++)
+        add_word(arguments, *options);
+    return run_text(arguments, text, "ii", output) ? compiler_take_product("ii", NULL) : NULL;
+}
+
+/* The source comes first, and hiplens's stand-ins for ROCm are left out. `pruned` are the files
+ * that a pruned unit was made from, or NULL. */
+static char **take_dependencies(const Source *source, char **pruned)
+{
+    g_autofree char *rule = compiler_scratch_path("d");
+    g_auto(GStrv) named = pruned ? g_strdupv(pruned) : compiler_read_dependencies(rule);
     unlink(rule);
-    g_autofree char *own = own_path("");
+    g_autofree char *own = paths_data("kernels/include/amd");
     g_auto(Includes) includes = includes_scan(source, NULL);
     g_auto(GStrv) all = includes.incomplete ? includes_with(&includes, named) : g_strdupv(named);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
@@ -298,24 +341,60 @@ static char **take_dependencies(const Source *source)
 
 GBytes *frontend_compile(const char *arch, const Unit *unit, char ***files, Error **error)
 {
-    g_autofree char *prelude = find_prelude(arch, unit->source);
+    Frontend frontend = {.arch = arch, .unit = unit, .prelude = find_prelude(arch, unit->source)};
+    g_autofree char *text = unit_text(unit);
+    Pruning pruning = {.unit = unit,
+                       .head = unit_head(unit->source),
+                       .rest = text,
+                       .preprocess = preprocess_text,
+                       .compile = compile_text,
+                       .context = &frontend};
     g_autofree char *output = NULL;
-    bool succeeded = run_unit(arch, unit, prelude, &output);
-    /* A prelude that is damaged, or older than a system header, is rebuilt next time. */
-    if (!succeeded && prelude &&
-        g_regex_match_simple("precompiled|PCH|AST file|PLEASE submit", output, G_REGEX_RAW, 0)) {
-        unlink(prelude);
-        g_clear_pointer(&output, g_free);
-        succeeded = run_unit(arch, unit, NULL, &output);
-    }
-    fputs(output, stderr);
-    *files = take_dependencies(unit->source);
-    if (!succeeded) {
+    g_auto(GStrv) pruned = NULL;
+    bool succeeded = prune_compile(&pruning, &output, &pruned, error);
+    g_free(frontend.prelude);
+    /* A list of kernels is a step on the way, and what the compiler says will be said again. */
+    if (*unit->source->entries && !compiler_blames_entry(output))
+        fputs(output, stderr);
+    *files = take_dependencies(unit->source, pruned);
+    if (succeeded)
+        return take_bitcode(error);
+    if (error && !*error)
         compiler_error(output, unit->source, error);
-        return NULL;
+    return NULL;
+}
+
+static GBytes *kernel_names(GBytes *bitcode)
+{
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "", false);
+    Ir ir = {.context = context};
+    GString *names = g_string_new(NULL);
+    if (!LLVMGetBitcodeModuleInContext2(context, buffer, &ir.module))
+        EACH_FUNCTION (function, &ir)
+            if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv)
+                g_string_append_printf(names, "%s%s", names->len ? " " : "", ir_name(function));
+    LLVMContextDispose(context);
+    return g_string_free_to_bytes(g_string_append_c(names, '\0'));
+}
+
+char **frontend_list_kernels(const char *arch, const Source *source, Error **error)
+{
+    Unit unit = {.source = source, .appendix = ""};
+    g_autofree char *input = frontend_key(arch, &unit);
+    g_autofree char *key = g_strconcat("kernels ", input, NULL);
+    g_autoptr(GBytes) names = cache_find(key, NULL, NULL);
+    if (!names) {
+        gint64 started = g_get_real_time();
+        g_auto(GStrv) files = NULL;
+        g_autoptr(GBytes) bitcode = frontend_compile(arch, &unit, &files, error);
+        if (!bitcode)
+            return NULL;
+        names = kernel_names(bitcode);
+        cache_store(key, (const char *const *)files, started, names, "");
     }
-    g_autofree char *product = scratch_path("bc");
-    return take_file(product, error);
+    return g_strsplit(g_bytes_get_data(names, NULL), " ", -1);
 }
 
 GBytes *frontend_library(const char *arch, Error **error)
@@ -328,12 +407,12 @@ GBytes *frontend_library(const char *arch, Error **error)
                        "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
                        "-ffp-contract=off -fgpu-rdc");
     g_autofree char *key = join(arguments);
-    library = cache_find(key, NULL);
+    library = cache_find(key, NULL, NULL);
     if (library)
         return library;
 
     g_autofree char *input = own_path("library/library.hip");
-    g_autofree char *product = scratch_path("bc");
+    g_autofree char *product = compiler_scratch_path("bc");
     g_autofree char *output = NULL;
     if (!run(arguments, input, product, &output)) {
         fputs(output, stderr);
@@ -341,8 +420,8 @@ GBytes *frontend_library(const char *arch, Error **error)
                   input);
         return NULL;
     }
-    library = take_file(product, error);
+    library = take_bitcode(error);
     if (library)
-        cache_store(key, (const char *const[]){NULL}, g_get_real_time(), library);
+        cache_store(key, (const char *const[]){NULL}, g_get_real_time(), library, "");
     return library;
 }

@@ -12,5 +12,8 @@ char *frontend_key(const char *arch, const Unit *unit);
 /* Not optimised, and with line numbers. *files is set after a failure too. */
 GBytes *frontend_compile(const char *arch, const Unit *unit, char ***files, Error **error);
 
+/* The mangled names of the kernels in a source that has no entries; NULL-terminated. */
+char **frontend_list_kernels(const char *arch, const Source *source, Error **error);
+
 /* The library's bitcode, kept for the life of the process. */
 GBytes *frontend_library(const char *arch, Error **error);

@@ -70,18 +70,24 @@ static void append_pointers(GString *text, char **wanted, guint entries)
     g_string_append(text, "#endif\n");
 }
 
-static char *write_unit(const Unit *unit, char **wanted)
+static char *write_head(const Source *source)
+{
+    GString *text = g_string_new(NULL);
+    append_defines(text, source, true);
+    g_string_append(text, "#if defined(__HIP__) && !defined(__HIPCC_RTC__)\n"
+                          "#include <hiplens_prelude.h>\n");
+    if (compiler_is_cuda(source))
+        g_string_append(text, "#include <cuda_runtime.h>\n");
+    g_string_append(text, "#elif !defined(HIP_ENABLE_WARP_SYNC_BUILTINS)\n#define "
+                          "HIP_ENABLE_WARP_SYNC_BUILTINS\n#endif\n"
+                          "#include <hip/hip_runtime.h>\n");
+    return g_string_free(text, FALSE);
+}
+
+static char *write_rest(const Unit *unit, char **wanted)
 {
     const Source *source = unit->source;
     GString *text = g_string_new(NULL);
-    append_defines(text, source, true);
-    g_string_append(
-        text,
-        "#ifndef HIP_ENABLE_WARP_SYNC_BUILTINS\n#define HIP_ENABLE_WARP_SYNC_BUILTINS\n#endif\n"
-        "#include <hip/hip_runtime.h>\n");
-    g_string_append_printf(
-        text, "#if defined(__HIP__) && !defined(__HIPCC_RTC__)\n#include <%s>\n#endif\n",
-        g_str_has_suffix(source->path, ".cu") ? "cuda_runtime.h" : "hip/wave_sync.h");
     append_defines(text, source, false);
     g_string_append_printf(text, "#include \"%s\"\n%s\n", source->path, unit->appendix);
     append_pointers(text, wanted, g_strv_length((char **)source->entries));
@@ -122,6 +128,7 @@ static GPtrArray *make_options(const Source *source, Vendor vendor)
         g_ptr_array_add(options, g_strdup_printf("-I%s/cuda", shipped));
         translate_flags(options);
     } else {
+        compiler_drop_cuda_folders(options);
         compiler_add_amd_stand_ins(options);
     }
     return options;
@@ -155,8 +162,8 @@ static bool compile(const Job *job, const Source *source, const Includes *includ
     /* A file that once needed the full compiler goes straight to it, until its includes change. */
     g_autofree char *shape = g_strconcat(source->path, "\n", includes->outside->str, NULL);
     g_autofree char *key = make_key(job, "needs the full compiler", shape);
-    g_autoptr(GBytes) needs_full = cache_find(key, NULL);
-    bool try_rtc = !needs_full && !job->library && !includes->incomplete &&
+    g_autoptr(GBytes) needs_full = cache_find(key, NULL, NULL);
+    bool try_rtc = !needs_full && !job->library && !includes->incomplete && *source->entries &&
                    !(job->listing && job->vendor == VENDOR_AMD);
     if (try_rtc && rtc_compile(job, attempt))
         return true;
@@ -167,13 +174,13 @@ static bool compile(const Job *job, const Source *source, const Includes *includ
     if (offline_compile(job, attempt, &failure)) {
         g_autoptr(GBytes) yes = g_bytes_new_static("y", 1);
         if (refusal) {
-            cache_store(key, (const char *const[]){NULL}, 0, yes);
+            cache_store(key, (const char *const[]){NULL}, 0, yes, "");
             note_refusal(refusal, source, attempt->compiler);
         }
         return true;
     }
     const char *output = attempt->output ? attempt->output : refusal;
-    if (output)
+    if (output && *source->entries && !compiler_blames_entry(output))
         fputs(output, stderr);
     if (!failure)
         return compiler_error(output, source, error);
@@ -182,9 +189,7 @@ static bool compile(const Job *job, const Source *source, const Includes *includ
         return error_advise(error, "host code needs the full compiler, and %s: %s",
                             failure->message, failure->advice);
     }
-    if (error && !*error)
-        *error = g_steal_pointer(&failure);
-    return false;
+    return error_pass(error, &failure);
 }
 
 /* Empty if the pointer leads nowhere. */
@@ -257,26 +262,31 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
     bool specific = vendor == VENDOR_NVIDIA && g_ascii_strtoll(target + 3, &end, 10) >= 90 && !*end;
     g_autofree char *exact = g_strconcat(target, specific ? "a" : "", NULL);
     g_auto(GStrv) wanted = list_wanted(unit->source);
-    g_autofree char *text = write_unit(unit, wanted);
+    g_autofree char *head = write_head(unit->source);
+    g_autofree char *rest = write_rest(unit, wanted);
+    g_autofree char *text = g_strconcat(head, rest, NULL);
     g_autoptr(GPtrArray) options = make_options(unit->source, vendor);
-    Job job = {vendor,
-               exact,
-               text,
-               options,
-               (const char *const *)wanted,
-               product == PRODUCT_LISTING,
-               product == PRODUCT_LIBRARY};
+    Job job = {.vendor = vendor,
+               .target = exact,
+               .unit = unit,
+               .text = text,
+               .head = head,
+               .options = options,
+               .wanted = (const char *const *)wanted,
+               .listing = product == PRODUCT_LISTING,
+               .library = product == PRODUCT_LIBRARY};
 
     g_autofree char *surroundings = includes_surroundings(unit->source);
     g_autofree char *content = g_strconcat(surroundings, text, NULL);
     g_autofree char *key = make_key(&job, "code", content);
-    g_autoptr(GBytes) entry = cache_find(key, &provenance->files);
+    g_autoptr(GBytes) entry = cache_find(key, &provenance->files, unit->notes);
     if (!entry) {
         gint64 started = g_get_real_time();
         entry = compile_entry(&job, unit->source, &provenance->files, error);
         if (!entry)
             return NULL;
-        cache_store(key, (const char *const *)provenance->files, started, entry);
+        cache_store(key, (const char *const *)provenance->files, started, entry,
+                    unit->notes ? unit->notes->str : "");
     }
     gsize size = 0;
     const char *data = g_bytes_get_data(entry, &size);
@@ -303,4 +313,21 @@ void build_describe(DeviceInfo *info)
     g_autofree char *headers = describe_headers(vendor_of(info->arch));
     g_strlcpy(info->compiler, compiler ? compiler : "", sizeof info->compiler);
     g_strlcpy(info->headers, headers ? headers : "", sizeof info->headers);
+}
+
+char **build_list_kernels(const Source *source, const char *target, Error **error)
+{
+    Provenance provenance = {0};
+    g_auto(GStrv) names = NULL;
+    g_autoptr(GBytes) code = build_source(&(Unit){.source = source, .appendix = ""}, target,
+                                          PRODUCT_CODE, &names, &provenance, error);
+    g_strfreev(provenance.files);
+    g_free(provenance.compiler);
+    return code ? object_kernels(code) : NULL;
+}
+
+char *build_demangler(const char *target)
+{
+    char *llvm = vendor_of(target) == VENDOR_AMD ? offline_llvm_tool("llvm-cxxfilt") : NULL;
+    return llvm ? llvm : g_strdup("c++filt");
 }

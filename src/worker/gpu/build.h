@@ -19,3 +19,8 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
 
 /* Names the compiler and the headers that the GPU's code is built with. */
 void build_describe(DeviceInfo *info);
+
+/* The mangled names of the kernels in a source that has no entries, and a program for reading them.
+ */
+char **build_list_kernels(const Source *source, const char *target, Error **error);
+char *build_demangler(const char *target);

@@ -1,13 +1,15 @@
 /* One attempt to compile for a GPU, by a run-time compiler (rtc.c) or a full one (offline.c). */
 #pragma once
 
-#include "config/source.h"
+#include "worker/backend.h"
 #include "worker/gpu/install.h"
 
 typedef struct {
     Vendor vendor;
-    const char *target;        /* as the compiler takes it: gfx90a:xnack-, sm_90a */
+    const char *target; /* as the compiler takes it: gfx90a:xnack-, sm_90a */
+    const Unit *unit;
     const char *text;          /* the translation unit, which includes the source */
+    const char *head;          /* its start, which includes the runtime's headers */
     GPtrArray *options;        /* those that every compiler of the vendor takes */
     const char *const *wanted; /* the entries and then the symbols */
     bool listing;              /* wanted for reading and not for running */
@@ -32,6 +34,9 @@ void rtc_append_identity(GString *key, Vendor vendor);
 /* A failure that leaves `error` unset is explained by the attempt's output. */
 bool offline_compile(const Job *job, Attempt *attempt, Error **error);
 void offline_append_identity(GString *key, Vendor vendor);
+
+/* A program beside the clang that builds for AMD, or NULL. */
+char *offline_llvm_tool(const char *name);
 
 /* NVIDIA's machine code as text; NULL without nvdisasm. */
 char *offline_disassemble(GBytes *cubin);

@@ -88,3 +88,24 @@ GArray *object_variables(GBytes *code)
     }
     return variables;
 }
+
+char **object_kernels(GBytes *code)
+{
+    enum {
+        STO_CUDA_ENTRY = 0x10
+    };
+    Object object = open_object(code);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t i = 0; i < object.symbol_count; i++) {
+        const Elf64_Sym *symbol = &object.symbols[i];
+        g_autofree char *name = g_strdup(object.names + symbol->st_name);
+        /* AMD gives each kernel a descriptor, NAME.kd. */
+        bool described = g_str_has_suffix(name, ".kd");
+        if (described)
+            *strrchr(name, '.') = '\0';
+        if (described ||
+            (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_other & STO_CUDA_ENTRY))
+            g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}

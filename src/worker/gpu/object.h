@@ -15,3 +15,6 @@ typedef struct {
 
 /* An ObjectVariable for each symbol in writable memory. */
 GArray *object_variables(GBytes *code);
+
+/* The names of its kernels, NULL-terminated; the caller's. */
+char **object_kernels(GBytes *code);

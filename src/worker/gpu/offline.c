@@ -2,25 +2,13 @@
 #include "worker/gpu/job.h"
 
 #include "worker/compiler.h"
+#include "worker/prune/prune.h"
+#include "worker/toolchain.h"
 
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
-static char *scratch_path(const char *suffix)
-{
-    return g_strdup_printf("%s/hiplens-unit%s", g_get_tmp_dir(), suffix);
-}
-
-/* Reads and removes one of the compiler's products; NULL if it made none. */
-static char *collect(const char *suffix, gsize *size)
-{
-    g_autofree char *path = scratch_path(suffix);
-    char *data = NULL;
-    g_file_get_contents(path, &data, size, NULL);
-    unlink(path);
-    return data;
-}
+#define NVCC_LANGUAGE "--expt-relaxed-constexpr --extended-lambda"
 
 /* clang comes before hipcc, which hands its arguments to a shell. */
 static char *find_compiler(Vendor vendor)
@@ -35,10 +23,15 @@ static char *find_compiler(Vendor vendor)
                                                          : install_program(vendor, "hipcc");
 }
 
-/* A plain clang, for targets that are newer than the installed ROCm. */
-static char *find_newer_clang(void)
+/* The emulator's clang builds code that is only read, when the system's ROCm is too old for the
+ * target or for current headers. NULL if there is no emulator. */
+static const char *emulator_clang(void)
 {
-    return g_find_program_in_path("clang-19");
+#ifdef HAVE_EMULATOR
+    return EMULATOR_CLANG;
+#else
+    return NULL;
+#endif
 }
 
 static char *describe(const char *compiler)
@@ -59,7 +52,7 @@ static char *describe(const char *compiler)
 static void add_nvidia_options(GPtrArray *command, const Job *job)
 {
     compiler_add_words(command, job->library ? "-shared -O2 -Xcompiler -fPIC" : "-cubin");
-    compiler_add_words(command, "--expt-relaxed-constexpr --extended-lambda");
+    compiler_add_words(command, NVCC_LANGUAGE);
     if (job->library)
         g_ptr_array_add(command,
                         g_strdup_printf("-Xlinker=-rpath=%s/lib64", install_root(VENDOR_NVIDIA)));
@@ -93,16 +86,21 @@ static void add_amd_options(GPtrArray *command, const Job *job, const char *comp
         g_strconcat("--rocm-path=", g_file_test(root, G_FILE_TEST_IS_DIR) ? root : "/usr", NULL));
 }
 
+#ifdef HAVE_EMULATOR
 /* An old ROCm has no library that names a new target, so the nearest that it has stands in. That
  * serves for reading the code; such code is never run. */
-static void add_old_libraries(GPtrArray *command, const Job *job)
+static void add_emulator_options(GPtrArray *command, const Job *job)
 {
-    g_autofree char *pattern =
-        g_strdup_printf("{%s,/usr/lib/*,/usr/lib64}/amdgcn/bitcode", install_root(VENDOR_AMD));
-    glob_t found = {0};
-    if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
-        g_ptr_array_add(command, g_strconcat("--hip-device-lib-path=", found.gl_pathv[0], NULL));
-    globfree(&found);
+    toolchain_add_target(command, job->target, job->unit->source->flags);
+    toolchain_add_headers(command);
+    compiler_add_words(command, job->listing ? "-O3 -S" : "-O3");
+    g_ptr_array_add(command,
+                    g_strconcat("--hip-device-lib-path=", toolchain_device_libraries(), NULL));
+    g_autofree char *own =
+        g_strdup_printf("%s/oclc_isa_version_%.*s.bc", toolchain_device_libraries(),
+                        (int)strcspn(job->target + 3, ":"), job->target + 3);
+    if (g_file_test(own, G_FILE_TEST_EXISTS))
+        return;
     bool cdna = g_str_has_prefix(job->target, "gfx9");
     const char *libraries[] = {"hip",
                                "ocml",
@@ -117,53 +115,114 @@ static void add_old_libraries(GPtrArray *command, const Job *job)
     for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
         g_ptr_array_add(command, g_strdup_printf("--hip-device-lib=%s.bc", libraries[i]));
 }
+#endif
 
-static bool run(const Job *job, const char *compiler, bool newer, Attempt *attempt)
+typedef struct {
+    const Job *job;
+    const char *compiler;
+} Invocation;
+
+static void add_compiler_options(GPtrArray *command, const Invocation *invocation)
 {
-    const char *suffix = job->vendor == VENDOR_NVIDIA ? ".cu" : ".hip";
-    g_autofree char *unit = scratch_path(suffix);
-    g_autofree char *rule = scratch_path(".d");
+    g_ptr_array_add(command, g_strdup(invocation->compiler));
+#ifdef HAVE_EMULATOR
+    if (g_str_equal(invocation->compiler, EMULATOR_CLANG)) {
+        add_emulator_options(command, invocation->job);
+        return;
+    }
+#endif
+    if (invocation->job->vendor == VENDOR_NVIDIA)
+        add_nvidia_options(command, invocation->job);
+    else
+        add_amd_options(command, invocation->job, invocation->compiler);
+}
+
+/* `command` has the compiler and its own options. The product is the scratch file "out". */
+static bool run_text(GPtrArray *command, const Job *job, const char *text, char **output)
+{
+    g_autofree char *unit = compiler_scratch_path(job->vendor == VENDOR_NVIDIA ? "cu" : "hip");
     g_autoptr(GError) failure = NULL;
-    g_clear_pointer(&attempt->output, g_free);
-    if (!g_file_set_contents_full(unit, job->text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure)) {
-        attempt->output = g_strdup_printf("error: %s\n", failure->message);
+    if (!g_file_set_contents_full(unit, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure)) {
+        *output = g_strdup_printf("error: %s\n", failure->message);
         return false;
     }
-    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(command, g_strdup(compiler));
-    if (job->vendor == VENDOR_NVIDIA)
-        add_nvidia_options(command, job);
-    else
-        add_amd_options(command, job, compiler);
-    if (newer)
-        add_old_libraries(command, job);
     /* A library among the options must come after what needs it. */
     g_ptr_array_add(command, g_strdup(unit));
     for (guint i = 0; i < job->options->len; i++)
         g_ptr_array_add(command, g_strdup(job->options->pdata[i]));
-    if (job->vendor == VENDOR_AMD) {
+    compiler_add_words(command, "-o");
+    g_ptr_array_add(command, compiler_scratch_path("out"));
+    g_ptr_array_add(command, NULL);
+    bool succeeded = compiler_capture((const char *const *)command->pdata, output);
+    unlink(unit);
+    return succeeded;
+}
+
+static bool compile_text(void *context, const char *text, char **output)
+{
+    const Invocation *invocation = context;
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    add_compiler_options(command, invocation);
+    g_autofree char *rule = compiler_scratch_path("d");
+    if (invocation->job->vendor == VENDOR_AMD) {
         compiler_add_dependency_file(command, rule);
     } else {
         compiler_add_words(command, "-MMD -MF");
         g_ptr_array_add(command, g_strdup(rule));
     }
-    compiler_add_words(command, "-o");
-    g_ptr_array_add(command, scratch_path(".out"));
-    g_ptr_array_add(command, NULL);
+    return run_text(command, invocation->job, text, output);
+}
 
-    bool compiled = compiler_capture((const char *const *)command->pdata, &attempt->output);
-    g_strfreev(attempt->files);
-    attempt->files = compiler_read_dependencies(rule);
+static char *preprocess_text(void *context, const char *text, char **options, char **output)
+{
+    const Invocation *invocation = context;
+    const Job *job = invocation->job;
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    bool nvidia = job->vendor == VENDOR_NVIDIA;
+    if (nvidia) {
+        g_ptr_array_add(command, g_strdup(invocation->compiler));
+        g_ptr_array_add(command, g_strconcat("-arch=", job->target, NULL));
+        compiler_add_words(command, NVCC_LANGUAGE " -Xcompiler");
+    } else {
+        add_compiler_options(command, invocation);
+    }
+    compiler_add_words(command, "-dD -E");
+    for (; *options; options++) {
+        if (nvidia)
+            compiler_add_words(command, "-Xcompiler");
+        g_ptr_array_add(command, g_strdup(*options));
+    }
+    return run_text(command, job, text, output) ? compiler_take_product("out", NULL) : NULL;
+}
+
+static bool run(const Job *job, const char *compiler, Attempt *attempt, Error **error)
+{
+    Invocation invocation = {.job = job, .compiler = compiler};
+    Pruning pruning = {.unit = job->unit,
+                       .head = job->head,
+                       .rest = job->text + strlen(job->head),
+                       .nvidia = job->vendor == VENDOR_NVIDIA,
+                       .preprocess = preprocess_text,
+                       .compile = compile_text,
+                       .context = &invocation};
+    g_clear_pointer(&attempt->output, g_free);
+    g_clear_pointer(&attempt->files, g_strfreev);
+    /* A launcher is host code, and needs all of it. */
+    bool compiled = job->library
+                        ? compile_text(&invocation, job->text, &attempt->output)
+                        : prune_compile(&pruning, &attempt->output, &attempt->files, error);
+    g_autofree char *rule = compiler_scratch_path("d");
+    if (!attempt->files)
+        attempt->files = compiler_read_dependencies(rule);
     unlink(rule);
-    unlink(unit);
     gsize size = 0;
-    g_autofree char *product = collect(".out", &size);
+    g_autofree char *product = compiler_take_product("out", &size);
     if (!compiled || !product)
         return false;
     attempt->compiler = describe(compiler);
     if (job->listing)
-        attempt->assembly =
-            job->vendor == VENDOR_AMD ? g_steal_pointer(&product) : collect(".ptx", NULL);
+        attempt->assembly = job->vendor == VENDOR_AMD ? g_steal_pointer(&product)
+                                                      : compiler_take_product("ptx", NULL);
     if (product)
         attempt->code = g_bytes_new_take(g_steal_pointer(&product), size);
     return true;
@@ -181,23 +240,22 @@ bool offline_compile(const Job *job, Attempt *attempt, Error **error)
 {
     bool amd = job->vendor == VENDOR_AMD;
     g_autofree char *compiler = find_compiler(job->vendor);
-    if (compiler && run(job, compiler, false, attempt))
-        return true;
-    if (compiler && !target_unknown(attempt))
-        return false;
-    g_autofree char *newer = amd && job->listing ? find_newer_clang() : NULL;
-    if (newer && run(job, newer, true, attempt))
-        return true;
-    if (newer && !target_unknown(attempt))
-        return false;
-    if (!compiler) {
+    bool only_read = amd && (job->listing || !*job->wanted);
+    const char *newer = only_read ? emulator_clang() : NULL;
+    const char *const compilers[] = {newer && toolchain_is_bundled() ? NULL : compiler, newer};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        if (compilers[i] && run(job, compilers[i], attempt, error))
+            return true;
+        if (compilers[i] && !target_unknown(attempt))
+            return false;
+    }
+    if (!compiler && !newer) {
         error_set(error, NOWHERE, "%s was not found", amd ? "ROCm's compiler" : "nvcc");
         return error_advise(error, amd ? "install hipcc, or set ROCM_PATH"
                                        : "install the CUDA toolkit, or set CUDA_HOME");
     }
-    g_autofree char *installed = describe(compiler);
-    error_set(error, NOWHERE, "the target %s is unknown to %s%s", job->target, installed,
-              newer ? " and to clang 19" : "");
+    g_autofree char *installed = describe(newer ? newer : compiler);
+    error_set(error, NOWHERE, "the target %s is unknown to %s", job->target, installed);
     return error_advise(error, "check its spelling, or set %s to a release that has it",
                         amd ? "ROCM_PATH" : "CUDA_HOME");
 }
@@ -206,7 +264,7 @@ void offline_append_identity(GString *key, Vendor vendor)
 {
     g_autofree char *compiler = find_compiler(vendor);
     g_autofree char *other =
-        vendor == VENDOR_AMD ? find_newer_clang() : install_program(vendor, "nvdisasm");
+        vendor == VENDOR_AMD ? g_strdup(emulator_clang()) : install_program(vendor, "nvdisasm");
     install_append_identity(key, compiler);
     install_append_identity(key, other);
     const char *settings[] = {"HIPCC_COMPILE_FLAGS_APPEND", "NVCC_PREPEND_FLAGS",
@@ -215,10 +273,23 @@ void offline_append_identity(GString *key, Vendor vendor)
         g_string_append_printf(key, "%s\n", g_getenv(settings[i]) ? g_getenv(settings[i]) : "");
 }
 
+char *offline_llvm_tool(const char *name)
+{
+    g_autofree char *installed = find_compiler(VENDOR_AMD);
+    const char *const compilers[] = {installed, emulator_clang()};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        g_autofree char *folder = g_path_get_dirname(compilers[i] ? compilers[i] : "/");
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
 char *offline_disassemble(GBytes *cubin)
 {
     g_autofree char *program = install_program(VENDOR_NVIDIA, "nvdisasm");
-    g_autofree char *path = scratch_path(".cubin");
+    g_autofree char *path = compiler_scratch_path("cubin");
     g_autofree char *output = NULL;
     bool done = program &&
                 g_file_set_contents_full(path, g_bytes_get_data(cubin, NULL),

@@ -3,12 +3,53 @@
 
 #include <hip/hip_runtime.h>
 #include <hip/wave_sync.h>
+#include <type_traits>
 
 // ROCm 6.2 and later refuse a mask of 32 bits, and CUDA has no other.
 #if HIP_VERSION >= 60200000 && !defined(HIPLENS_BUNDLED_ROCM)
 HIPLENS_WAVE_SYNC(class = void, unsigned)
 HIPLENS_WAVE_SYNC(class = void, int)
 #endif
+
+// A build for AMD renames cub to hipcub.
+namespace hipcub
+{
+}
+namespace cub = hipcub;
+
+// Loads and stores with a hint for NVIDIA's caches, and what else HIP lacks. They are templates, so
+// that a file may define its own.
+// clang-format off
+#define HIPLENS_LOAD(name) \
+    template <class T, class... None> __device__ inline T name(const T *pointer, None...) { return *pointer; }
+#define HIPLENS_STORE(name) \
+    template <class T, class V, class... None> __device__ inline void name(T *pointer, V value, None...) { *pointer = value; }
+HIPLENS_LOAD(__ldca) HIPLENS_LOAD(__ldcg) HIPLENS_LOAD(__ldcs) HIPLENS_LOAD(__ldlu)
+HIPLENS_STORE(__stwb) HIPLENS_STORE(__stcg) HIPLENS_STORE(__stcs) HIPLENS_STORE(__stwt)
+#undef HIPLENS_LOAD
+#undef HIPLENS_STORE
+template <class = void> [[noreturn]] __device__ inline void __trap() { __builtin_trap(); }
+template <class = void> __device__ inline void __nanosleep(unsigned) { __builtin_amdgcn_s_sleep(1); }
+// clang-format on
+
+// Between a signed and an unsigned integer of one width CUDA compares as unsigned, where HIP would
+// convert both to double.
+template <class A, class B>
+using hiplens_mixed_signs =
+    typename std::enable_if<std::is_integral<A>::value && std::is_integral<B>::value &&
+                                sizeof(A) == sizeof(B) && sizeof(A) >= sizeof(int) &&
+                                std::is_signed<A>::value != std::is_signed<B>::value,
+                            decltype(A() + B())>::type;
+
+template <class A, class B, class T = hiplens_mixed_signs<A, B>> __device__ inline T min(A a, B b)
+{
+    return T(b) < T(a) ? T(b) : T(a);
+}
+
+template <class A, class B, class T = hiplens_mixed_signs<A, B>> __device__ inline T max(A a, B b)
+{
+    return T(a) < T(b) ? T(b) : T(a);
+}
 
 #define cudaError_t hipError_t
 #define cudaStream_t hipStream_t

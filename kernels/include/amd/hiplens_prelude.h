@@ -1,5 +1,7 @@
-/* Precompiled, and read before every source that the emulator compiles. */
+/* Read before every source that clang compiles for AMD. The emulator precompiles it. */
+#ifndef HIP_ENABLE_WARP_SYNC_BUILTINS
 #define HIP_ENABLE_WARP_SYNC_BUILTINS
+#endif
 #include <assert.h> /* which hip_runtime.h brings before ROCm 7 */
 #include <hip/hip_runtime_api.h>
 

@@ -1,0 +1,16 @@
+/* The kernels that a source instantiates by itself, and entries that give only a part of one's
+ * name. */
+#pragma once
+
+#include "worker/backend.h"
+
+/* Their names as C++ writes them, NULL-terminated. This compiles the source, through the cache. */
+char **instances_list(const DeviceInfo *device, const Source *source, Error **error);
+
+/* Builds a source whose entries are all C++. It keeps what it makes in `context`. */
+typedef bool (*InstanceBuild)(const Source *source, void *context, Error **error);
+
+/* Calls `build`, with the whole name in place of any entry that is a part of one instance's name.
+ * `notes` is told of each such entry. */
+bool instances_build(const DeviceInfo *device, const Source *source, InstanceBuild build,
+                     void *context, GString *notes, Error **error);

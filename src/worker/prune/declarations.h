@@ -1,0 +1,40 @@
+/* Splits tokens into declarations, without knowing what any name means. A compiler cannot do this
+ * job, since the code uses types from headers that are missing.
+ *
+ * Where the tokens leave a doubt, a declaration gets too many names, and is taken for one that
+ * device code may use. Either mistake keeps more code, and so cannot change a kernel. */
+#pragma once
+
+#include "worker/prune/tokens.h"
+
+typedef enum {
+    DECLARATION_PLAIN,         /* a type, a constant, or a function or variable of the device's */
+    DECLARATION_HOST_FUNCTION, /* with no __device__, __global__ or constexpr */
+    DECLARATION_HOST_VARIABLE,
+    DECLARATION_NAMELESS, /* an operator or a static_assert: code reaches it with no name */
+    DECLARATION_USING_NAMESPACE,
+    DECLARATION_INSTANTIATION, /* template void f<int>(int); */
+} DeclarationKind;
+
+typedef struct {
+    DeclarationKind kind;
+    int first; /* tokens */
+    int last;
+    int body; /* where a function's body or initialiser list starts; else last + 1 */
+
+    /* Namespace scope has every declaration; a class has only its host functions. They follow the
+     * outermost class in the array, and this is its position there; otherwise -1. */
+    int parent;
+
+    GPtrArray *names; /* interned: all that it declares, without qualifiers */
+    bool is_template;
+    bool is_function;
+    bool is_kernel;
+    bool is_class;     /* it defines a struct, class, union or enum */
+    bool is_qualified; /* it defines what was declared elsewhere: void A::f() {} */
+    bool needs_body;   /* its return type is deduced */
+    bool is_virtual;
+} Declaration;
+
+/* In the order of the text, in an array that frees them. */
+GArray *declarations_split(const Tokens *tokens);

@@ -1,0 +1,20 @@
+/* What takes the place of a header that is not installed. For the libraries that hiplens knows,
+ * that is what device code uses of them, which is mostly nothing. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The library that a header belongs to, such as "PyTorch"; NULL if hiplens does not know it. */
+const char *stand_in_library(const char *header);
+
+/* The text to compile in its place; "" if there is none. */
+const char *stand_in_text(const char *header);
+
+/* Whether the real header could define this macro, or declare this name. */
+bool stand_in_could_define(const char *header, const char *name);
+
+/* Whether a folder holds NVIDIA's CUDA headers. */
+bool stand_in_is_cuda_folder(const char *folder);
+
+/* Whether an AMD build would find one of NVIDIA's headers by this name in a system folder. */
+bool stand_in_must_hide(const char *header);
