@@ -259,19 +259,29 @@ static bool evaluate_scalar(Scope *scope, const Node *node, bool defining, Value
     return evaluate_expression(scope, parsed, value);
 }
 
-static bool evaluate_tree(Scope *scope, const Node *node, bool defining, Value *value)
+typedef enum {
+    AS_VALUE,
+    AS_DEFINITION,
+    AS_ARGUMENT,
+} Reading;
+
+static bool evaluate_tree(Scope *scope, const Node *node, Reading reading, Value *value)
 {
     Evaluation *evaluation = scope->evaluation;
     bool evaluated = descend(scope);
-    if (node->kind == NODE_MAP) {
+    if (node->kind == NODE_MAP && reading != AS_ARGUMENT) {
         evaluated = error_set(evaluation->error, NOWHERE, "expected a value, not a mapping");
+    } else if (reading == AS_ARGUMENT && node_is_null(node)) {
+        evaluated = evaluated && evaluate_constant("null", value);
     } else if (node->kind == NODE_SCALAR) {
-        evaluated = evaluated && evaluate_scalar(scope, node, defining, value);
+        evaluated = evaluated && evaluate_scalar(scope, node, reading == AS_DEFINITION, value);
     } else if (evaluated) {
         Value *items = convert_new_list(evaluation->arena, node->count, value, evaluation->error);
         evaluated = items;
         for (int i = 0; evaluated && i < node->count; i++)
-            evaluated = evaluate_tree(scope, node->items[i], defining, &items[i]);
+            evaluated = evaluate_tree(scope, node->items[i], reading, &items[i]);
+        if (node->kind == NODE_MAP)
+            value->list.names = arena_take(evaluation->arena, node_keys(node));
         evaluated = evaluated && charge_for(scope, value);
     }
     evaluation->depth--;
@@ -286,12 +296,17 @@ static bool evaluate_tree(Scope *scope, const Node *node, bool defining, Value *
 
 bool evaluate_node(Scope *scope, const Node *node, Value *value)
 {
-    return evaluate_tree(scope, node, false, value);
+    return evaluate_tree(scope, node, AS_VALUE, value);
 }
 
 bool evaluate_definition(Scope *scope, const Node *node, Value *value)
 {
-    return evaluate_tree(scope, node, true, value);
+    return evaluate_tree(scope, node, AS_DEFINITION, value);
+}
+
+bool evaluate_argument(Scope *scope, const Node *node, Value *value)
+{
+    return evaluate_tree(scope, node, AS_ARGUMENT, value);
 }
 
 /* When the node is only a name, a value of the wrong kind is the fault of where it is defined. */

@@ -61,6 +61,9 @@ bool evaluate_node(Scope *scope, const Node *node, Value *value);
 /* The same where a value is being defined: a quoted name that means nothing else is a word. */
 bool evaluate_definition(Scope *scope, const Node *node, Value *value);
 
+/* The same for what a kernel is given, where YAML's null and mappings are values too. */
+bool evaluate_argument(Scope *scope, const Node *node, Value *value);
+
 /* These leave the result as it is when `node` is NULL. */
 bool evaluate_integer(Scope *scope, const Node *node, int64_t least, int64_t *integer);
 bool evaluate_real(Scope *scope, const Node *node, double least, double *real);

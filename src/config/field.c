@@ -1,5 +1,6 @@
 #include "config/field.h"
 
+#include "base/paths.h"
 #include "config/resolver.h"
 
 #include <inttypes.h>
@@ -178,6 +179,18 @@ static void add_launches(Lister *lister, const char *prefix, const Node *launch)
     }
 }
 
+/* Shown if a database is in use, or the config speaks of one. */
+static void add_database(Lister *lister)
+{
+    const Procedure *kernel = &lister->resolver->problem.kernel;
+    const Node *node = node_get(lister->resolver->kernel, "compile_commands");
+    const char *database = kernel->source_count ? kernel->sources[0].project.database : NULL;
+    if (database || node)
+        add(lister, FIELD_TEXT, "kernel.compile_commands", node,
+            database ? paths_display(database) : g_strdup("false"),
+            help_of(IN_STEP, "compile_commands"));
+}
+
 GPtrArray *field_list(const Problem *problem)
 {
     Lister lister = {(const Resolver *)problem, g_ptr_array_new_with_free_func(field_free)};
@@ -188,6 +201,7 @@ GPtrArray *field_list(const Problem *problem)
     lister.section = "kernel";
     lister.operand = NULL;
     add_launches(&lister, "kernel", lister.resolver->kernel);
+    add_database(&lister);
     return lister.fields;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 } Field;
 
 /* Params, the seed and dynamicity; each tensor's type, shape, strides, generator and tolerance;
- * the kernel's defines and launch sizes. The array frees them. */
+ * the kernel's defines, launch sizes and compilation database. The array frees them. */
 GPtrArray *field_list(const Problem *problem);
 
 /* NULL if there is none with that key. */

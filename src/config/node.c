@@ -213,6 +213,8 @@ char *node_folder(const Node *node)
 
 char *node_path(const Node *node, const char *path)
 {
+    if (g_str_has_prefix(path, "~/"))
+        return shipped_absolute(path + strspn(path + 1, "/") + 1, g_get_home_dir());
     g_autofree char *folder = node_folder(node);
     return shipped_absolute(path, folder);
 }

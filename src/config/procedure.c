@@ -2,6 +2,7 @@
 #include "config/resolver.h"
 
 #include "config/bounds.h"
+#include "config/project.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
     bool is_reference;
     GArray *builds;
     GHashTable *build_keys; /* from how a source is built to its position, plus 1 */
+    GHashTable *lookups;    /* for project_apply */
     GArray *actions;
     int steps;
 } Walk;
@@ -156,6 +158,8 @@ static int find_build(Walk *walk, Scope *scope, const Node *launch)
                                       : node_get(launch, "launcher") ? SOURCE_LAUNCHERS
                                                                      : SOURCE_KERNELS,
                               .types = finish(types)}};
+    if (!project_apply(scope, launch, walk->lookups, &build.source))
+        return -1;
     GString *key = g_string_new(path);
     g_string_append_c(key, (char)('0' + build.source.kind));
     const char *const *lists[] = {build.source.includes, build.source.defines, build.source.flags,
@@ -211,9 +215,9 @@ static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *l
         (block && !evaluate_integers(scope, block, 1, 3, action.block, &axes)) ||
         (grid && !evaluate_integers(scope, grid, 0, 3, action.grid, &axes)) ||
         !evaluate_integer(scope, node_get(launch, "shared"), 0, &action.shared) ||
-        (arguments && !evaluate_node(scope, arguments, &action.arguments)))
+        (arguments && !evaluate_argument(scope, arguments, &action.arguments)))
         return false;
-    if (action.arguments.kind != VALUE_LIST)
+    if (action.arguments.kind != VALUE_LIST || action.arguments.list.names)
         action.arguments =
             LIST(arena_copy(walk->resolver->arena, &action.arguments, sizeof(Value)), 1);
     GPtrArray *entries = g_array_index(walk->builds, Build, action.source).entries;
@@ -246,9 +250,9 @@ static bool add_fill(Walk *walk, Scope *scope, const Node *step)
 /* A step inherits the launch keys of what holds it. */
 static const Node *inherit(Arena *arena, const Node *outer, const Node *step)
 {
-    static const char *const keys[] = {"source", "entry",   "launcher", "object",
-                                       "types",  "include", "defines",  "flags",
-                                       "block",  "grid",    "shared",   "args"};
+    static const char *const keys[] = {"source",  "entry",   "launcher",        "object", "types",
+                                       "include", "defines", "flags",           "block",  "grid",
+                                       "shared",  "args",    "compile_commands"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const Node *own = node_get(step, keys[i]);
         if (own)
@@ -312,7 +316,7 @@ static bool bind_symbols(Walk *walk, Scope *scope, const Node *symbols, Procedur
         Binding binding;
         if (node_is_null(symbols->items[i]))
             continue;
-        if (!evaluate_node(scope, symbols->items[i], &binding.value))
+        if (!evaluate_argument(scope, symbols->items[i], &binding.value))
             return false;
         for (binding.source = 0; binding.source < (int)walk->builds->len; binding.source++) {
             const Build *build = &builds[binding.source];
@@ -344,8 +348,14 @@ bool procedure_resolve(Resolver *resolver, Scope *scope, const Node *node, bool 
     }
     g_autoptr(GArray) builds = g_array_new(FALSE, FALSE, sizeof(Build));
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
-    Walk walk = {
-        resolver, &resolver->error, is_reference, builds, keys, arena_array(arena, sizeof(Action))};
+    g_autoptr(GHashTable) lookups = g_hash_table_new(g_str_hash, g_str_equal);
+    Walk walk = {.resolver = resolver,
+                 .error = &resolver->error,
+                 .is_reference = is_reference,
+                 .builds = builds,
+                 .build_keys = keys,
+                 .lookups = lookups,
+                 .actions = arena_array(arena, sizeof(Action))};
     if (!operands_add_workspace(resolver, scope, node) ||
         !add_body(&walk, scope, node, inherit(arena, NULL, node)) ||
         !bind_symbols(&walk, scope, node_get(node, "symbols"), procedure))
@@ -356,6 +366,12 @@ bool procedure_resolve(Resolver *resolver, Scope *scope, const Node *node, bool 
         sources[i] = build->source;
         sources[i].entries = finish(build->entries);
         sources[i].symbols = finish(build->symbols);
+        if (!build->source.project.fallback)
+            continue;
+        Source *fallback = arena_copy(arena, build->source.project.fallback, sizeof *fallback);
+        fallback->entries = sources[i].entries;
+        fallback->symbols = sources[i].symbols;
+        sources[i].project.fallback = fallback;
     }
     procedure->sources = sources;
     procedure->source_count = (int)builds->len;

@@ -1,6 +1,7 @@
 #include "config/save.h"
 
 #include "config/describe.h"
+#include "config/project.h"
 #include "config/resolver.h"
 #include "config/shipped.h"
 #include "config/splice.h"
@@ -35,6 +36,8 @@ static const Node *relocate(Arena *arena, const Node *value, Form form, const ch
     if (!is_path || !value->text || node_is_null(value) || !g_str_has_prefix(value->text, prefix))
         return copy;
     const char *written = value->text + strlen(prefix);
+    if (g_str_has_prefix(written, "~/") || (form.kind == FORM_PATH && project_is_switch(value)))
+        return copy;
     g_autofree char *bare = *prefix ? generator_unquote(written) : g_strdup(written);
     g_autofree char *path = node_path(value, bare);
     copy->text = arena_printf(arena, "%s%s", prefix, path_from(arena, folder, path));

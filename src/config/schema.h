@@ -32,6 +32,7 @@ typedef enum {
     FORM_WORDS,      /* one template or a list */
     FORM_EXPRESSION, /* a scalar or a list */
     FORM_VALUE,      /* the same, but perhaps a choice or a define's text, so not parsed ahead */
+    FORM_ARGUMENT,   /* an expression, null, or a list or a mapping of these */
     FORM_LOOP,       /* NAME in LIST */
     FORM_MAPPING,    /* the keys of `section` */
     FORM_PARAM,      /* a value, or that mapping */

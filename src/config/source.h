@@ -10,7 +10,20 @@ typedef enum {
     SOURCE_OBJECT,    /* the file is a code object, and the entries are symbols in it */
 } SourceKind;
 
+typedef struct Source Source;
+
+/* What a compile_commands.json had to do with a source. Each member may be NULL, and none reaches
+ * the worker. */
 typedef struct {
+    const char *database;     /* the one whose options are among the source's */
+    const char *const *files; /* whose change could change those options */
+    const char *note;         /* for the log */
+    /* The source with the config's options alone, if the database was only found: one that nobody
+     * named must not stop a file from compiling. */
+    const Source *fallback;
+} Project;
+
+struct Source {
     const char *path;            /* absolute */
     const char *const *entries;  /* kernels, as C++ names them: ns::sgemm<16> */
     const char *const *symbols;  /* __constant__ and __device__ variables to fill */
@@ -20,4 +33,5 @@ typedef struct {
     Place place; /* of the entry in the config, for an error that has no better one */
     SourceKind kind;
     const char *const *types; /* of an object's parameters: f32 *, void *, i32, bool */
-} Source;
+    Project project;
+};

@@ -71,6 +71,24 @@ static bool check_scalars(const Node *node, FormKind kind, Error **error)
     return true;
 }
 
+static bool check_argument(const Node *node, Error **error)
+{
+    if (node->kind == NODE_SCALAR)
+        return check_scalar(node, FORM_EXPRESSION, error);
+    for (int i = 0; i < node->count; i++) {
+        /* YAML makes a mapping of a ? b : c, too. */
+        if (node_is_map(node) && !expression_is_name(node->keys[i]->text)) {
+            error_set(error, NOWHERE, "'%.200s' cannot be a field's name", node->keys[i]->text);
+            error_advise(error, "write NAME: VALUE, with a space after the colon; if it is an "
+                                "expression, put it in double quotes");
+            return node_blame(node->keys[i], 0, error);
+        }
+        if (!schema_validate(node->items[i], (Form){FORM_ARGUMENT}, error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_rules(const Node *node, bool in_list, Error **error)
 {
     if (node->kind == NODE_SCALAR)
@@ -184,6 +202,8 @@ bool schema_validate(const Node *node, Form form, Error **error)
     case FORM_EXPRESSION:
     case FORM_VALUE:
         return check_scalars(node, form.kind, error);
+    case FORM_ARGUMENT:
+        return check_argument(node, error);
     case FORM_MAPPING:
     case FORM_SWEEP:
         return check_mapping(node, form, error);

@@ -37,12 +37,14 @@ static void write_value(GString *text, const Value *value)
         g_string_append(text, value->word);
         break;
     case VALUE_LIST:
-        g_string_append_c(text, '[');
+        g_string_append_c(text, value->list.names ? '{' : '[');
         for (int64_t i = 0; i < value->list.count; i++) {
             g_string_append(text, i ? ", " : "");
+            if (value->list.names)
+                g_string_append_printf(text, "%s: ", value->list.names[i]);
             write_value(text, &value->list.items[i]);
         }
-        g_string_append_c(text, ']');
+        g_string_append_c(text, value->list.names ? '}' : ']');
         break;
     case VALUE_TENSOR:
         g_string_append(text, value->tensor.name);

@@ -26,6 +26,7 @@ struct Value {
         struct {
             const Value *items;
             int64_t count;
+            const char *const *names; /* of the items, if an argument was written as a mapping */
         } list;
         struct {
             const char *name; /* not in the problem if its `when` is false: a null pointer */

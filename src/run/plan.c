@@ -36,6 +36,8 @@ Plan *plan_compile(Device *device, const Procedure *procedure, GPtrArray *files,
     };
     for (int i = 0; i < procedure->source_count; i++) {
         plan_note_file(files, procedure->sources[i].path);
+        for (const char *const *file = procedure->sources[i].project.files; file && *file; file++)
+            plan_note_file(files, *file);
         Program *program = device_compile(device, &procedure->sources[i], error);
         for (const char *const *file = device_files(device); file && *file; file++)
             plan_note_file(files, *file);
