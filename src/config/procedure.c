@@ -11,6 +11,7 @@ typedef struct {
     Source source;
     GPtrArray *entries;
     GPtrArray *symbols;
+    GPtrArray *fields;
 } Build;
 
 typedef struct {
@@ -171,6 +172,7 @@ static int find_build(Walk *walk, Scope *scope, const Node *launch)
     if (!g_hash_table_contains(walk->build_keys, text)) {
         build.entries = arena_pointers(arena);
         build.symbols = arena_pointers(arena);
+        build.fields = arena_pointers(arena);
         g_array_append_val(walk->builds, build);
         g_hash_table_insert(walk->build_keys, text, GUINT_TO_POINTER(walk->builds->len));
     }
@@ -197,6 +199,16 @@ static bool require_keys(Walk *walk, const Node *step, const Node *launch)
     return true;
 }
 
+static void list_fields(const Value *value, GPtrArray *fields)
+{
+    for (int64_t i = 0; value->kind == VALUE_LIST && i < value->list.count; i++) {
+        const char *name = value->list.names ? value->list.names[i] : NULL;
+        if (name && !g_ptr_array_find_with_equal_func(fields, name, g_str_equal, NULL))
+            g_ptr_array_add(fields, (char *)name);
+        list_fields(&value->list.items[i], fields);
+    }
+}
+
 static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *launch)
 {
     const Node *arguments = node_get(launch, "args");
@@ -220,7 +232,9 @@ static bool add_launch(Walk *walk, Scope *scope, const Node *step, const Node *l
     if (action.arguments.kind != VALUE_LIST || action.arguments.list.names)
         action.arguments =
             LIST(arena_copy(walk->resolver->arena, &action.arguments, sizeof(Value)), 1);
-    GPtrArray *entries = g_array_index(walk->builds, Build, action.source).entries;
+    const Build *build = &g_array_index(walk->builds, Build, action.source);
+    list_fields(&action.arguments, build->fields);
+    GPtrArray *entries = build->entries;
     guint index = entries->len;
     if (!g_ptr_array_find_with_equal_func(entries, entry, g_str_equal, &index))
         g_ptr_array_add(entries, (char *)entry);
@@ -324,6 +338,7 @@ static bool bind_symbols(Walk *walk, Scope *scope, const Node *symbols, Procedur
                 continue;
             binding.symbol = (int)build->symbols->len;
             g_ptr_array_add(build->symbols, (char *)symbols->keys[i]->text);
+            list_fields(&binding.value, build->fields);
             g_array_append_val(bindings, binding);
         }
     }
@@ -366,11 +381,13 @@ bool procedure_resolve(Resolver *resolver, Scope *scope, const Node *node, bool 
         sources[i] = build->source;
         sources[i].entries = finish(build->entries);
         sources[i].symbols = finish(build->symbols);
+        sources[i].fields = finish(build->fields);
         if (!build->source.project.fallback)
             continue;
         Source *fallback = arena_copy(arena, build->source.project.fallback, sizeof *fallback);
         fallback->entries = sources[i].entries;
         fallback->symbols = sources[i].symbols;
+        fallback->fields = sources[i].fields;
         sources[i].project.fallback = fallback;
     }
     procedure->sources = sources;

@@ -32,6 +32,8 @@ struct Source {
     const char *const *flags;
     Place place; /* of the entry in the config, for an error that has no better one */
     SourceKind kind;
-    const char *const *types; /* of an object's parameters: f32 *, void *, i32, bool */
+    const char *const *types;  /* of an object's parameters: f32 *, void *, i32, bool */
+    const char *const *fields; /* the names in the mappings of args and symbols; may be NULL */
+    const char *aliases;       /* C++ that follows the file and declares the entries, or NULL */
     Project project;
 };

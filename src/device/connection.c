@@ -90,6 +90,11 @@ static void read_output(Connection *connection, bool quiet)
     note_last_words(connection, text);
 }
 
+GString *connection_log(Connection *connection)
+{
+    return connection->log;
+}
+
 char *connection_take_log(Connection *connection)
 {
     if (connection->dropped) {

@@ -42,3 +42,6 @@ void connection_resume(Connection *connection);
 bool connection_cancelled(const Connection *connection);
 
 char *connection_take_log(Connection *connection);
+
+/* The log so far, to add to or to cut. */
+GString *connection_log(Connection *connection);

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "device/attempts.h"
 #include "device/connection.h"
 #include "device/inspection.h"
 #include "device/trace.h"
@@ -136,8 +137,14 @@ char *device_take_log(Device *device)
     return connection_take_log(device->connection);
 }
 
-static json_t *call_compiler(Device *device, json_t *request, const Source *source, Error **error)
+void device_note(Device *device, const char *text)
 {
+    attempts_note(connection_log(device->connection), text);
+}
+
+static json_t *compile_once(void *data, json_t *request, const Source *source, Error **error)
+{
+    Device *device = data;
     json_object_set_new(request, "source", wire_pack_source(source));
     json_object_set_new(request, "place", wire_pack_place(source->place));
     json_t *answer =
@@ -149,6 +156,16 @@ static json_t *call_compiler(Device *device, json_t *request, const Source *sour
     if (!connection_succeeded(answer))
         error_locate(error, source->place);
     return answer;
+}
+
+static json_t *call_compiler(Device *device, json_t *request, const Source *source, Error **error)
+{
+    Compilation compilation = {.compile = compile_once,
+                               .data = device,
+                               .request = request,
+                               .files = &device->files,
+                               .log = connection_log(device->connection)};
+    return attempts_compile(compilation, source, error);
 }
 
 Program *device_compile(Device *device, const Source *source, Error **error)

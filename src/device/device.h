@@ -60,6 +60,9 @@ bool device_is_cancelled(const Device *device);
 /* What compilers and kernels have printed since the last call; long output is cut short. */
 char *device_take_log(Device *device);
 
+/* Adds a line to that, unless it is there. */
+void device_note(Device *device, const char *text);
+
 /* Quick when the source and its headers have not changed. A compiler's error has the place and
  * the text of its first diagnostic; the rest is in the log. */
 Program *device_compile(Device *device, const Source *source, Error **error);

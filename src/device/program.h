@@ -4,46 +4,61 @@
 #include "tensor/format.h"
 
 typedef enum {
-    SLOT_NUMBER,
-    SLOT_BOOLEAN,
-    SLOT_POINTER,
-} SlotKind;
+    MEMBER_NUMBER,
+    MEMBER_BOOLEAN,
+    MEMBER_POINTER,
+    MEMBER_ARRAY,
+    MEMBER_AGGREGATE, /* a struct, union or vector that braces initialise, or any empty class */
+    MEMBER_CLASS,     /* one with constructors or private fields */
+    MEMBER_OPAQUE,    /* what no value can be given to, or the compiler would not describe */
+} MemberKind;
 
-/* One scalar inside a parameter. */
-typedef struct {
-    SlotKind kind;
-    int offset; /* bytes from the start of the parameter */
-    int member; /* which of the struct's own members it is in, or which lane of a vector */
+/* A parameter, a variable, or a part of one: a base, a field or an array's element. */
+typedef struct Member Member;
+struct Member {
+    MemberKind kind;
+    char *name;     /* of a field; NULL if the compiler does not say */
+    char *type;     /* as C++ spells it: const float * */
+    int64_t offset; /* bytes from the start of what holds it */
+    int64_t size;   /* 0 for an aggregate that lies wherever its own fields' offsets say */
+    int width;      /* of a bit-field, which starts `shift` bits after its offset; else 0 */
+    int shift;
     /* The number's format, or the format pointed to: NULL for void, a vector or a struct. */
     const Format *format;
-} Slot;
+    int64_t length;  /* of an array, whose one member is its first element */
+    Member *members; /* in the order of their declarations */
+    int member_count;
+    bool is_base;
+    bool unlisted;    /* a list passes over it, as over a union's second field */
+    bool has_default; /* the value of T{} is known: `initial`, or zeros if that is NULL */
+    void *initial;
+};
+
+void member_clear(Member *member);
+
+/* How many numbers and pointers a flat list would give it. */
+int64_t member_scalars(const Member *member);
 
 typedef struct {
-    char *type; /* as C++ spells it: const float * */
-    int offset; /* bytes from the start of the argument block */
-    int size;
-    bool compound; /* a struct or a vector, which a list fills */
-    Slot *slots;   /* its scalars in order, flattened; they end at a class that is opaque */
-    int slot_count;
-} Parameter;
+    int64_t start;
+    int64_t end;
+} Bits;
+
+/* From the first bit that holds a value to just past the last, counted from its offset. */
+Bits member_bits(const Member *member);
 
 typedef struct {
-    Parameter *parameters;
+    Member *parameters; /* their offsets are in the argument block */
     int parameter_count;
     int size; /* of the argument block */
 } Signature;
-
-typedef struct {
-    Parameter element; /* an array's element, or else the variable */
-    int64_t count;
-} Symbol;
 
 /* Belongs to the caller. It stays loaded in the worker while it is among the most recent 32. */
 typedef struct {
     int64_t id;
     Signature *signatures; /* one for each of the source's entries */
     int signature_count;
-    Symbol *symbols; /* one for each of the source's symbols */
+    Member *symbols; /* one for each of the source's symbols */
     int symbol_count;
     char **files;   /* the source and the headers that it includes, system ones aside */
     char *compiler; /* name and version */

@@ -166,11 +166,13 @@ DeviceInfo wire_info(const json_t *packed)
 
 json_t *wire_pack_source(const Source *source)
 {
-    return json_pack(
-        "{si so so so so so so so}", "kind", source->kind, "types", wire_pack_texts(source->types),
-        "path", wire_pack_text(source->path), "entries", wire_pack_texts(source->entries),
-        "symbols", wire_pack_texts(source->symbols), "includes", wire_pack_texts(source->includes),
-        "defines", wire_pack_texts(source->defines), "flags", wire_pack_texts(source->flags));
+    return json_pack("{si so so so so so so so so so}", "kind", source->kind, "aliases",
+                     wire_pack_text(source->aliases), "fields", wire_pack_texts(source->fields),
+                     "types", wire_pack_texts(source->types), "path", wire_pack_text(source->path),
+                     "entries", wire_pack_texts(source->entries), "symbols",
+                     wire_pack_texts(source->symbols), "includes",
+                     wire_pack_texts(source->includes), "defines", wire_pack_texts(source->defines),
+                     "flags", wire_pack_texts(source->flags));
 }
 
 static const char *const *unpack_list(const json_t *object, const char *key)
@@ -189,19 +191,23 @@ Source *wire_source(const json_t *packed, const json_t *place)
                        .flags = unpack_list(packed, "flags"),
                        .place = wire_place(place),
                        .kind = (SourceKind)wire_integer(packed, "kind"),
-                       .types = unpack_list(packed, "types")};
+                       .types = unpack_list(packed, "types"),
+                       .fields = unpack_list(packed, "fields"),
+                       .aliases = wire_text(json_object_get(packed, "aliases"))};
     return source;
 }
 
 void wire_source_free(Source *source)
 {
     g_free((char *)source->path);
+    g_free((char *)source->aliases);
     g_strfreev((char **)source->entries);
     g_strfreev((char **)source->symbols);
     g_strfreev((char **)source->includes);
     g_strfreev((char **)source->defines);
     g_strfreev((char **)source->flags);
     g_strfreev((char **)source->types);
+    g_strfreev((char **)source->fields);
     g_free(source);
 }
 
@@ -235,57 +241,52 @@ GArray *wire_steps(const json_t *packed)
     return steps;
 }
 
-static json_t *pack_parameter(const Parameter *parameter)
+static json_t *pack_members(const Member *members, int count)
 {
-    json_t *slots = json_array();
-    for (int i = 0; i < parameter->slot_count; i++) {
-        const Slot *slot = &parameter->slots[i];
-        json_array_append_new(slots, json_pack("{si si si ss?}", "kind", slot->kind, "member",
-                                               slot->member, "offset", slot->offset, "format",
-                                               slot->format ? slot->format->name : NULL));
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++) {
+        const Member *member = &members[i];
+        json_array_append_new(
+            array,
+            json_pack("{so so so ss? so so}", "plain", pack_bytes(member, sizeof *member), "name",
+                      wire_pack_text(member->name), "type", wire_pack_text(member->type), "format",
+                      member->format ? member->format->name : NULL, "members",
+                      pack_members(member->members, member->member_count), "initial",
+                      member->initial ? pack_bytes(member->initial, member->size) : json_null()));
     }
-    return json_pack("{so si si sb so}", "type", wire_pack_text(parameter->type), "offset",
-                     parameter->offset, "size", parameter->size, "compound", parameter->compound,
-                     "slots", slots);
+    return array;
 }
 
-static Parameter unpack_parameter(const json_t *packed)
+static Member *unpack_members(const json_t *array)
 {
-    const json_t *slots = json_object_get(packed, "slots");
-    Parameter parameter = {.type = wire_text(json_object_get(packed, "type")),
-                           .offset = (int)wire_integer(packed, "offset"),
-                           .size = (int)wire_integer(packed, "size"),
-                           .compound = json_is_true(json_object_get(packed, "compound")),
-                           .slots = g_new(Slot, json_array_size(slots)),
-                           .slot_count = (int)json_array_size(slots)};
-    for (int i = 0; i < parameter.slot_count; i++) {
-        const json_t *slot = json_array_get(slots, i);
-        const char *format = json_string_value(json_object_get(slot, "format"));
-        parameter.slots[i] = (Slot){.kind = wire_integer(slot, "kind"),
-                                    .offset = (int)wire_integer(slot, "offset"),
-                                    .member = (int)wire_integer(slot, "member"),
-                                    .format = format ? format_find(format) : NULL};
+    Member *members = g_new(Member, json_array_size(array));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *packed = json_array_get(array, i);
+        const char *format = json_string_value(json_object_get(packed, "format"));
+        Member *member = &members[i];
+        unpack_struct(member, sizeof *member, json_object_get(packed, "plain"));
+        member->name = wire_text(json_object_get(packed, "name"));
+        member->type = wire_text(json_object_get(packed, "type"));
+        member->format = format ? format_find(format) : NULL;
+        member->members = unpack_members(json_object_get(packed, "members"));
+        member->initial = unpack_bytes(json_object_get(packed, "initial"));
     }
-    return parameter;
+    return members;
 }
 
 static json_t *pack_signature(const Signature *signature)
 {
-    json_t *parameters = json_array();
-    for (int i = 0; i < signature->parameter_count; i++)
-        json_array_append_new(parameters, pack_parameter(&signature->parameters[i]));
-    return json_pack("{so si}", "parameters", parameters, "size", signature->size);
+    return json_pack("{so si}", "parameters",
+                     pack_members(signature->parameters, signature->parameter_count), "size",
+                     signature->size);
 }
 
 static Signature unpack_signature(const json_t *packed)
 {
     const json_t *parameters = json_object_get(packed, "parameters");
-    Signature signature = {.parameters = g_new(Parameter, json_array_size(parameters)),
-                           .parameter_count = (int)json_array_size(parameters),
-                           .size = (int)wire_integer(packed, "size")};
-    for (int i = 0; i < signature.parameter_count; i++)
-        signature.parameters[i] = unpack_parameter(json_array_get(parameters, i));
-    return signature;
+    return (Signature){.parameters = unpack_members(parameters),
+                       .parameter_count = (int)json_array_size(parameters),
+                       .size = (int)wire_integer(packed, "size")};
 }
 
 json_t *wire_pack_program(const Program *program)
@@ -293,11 +294,7 @@ json_t *wire_pack_program(const Program *program)
     json_t *signatures = json_array();
     for (int i = 0; i < program->signature_count; i++)
         json_array_append_new(signatures, pack_signature(&program->signatures[i]));
-    json_t *symbols = json_array();
-    for (int i = 0; i < program->symbol_count; i++)
-        json_array_append_new(symbols, json_pack("{so sI}", "element",
-                                                 pack_parameter(&program->symbols[i].element),
-                                                 "count", (json_int_t)program->symbols[i].count));
+    json_t *symbols = pack_members(program->symbols, program->symbol_count);
     return json_pack("{sI so so so so so}", "id", (json_int_t)program->id, "signatures", signatures,
                      "symbols", symbols, "files",
                      wire_pack_texts((const char *const *)program->files), "compiler",
@@ -312,17 +309,12 @@ Program *wire_program(const json_t *packed)
     *program = (Program){.id = wire_integer(packed, "id"),
                          .signatures = g_new(Signature, json_array_size(signatures)),
                          .signature_count = (int)json_array_size(signatures),
-                         .symbols = g_new(Symbol, json_array_size(symbols)),
+                         .symbols = unpack_members(symbols),
                          .symbol_count = (int)json_array_size(symbols),
                          .files = wire_texts(json_object_get(packed, "files")),
                          .compiler = wire_text(json_object_get(packed, "compiler")),
                          .hash = wire_text(json_object_get(packed, "hash"))};
     for (int i = 0; i < program->signature_count; i++)
         program->signatures[i] = unpack_signature(json_array_get(signatures, i));
-    for (int i = 0; i < program->symbol_count; i++) {
-        const json_t *symbol = json_array_get(symbols, i);
-        program->symbols[i] = (Symbol){unpack_parameter(json_object_get(symbol, "element")),
-                                       wire_integer(symbol, "count")};
-    }
     return program;
 }

@@ -60,11 +60,12 @@ void plan_free(Plan *plan)
 }
 
 /* A tensor fills a variable with its values, unless the variable is a pointer. */
-static const Buffer *contents_for(const Binding *binding, const Symbol *symbol,
+static const Buffer *contents_for(const Binding *binding, const Member *symbol,
                                   const GPtrArray *residents, const GArray *values)
 {
-    if (binding->value.kind != VALUE_TENSOR || symbol->element.slot_count == 0 ||
-        symbol->element.slots[0].kind == SLOT_POINTER)
+    while (symbol->member_count)
+        symbol = symbol->members;
+    if (binding->value.kind != VALUE_TENSOR || symbol->kind == MEMBER_POINTER)
         return NULL;
     const Resident *resident = arguments_find(residents, binding->value.tensor.name);
     for (guint i = 0; i < values->len; i++)
@@ -77,15 +78,15 @@ static bool add_binding(Plan *plan, const Binding *binding, const GPtrArray *res
                         const GArray *values, Error **error)
 {
     const Program *program = plan->programs->pdata[binding->source];
-    const Symbol *symbol = &program->symbols[binding->symbol];
+    const Member *symbol = &program->symbols[binding->symbol];
     Value value = binding->value;
     g_autofree Value *items = NULL;
     const Buffer *contents = contents_for(binding, symbol, residents, values);
     if (contents) {
         /* One more than fits is enough for the error. */
         int64_t first = MAX(value.tensor.offset, 0);
-        int64_t count = CLAMP(contents->size / (int64_t)sizeof(double) - first, 0,
-                              symbol->count * symbol->element.slot_count + 1);
+        int64_t count =
+            CLAMP(contents->size / (int64_t)sizeof(double) - first, 0, member_scalars(symbol) + 1);
         items = g_new(Value, count);
         for (int64_t i = 0; i < count; i++)
             items[i] = (Value){VALUE_REAL, .real = ((const double *)contents->data)[first + i]};
@@ -96,8 +97,8 @@ static bool add_binding(Plan *plan, const Binding *binding, const GPtrArray *res
         .kind = STEP_SYMBOL,
         .program = program->id,
         .entry = binding->symbol,
-        .arguments = arguments_pack_symbol(&value, name, symbol, residents, error),
-        .size = symbol->count * symbol->element.size,
+        .arguments = arguments_pack_symbol(&value, name, symbol, residents, plan->device, error),
+        .size = symbol->size,
     };
     g_array_append_val(plan->setup, step);
     return step.arguments;
@@ -119,7 +120,7 @@ static bool add_action(Plan *plan, const Action *action, const GPtrArray *reside
         .program = program->id,
         .entry = action->entry,
         .shared = action->shared,
-        .arguments = arguments_pack(action, entry, signature, residents, error),
+        .arguments = arguments_pack(action, entry, signature, residents, plan->device, error),
         .size = signature->size,
     };
     memcpy(step.grid, action->grid, sizeof step.grid);

@@ -160,8 +160,8 @@ static bool answer_listing(const Source *source, void *context, Error **error)
     g_autofree char *arch = wire_text(json_object_get(exchange->request, "arch"));
     Provenance provenance = {0};
     g_auto(GStrv) names = NULL;
-    g_autoptr(GBytes) text = build_source(&(Unit){.source = source, .appendix = ""}, arch,
-                                          PRODUCT_LISTING, &names, &provenance, error);
+    Unit unit = {.source = source, .appendix = source->aliases ? source->aliases : ""};
+    g_autoptr(GBytes) text = build_source(&unit, arch, PRODUCT_LISTING, &names, &provenance, error);
     g_autofree char *listing =
         text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
     json_object_set_new(exchange->answer, "files",

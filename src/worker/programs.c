@@ -41,14 +41,18 @@ static const Loaded *find_current(const json_t *source)
     return NULL;
 }
 
-static Parameter declared_parameter(const char *type, int offset)
+static Member declared_parameter(const char *type, int offset)
 {
     g_autofree char *name = g_strstrip(g_strndup(type, strcspn(type, "*")));
-    Slot slot = {SLOT_NUMBER, .format = format_find(name)};
-    slot.kind = strchr(type, '*') ? SLOT_POINTER : slot.format ? SLOT_NUMBER : SLOT_BOOLEAN;
-    int size = slot.kind == SLOT_POINTER ? 8 : slot.format ? (int)format_bytes(slot.format, 1) : 1;
-    return (Parameter){g_strdup(type), (offset + size - 1) / size * size, size,
-                       false,          g_memdup2(&slot, sizeof slot),     1};
+    Member parameter = {.type = g_strdup(type), .format = format_find(name), .size = 8};
+    if (strchr(type, '*')) {
+        parameter.kind = MEMBER_POINTER;
+    } else {
+        parameter.kind = parameter.format ? MEMBER_NUMBER : MEMBER_BOOLEAN;
+        parameter.size = parameter.format ? format_bytes(parameter.format, 1) : 1;
+    }
+    parameter.offset = (offset + parameter.size - 1) / parameter.size * parameter.size;
+    return parameter;
 }
 
 /* A code object does not say what its kernels take, so the config does. */
@@ -59,10 +63,11 @@ static void declare_signatures(const Source *source, Program *program)
     for (int entry = 0; entry < program->signature_count; entry++) {
         Signature *signature = &program->signatures[entry];
         signature->parameter_count = (int)g_strv_length((char **)source->types);
-        signature->parameters = g_new(Parameter, signature->parameter_count);
+        signature->parameters = g_new(Member, signature->parameter_count);
         for (int i = 0; i < signature->parameter_count; i++) {
             signature->parameters[i] = declared_parameter(source->types[i], signature->size);
-            signature->size = signature->parameters[i].offset + signature->parameters[i].size;
+            signature->size =
+                (int)(signature->parameters[i].offset + signature->parameters[i].size);
         }
     }
 }
@@ -78,8 +83,7 @@ static bool drop_streams(const Source *source, Program *program, Error **error)
             error_set(error, source->place, "%s does not end with a stream", source->entries[i]);
             return error_advise(error, "make its last parameter a hipStream_t, and launch on that");
         }
-        g_free(signature->parameters[last].type);
-        g_free(signature->parameters[last].slots);
+        member_clear(&signature->parameters[last]);
         signature->parameter_count = last;
     }
     return true;

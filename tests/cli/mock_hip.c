@@ -216,14 +216,13 @@ static void play_probe(char *table)
         long long count;
         char text[32];
     } records[] = {
-        {'.', 0, 0, 32},
-        {'K', 0, 0, 32},
-        {'P', 8, 8, 32, 1, "[T = const float *]"},
-        {'p', 8, 0, 32, 0, "[T = float]"},
-        {'P', 8, 8, 32, 1, "[T = float *]"},
-        {'p', 8, 0, 32, 0, "[T = float]"},
-        {'P', 4, 4, 32, 1, "[T = int]"},
-        {'v', 4, 0, 32, 0, "[T = int]"},
+        {'K', 0, 0, 32, 3},
+        {'p', 8, 8, 32, 0, "[T = const float *]"},
+        {'t', 0, 0, 32, 0, "[T = float]"},
+        {'p', 8, 8, 32, 0, "[T = float *]"},
+        {'t', 0, 0, 32, 0, "[T = float]"},
+        {'v', 4, 4, 32, 0, "[T = int]"},
+        {'t', 0, 0, 32, 0, "[T = int]"},
     };
     *(int *)table = 8 + sizeof records;
     memcpy(table + 8, records, sizeof records);

@@ -87,7 +87,7 @@ def test_lists_fill_structs_and_vectors(folder):
     )
     assert run_one(config)["verdict"] == "pass"
     long = "kernel.args=[[[1, 2, 3, 4, 5], x.strides, x], [1, 0], y]"
-    assert "a member of 4 values" in run_one(config, "--set", long, status=2)["reason"]
+    assert "holds 4 values" in run_one(config, "--set", long, status=2)["reason"]
 
 
 def test_symbols_take_tensors_and_numbers(folder):

@@ -1,0 +1,7 @@
+/* Reads the table of types that the probe wrote. */
+#pragma once
+
+#include "device/program.h"
+
+/* Fills in the program's signatures and symbols. */
+void probe_table_read(const char *records, size_t size, Program *program);

@@ -1,0 +1,10 @@
+/* Knows the number formats and vectors by the names that compilers give their types. */
+#pragma once
+
+#include "tensor/format.h"
+
+/* NULL if the type is not a number. */
+const Format *spelling_number(const char *type);
+
+/* The format and number of a vector's lanes; NULL if the type is not a vector. */
+const Format *spelling_vector(const char *type, int *lanes);
