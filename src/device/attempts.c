@@ -77,6 +77,7 @@ void attempts_note(GString *log, const char *text)
 /* Takes `aliases`, which may be NULL. */
 static Attempt try_once(const Compilation *compilation, const Source *source, char *aliases)
 {
+    g_assert(source);
     Attempt attempt = {.aliases = aliases};
     g_auto(GStrv) entries = aliases ? overload_aliases(source) : NULL;
     Source respelled = *source;
@@ -105,15 +106,30 @@ static void replace(Attempt *kept, Attempt *better)
     *better = (Attempt){0};
 }
 
+/* Whether the probe could not build a struct's default value: see kernels/include/worker/probe.h.
+ */
+static bool stopped_at_default(const Attempt *attempt)
+{
+    return strstr(attempt->said, "put_built") || strstr(attempt->said, "put_default");
+}
+
 static Attempt try_spellings(const Compilation *compilation, const Source *source)
 {
     Attempt kept = try_once(compilation, source, NULL);
-    bool overloaded = source->kind == SOURCE_KERNELS && strstr(kept.said, "overloaded function");
-    for (int turn = 0; turn < 2 && overloaded && was_refused(&kept); turn++) {
-        char *aliases = overload_declare(source, turn ? (const char *const *)kept.files : NULL);
-        g_auto(Attempt) next = try_once(compilation, source, aliases);
+    bool constant = stopped_at_default(&kept);
+    if (source->kind != SOURCE_KERNELS || !(constant || strstr(kept.said, "overloaded function")))
+        return kept;
+    for (int turn = 0; turn < 2 && was_refused(&kept);) {
+        g_autofree char *aliases =
+            overload_declare(source, turn ? (const char *const *)kept.files : NULL);
+        const char *limit = constant ? "#define _HIPLENS_CONSTANT_DEFAULTS 1\n" : "";
+        g_auto(Attempt) next = try_once(compilation, source, g_strconcat(limit, aliases, NULL));
         if (!was_refused(&next))
             replace(&kept, &next);
+        else if (!constant && stopped_at_default(&next))
+            constant = true;
+        else
+            turn++;
     }
     return kept;
 }

@@ -1,6 +1,7 @@
 /* Compiles a source as it is written, and if that fails, in the other ways that it may be meant:
- * with its entries told from functions of the same name, and without the options of a
- * compile_commands.json that nobody asked for. The way that worked is tried first next time. */
+ * with its entries told from functions of the same name, with no default that calls the host, and
+ * without the options of a compile_commands.json that nobody asked for. The way that worked is
+ * tried first next time. */
 #pragma once
 
 #include "config/source.h"

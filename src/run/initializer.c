@@ -85,10 +85,12 @@ static void append_path(GString *text, const Part *target)
 /* Words that turn a sentence about the target into one about the whole. */
 static char *introduce(const Part *target)
 {
+    if (!target->outer)
+        return g_strdup("");
     g_autoptr(GString) path = g_string_new(NULL);
     append_path(path, target);
     if (!path->len)
-        return g_strdup(target->outer ? "has a base that " : "");
+        return g_strdup("has a base that ");
     bool in_array = target->outer->member->kind == MEMBER_ARRAY;
     return g_strdup_printf("has %s %s that ", in_array ? "an element" : "a field", path->str);
 }
@@ -302,7 +304,8 @@ static bool fill_from_list(Filling *filling, const Part *target, const Value *li
                     "is full after %" PRId64 " of the list's %" PRId64 " items", cursor.next,
                     list->list.count);
     }
-    if (list->list.count > 0 && (cursor.for_class || lists_past_union(member))) {
+    bool wraps_array = member->member_count == 1 && member->members[0].kind == MEMBER_ARRAY;
+    if (list->list.count > 0 && !wraps_array && (cursor.for_class || lists_past_union(member))) {
         g_autoptr(GString) fields = g_string_new(NULL);
         append_fields(fields, member, 0);
         note(filling, target,

@@ -69,6 +69,9 @@ char *probe_appendix(const Source *source, Error **error)
         return NULL;
     }
     GString *appendix = g_string_new("\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n");
+    /* A launcher's structs are the host's. */
+    if (source->kind == SOURCE_LAUNCHERS)
+        g_string_append(appendix, "#define _HIPLENS_CONSTANT_DEFAULTS 1\n");
     g_string_append(appendix, source->aliases ? source->aliases : "");
     g_autoptr(GString) probe = g_string_new(templates);
     append_fields(probe, source->fields);

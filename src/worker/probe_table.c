@@ -122,6 +122,16 @@ static Member read_field(const Record **next)
     return field;
 }
 
+/* libstdc++ declares the rest of a tuple before its first element. */
+static void order_tuple(Member *base)
+{
+    if (!g_str_has_prefix(base->type, "std::_Tuple_impl<") || base->member_count != 2)
+        return;
+    Member rest = base->members[0];
+    base->members[0] = base->members[1];
+    base->members[1] = rest;
+}
+
 /* A field that overlaps an earlier one is in a union with it. */
 static void read_dumped_members(const Record **next, Member *outer)
 {
@@ -135,6 +145,7 @@ static void read_dumped_members(const Record **next, Member *outer)
             member.type = g_strdup(take(next)->text);
             member.kind = member.is_base ? outer->kind : MEMBER_AGGREGATE;
             read_dumped_members(next, &member);
+            order_tuple(&member);
         } else {
             member = read_field(next);
         }

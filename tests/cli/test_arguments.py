@@ -186,9 +186,8 @@ def test_lists_and_mappings_reach_their_fields_or_are_refused(tmp_path, probe):
         ]
         rows += [("Started", "{a: 1}", [1, 0])]
     results = run(cases(tmp_path, probe, rows), status=2)
-    assert len(results) == len(rows)
     logs = {}
-    for (kind, text, want), result in zip(rows, results):
+    for (kind, text, want), result in zip(rows, results, strict=True):
         logs[kind, text] = result.get("log", "")
         if isinstance(want, list):
             assert result["verdict"] == "pass", (kind, text, result["details"])
@@ -244,6 +243,22 @@ def test_a_default_that_needs_the_host_does_not_stop_the_kernel(tmp_path):
     config = echo(tmp_path, source, [1, 0, 0, 2], [{"counted": {"n": 1}}, {"m": 2}, "y"])
     result = run_one(config)
     assert result["log"].count("left out are zeros") >= 2
+
+
+@pytest.mark.skipif(NVIDIA, reason="NVIDIA's compilers do not list fields")
+def test_defaults_beside_constructors_and_the_order_of_a_tuple(tmp_path):
+    source = """
+        #include <tuple>
+        struct Divisor { int by; __host__ __device__ Divisor() : by(2) {} };
+        struct Outer { const int n; Divisor divisor; int batches = 3; std::tuple<int, int> pair; };
+        __global__ void echo(Outer o, double *y)
+        {
+            y[0] = o.n, y[1] = o.divisor.by, y[2] = o.batches;
+            y[3] = std::get<0>(o.pair), y[4] = std::get<1>(o.pair);
+        }
+        """
+    config = echo(tmp_path, source, [1, 2, 3, 4, 5], [{"n": 1, "pair": [4, 5]}, "y"])
+    assert run_one(config)["verdict"] == "pass"
 
 
 def test_pytorchs_types_are_numbers(tmp_path):
@@ -304,6 +319,7 @@ def test_the_vendors_compilers_take_the_probe(tmp_path, arch, host_code):
     kinds = [*KINDS, "Outer", "Asked"] if host_code else KINDS
     source = f"""{HOSTED if host_code else ""}
         {TYPES}
+        #define _HIPLENS_CONSTANT_DEFAULTS {int(host_code)}
         #include <worker/probe.h>
         #ifdef _HIPLENS_FIELD
         namespace hiplens_types {{

@@ -1,6 +1,7 @@
 /* Seeded random edits are saved and read back, in files of several styles. */
 #include "unit.h"
 
+#include "config/describe.h"
 #include "config/field.h"
 #include "config/save.h"
 
@@ -30,6 +31,8 @@ static const Setting edits[] = {
     {"y.tolerance", "{rtol: 0.01, atol: 0}"},
     {"kernel.block", "[8, 8]"},
     {"kernel.defines.UNROLL", "4"},
+    {"kernel.args", "[{p: x, q: ~, r: [{n: \"min(m, n)\"}, null]}, y]"},
+    {"kernel.compile_commands", "false"},
 };
 
 static const Target target = {"gfx90a", 64, 1};
@@ -61,6 +64,7 @@ static char *describe(Case *selected)
     ck_assert_msg(problem, "%s", error ? error->message : "");
     g_autoptr(GPtrArray) fields = field_list(problem);
     GString *text = g_string_new(NULL);
+    describe_procedure(&problem->kernel, text);
     for (guint i = 0; i < fields->len; i++)
         g_string_append_printf(text, "%s=%s\n", ((Field *)fields->pdata[i])->key,
                                ((Field *)fields->pdata[i])->value);

@@ -166,14 +166,14 @@ constexpr int build()
 }
 
 /* T{} is built only where device code is sure to be able to: if it is a constant, or if clang finds
- * a constructor for the device. An aggregate's initialisers may call the host unnoticed. */
+ * no host constructor in the way. An initialiser may call the host all the same, and then the
+ * source is compiled again with _HIPLENS_CONSTANT_DEFAULTS. */
 template <class T, int = hiplens_types::build<T>()> __device__ void put_default(Table &table, int)
 {
     hiplens_types::put_built<T>(table);
 }
-#ifdef _HIPLENS_DUMP_STRUCT
-template <class T, class = char[__is_aggregate(T) ? -1 : 1]>
-__device__ auto put_default(Table &table, long) -> decltype(void(T{}))
+#if _HIPLENS_DUMP_STRUCT && !_HIPLENS_CONSTANT_DEFAULTS
+template <class T> __device__ auto put_default(Table &table, long) -> decltype(void(T{}))
 {
     hiplens_types::put_built<T>(table);
 }
