@@ -117,7 +117,8 @@ static Attempt try_spellings(const Compilation *compilation, const Source *sourc
 {
     Attempt kept = try_once(compilation, source, NULL);
     bool constant = stopped_at_default(&kept);
-    if (source->kind != SOURCE_KERNELS || !(constant || strstr(kept.said, "overloaded function")))
+    bool overloaded = kept.error && strstr(kept.error->message, "overloaded function");
+    if (source->kind != SOURCE_KERNELS || !(constant || overloaded))
         return kept;
     for (int turn = 0; turn < 2 && was_refused(&kept);) {
         g_autofree char *aliases =
