@@ -54,14 +54,14 @@ static void lower_assembly(Ir *ir, LLVMValueRef call, LLVMValueRef assembly)
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++)
         if (!g_regex_match_simple("^\\s*(?:$|;|//|(?:s_wait\\w*|s_nop|v_nop|s_sleep|s_setprio|"
-                                  "s_barrier|s_delay_alu|s_clause|s_\\w*cache_\\w+|buffer_wb\\w*|"
-                                  "buffer_\\w*inv\\w*)\\b)",
+                                  "s_barrier|s_barrier_(?:signal|wait)\\s+-1|s_delay_alu|s_clause|"
+                                  "s_\\w*cache_\\w+|(?:buffer|global)_(?:wb|\\w*inv)\\w*)\\b)",
                                   *line, G_REGEX_RAW, 0))
             return;
     ir_before(ir, call);
     for (char **line = lines; *line; line++) {
         const char *word = g_strchug(*line);
-        if (g_str_has_prefix(word, "s_barrier"))
+        if (g_str_has_prefix(word, "s_barrier") && !g_str_has_prefix(word, "s_barrier_signal"))
             ir_call(ir, LINK_SUPPORT "barrier", NULL, 0);
         else if (g_str_has_prefix(word, "s_wait") || g_str_has_prefix(word, "s_sleep"))
             ir_call(ir, LINK_SUPPORT "lockstep", NULL, 0);

@@ -43,6 +43,13 @@ template <class T, int N> using Vector = T __attribute__((ext_vector_type(N)));
 
 constexpr int WAVE = __AMDGCN_WAVEFRONT_SIZE;
 
+/* The rest are RDNA, whose waves have 32 lanes or, by a flag, 64. */
+#if defined(__GFX9__)
+constexpr bool CDNA = true;
+#else
+constexpr bool CDNA = false;
+#endif
+
 extern "C" {
 /* The translator resolves these. */
 DEVICE EmuLane *__hiplens_self() __attribute__((const));

@@ -71,7 +71,8 @@ struct I4 {
 
 /* CDNA 3 has the FNUZ family, and RDNA 4 has OCP's. */
 template <int E, int M> struct Float8 {
-    using Codec = hiplens::detail::Float8<E, M, WAVE == 32>;
+    using Codec = hiplens::detail::Float8<E, M, !CDNA>;
+    static constexpr int fraction_bits = M;
     using Sum = float;
     template <int N> using Packed = Vector<u8, N>;
     UNPACK

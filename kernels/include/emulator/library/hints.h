@@ -10,7 +10,8 @@ extern "C" DEVICE u64 hiplens_nanoseconds();
 IGNORE("sched.barrier") IGNORE("sched.group.barrier") IGNORE("iglp.opt") IGNORE("s.setprio")
 IGNORE("s.nop") IGNORE("s.incperflevel") IGNORE("s.decperflevel") IGNORE("s.ttracedata")
 IGNORE("s.dcache.inv") IGNORE("s.dcache.inv.vol") IGNORE("s.dcache.wb") IGNORE("s.dcache.wb.vol")
-IGNORE("buffer.wbinvl1") IGNORE("buffer.wbinvl1.vol")
+IGNORE("buffer.wbinvl1") IGNORE("buffer.wbinvl1.vol") IGNORE("s.ttracedata.imm")
+IGNORE("s.prefetch.data.b64") IGNORE("s.buffer.prefetch.data")
 
 /* A wave sleeps while it waits for another, which must get its turn. */
 REPLACE("llvm.amdgcn.s.sleep", void, ()) { meet(); }

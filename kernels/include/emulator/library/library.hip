@@ -8,4 +8,5 @@
 #include "permute.h"
 #include "threads.h"
 #include "trace.h"
+#include "waits.h"
 #include "wave.h"

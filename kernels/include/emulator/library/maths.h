@@ -103,6 +103,8 @@ INSTRUCTIONS("f16", f16, float, u16, 11, 0x1p-14f, short, "i16")
 INSTRUCTIONS("f32", float, float, u32, 24, 0x1p-126f, int, "i32")
 INSTRUCTIONS("f64", double, double, u64, 53, 0x1p-1022, int, "i32")
 
+REPLACE("__ockl_clz_u8", u8, (u8 x)) { return x ? __builtin_clz(x) - 24 : 8; }
+REPLACE("__ockl_clz_u16", u16, (u16 x)) { return x ? __builtin_clz(x) - 16 : 16; }
 REPLACE("__ockl_clz_u32", u32, (u32 x)) { return x ? __builtin_clz(x) : 32; }
 REPLACE("__ockl_clz_u64", u64, (u64 x)) { return x ? __builtin_clzl(x) : 64; }
 REPLACE("__ockl_mul_hi_i32", int, (int a, int b)) { return long(a) * b >> 32; }

@@ -59,11 +59,19 @@ INLINE void buffer_store(Vector<Part, N> parts, Buffer buffer, u32 offset)
             *part = parts[i];
 }
 
-/* Each lane fills one word, counting from the first lane's pointer. */
-INLINE void store_in_turn(SHARED char *shared, int offset, u32 size, u32 word)
+/* Calls `load` with a zero of the type that has `size` bytes, and widens what it gives. */
+template <class Load> INLINE u32 load_sized(u32 size, Load load)
 {
-    if (size != 4)
-        hiplens_unsupported("the emulator loads only 4 bytes a lane straight into shared memory");
+    if (size > 4)
+        hiplens_unsupported("this target loads at most 4 bytes a lane straight into shared memory");
+    if (size == 4)
+        return load(u32());
+    return size == 2 ? load(u16()) : load(u8());
+}
+
+/* Each lane fills one word, counting from the first lane's pointer. */
+INLINE void store_in_turn(SHARED char *shared, int offset, u32 word)
+{
     u32 start = shuffle(u32(u64(shared)), FIRST_LANE);
     *(SHARED u32 *)(start + offset + lane_id() * 4) = word;
 }
@@ -100,20 +108,41 @@ INLINE Brain2 add_brains(Brain2 a, Brain2 b)
         auto *address = Buffer(words, wave_offset).at<Bits>(offset); \
         return address ? update<Bits, T>(address, [=](T old) { return __VA_ARGS__; }) : T(0); \
     }
+#define BUFFER_ORDER(prefix, suffix, T, Bits) \
+    BUFFER_ATOMIC(prefix "min" suffix, T, Bits, __builtin_elementwise_min(old, x)) \
+    BUFFER_ATOMIC(prefix "max" suffix, T, Bits, __builtin_elementwise_max(old, x))
+#define BUFFER_INTEGERS(prefix, suffix, T, Signed) \
+    BUFFER_ATOMIC(prefix "add" suffix, T, T, old + x) BUFFER_ATOMIC(prefix "sub" suffix, T, T, old - x) \
+    BUFFER_ATOMIC(prefix "and" suffix, T, T, old & x) BUFFER_ATOMIC(prefix "or" suffix, T, T, old | x) \
+    BUFFER_ATOMIC(prefix "xor" suffix, T, T, old ^ x) BUFFER_ATOMIC(prefix "swap" suffix, T, T, x) \
+    BUFFER_ORDER(prefix "u", suffix, T, T) BUFFER_ORDER(prefix "s", suffix, Signed, T) \
+    REPLACE(prefix "cmpswap" suffix, T, (T x, T expected, Descriptor words, u32 offset, u32 wave_offset)) \
+    { \
+        auto *address = Buffer(words, wave_offset).at<T>(offset); \
+        return address ? update<T, T>(address, [=](T old) { return old == expected ? x : old; }) : 0; \
+    }
 #define BUFFERS(family) \
     BUFFER_ACCESS(family, 8, u8, 1) BUFFER_ACCESS(family, 16, u16, 1) BUFFER_ACCESS(family, 32, u32, 1) \
     BUFFER_ACCESS(family, 64, u32, 2) BUFFER_ACCESS(family, 96, u32, 3) BUFFER_ACCESS(family, 128, u32, 4) \
-    BUFFER_ATOMIC(family "atomic.add.i32", u32, u32, old + x) \
+    BUFFER_INTEGERS(family "atomic.", ".i32", u32, int) BUFFER_INTEGERS(family "atomic.", ".i64", u64, long) \
     BUFFER_ATOMIC(family "atomic.fadd.f32", float, u32, old + x) \
     BUFFER_ATOMIC(family "atomic.fadd.v2f16", Half2, u32, old + x) \
-    BUFFER_ATOMIC(family "atomic.fmax.f64", double, u64, __builtin_fmax(old, x)) \
+    BUFFER_ATOMIC(family "atomic.fadd.v2bf16", Brain2, u32, add_brains(old, x)) \
+    BUFFER_ATOMIC(family "atomic.fadd.f64", double, u64, old + x) \
+    BUFFER_ORDER(family "atomic.f", ".f32", float, u32) BUFFER_ORDER(family "atomic.f", ".f64", double, u64) \
     REPLACE(family "load.lds", void, (Descriptor words, SHARED char *shared, u32 size, u32 offset, u32 wave_offset, int both)) \
-    { store_in_turn(shared, both, size, buffer_load<u32, 1>({words, wave_offset}, offset + both).x); }
+    { \
+        Buffer buffer(words, wave_offset); \
+        store_in_turn(shared, both, load_sized(size, [=]<class T>(T) { return buffer_load<T, 1>(buffer, offset + both).x; })); \
+    }
 BUFFERS("llvm.amdgcn.raw.buffer.")
 BUFFERS("llvm.amdgcn.raw.ptr.buffer.")
 
-REPLACE("llvm.amdgcn.global.load.lds", void, (GLOBAL char *global, SHARED char *shared, u32 size, int both))
-{ store_in_turn(shared, both, size, size == 4 ? *(GLOBAL u32 *)(global + both) : 0); }
+#define LOAD_TO_SHARED(name) \
+    REPLACE(name, void, (GLOBAL char *global, SHARED char *shared, u32 size, int both)) \
+    { store_in_turn(shared, both, load_sized(size, [=]<class T>(T) { return *(GLOBAL T *)(global + both); })); }
+LOAD_TO_SHARED("llvm.amdgcn.global.load.lds")
+LOAD_TO_SHARED("llvm.amdgcn.load.to.lds.b64")
 
 #define ATOMIC(name, T, Bits, ...) \
     REPLACE(name, T, (GLOBAL void *address, T x)) { return update<Bits, T>(address, [=](T old) { return __VA_ARGS__; }); }

@@ -40,6 +40,37 @@ INLINE u32 with_half(u32 old, u32 half, bool high)
     return high ? (old & 0xffff) | half << 16 : (old & 0xffff0000) | half;
 }
 
+INLINE u32 with_byte(u32 old, u32 byte, u32 place)
+{
+    u32 shift = place % 4 * 8;
+    return (old & ~(0xff << shift)) | byte << shift;
+}
+
+/* The nearest integer from `low` to `high`, and 0 for NaN. */
+INLINE int nearest_within(double x, int low, int high)
+{
+    return x == x ? int(__builtin_rint(__builtin_fmin(__builtin_fmax(x, low), high))) : 0;
+}
+
+/* Two numbers, each rounded into 16 bits. */
+INLINE u32 pair_within(double a, double b, int low, int high)
+{
+    return u16(nearest_within(a, low, high)) | u32(nearest_within(b, low, high)) << 16;
+}
+
+/* Stochastic rounding adds the seed's top bits to the part that is dropped, and truncates. */
+template <class Format> INLINE u32 round_stochastically(float x, u32 seed)
+{
+    constexpr int dropped = 23 - Format::fraction_bits;
+    u32 exponent =
+        __builtin_elementwise_max(bits_as<u32>(x) & 0x7f800000, Format::Codec::Finites::min_normal);
+    double step = bits_as<float>(exponent) / double(1 << Format::fraction_bits);
+    double nudge = (seed >> (32 - dropped)) / double(1 << dropped);
+    float size = __builtin_floor(__builtin_fabsf(x) / step + nudge) * step;
+    return Format::Codec::encode_or_overflow(__builtin_isfinite(x) ? __builtin_copysignf(size, x)
+                                                                   : x);
+}
+
 INLINE u32 half_towards_zero(float x)
 {
     f16 nearest = x;
@@ -77,6 +108,21 @@ template <class Format, int N> INLINE u32 distance(u32 a, u32 b)
                                   Format::template unpack<N>(bits_as<Packed>(b), false)));
 }
 
+/* A byte of `reference` that is 0 does not count. */
+INLINE u32 masked_distance(u32 x, u32 reference)
+{
+    auto counted = bits_as<u32>(bits_as<I8::Packed<4>>(reference) != u8(0));
+    return distance<I8, 4>(x & counted, reference);
+}
+
+/* The mean of each pair of bytes; the low bit of the same byte of `up` says how to round it. */
+INLINE u32 byte_means(u32 a, u32 b, u32 up)
+{
+    auto wide = [](u32 word) { return I8::unpack<4>(bits_as<I8::Packed<4>>(word), false); };
+    return bits_as<u32>(
+        __builtin_convertvector((wide(a) + wide(b) + (wide(up) & 1)) >> 1, I8::Packed<4>));
+}
+
 using Float2 = Vector<float, 2>;
 
 // clang-format off
@@ -101,16 +147,27 @@ REPLACE("llvm.amdgcn.fdot2.bf16.bf16", u16, (u32 a, u32 b, u16 c))
     REPLACE("llvm.amdgcn.cvt.f32." name, float, (u32 x, int byte)) { return F::Codec::decode(u8(x >> byte * 8)); } \
     REPLACE("llvm.amdgcn.cvt.pk.f32." name, Float2, (u32 x, bool high)) { return F::unpack<2>(bits_as<F::Packed<2>>(u16(x >> high * 16))); } \
     REPLACE("llvm.amdgcn.cvt.pk." name ".f32", u32, (float a, float b, u32 old, bool high)) \
-    { return with_half(old, F::Codec::encode_or_overflow(a) | F::Codec::encode_or_overflow(b) << 8, high); }
+    { return with_half(old, F::Codec::encode_or_overflow(a) | F::Codec::encode_or_overflow(b) << 8, high); } \
+    REPLACE("llvm.amdgcn.cvt.sr." name ".f32", u32, (float x, u32 seed, u32 old, u32 place)) \
+    { return with_byte(old, round_stochastically<F>(x, seed), place); }
 #if defined(__gfx942__) || defined(__GFX12__)
 FLOAT8("fp8", FP8)
 FLOAT8("bf8", BF8)
 #endif
 
 REPLACE("llvm.amdgcn.cvt.pkrtz", u32, (float a, float b)) { return half_towards_zero(a) | half_towards_zero(b) << 16; }
+REPLACE("llvm.amdgcn.cvt.pk.u8.f32", u32, (float x, u32 place, u32 old)) { return with_byte(old, nearest_within(x, 0, 255), place); }
+REPLACE("llvm.amdgcn.cvt.pk.i16", u32, (int a, int b)) { return pair_within(a, b, -32768, 32767); }
+REPLACE("llvm.amdgcn.cvt.pk.u16", u32, (u32 a, u32 b)) { return pair_within(a, b, 0, 65535); }
+REPLACE("llvm.amdgcn.cvt.pknorm.i16", u32, (float a, float b)) { return pair_within(a * 32767.0, b * 32767.0, -32767, 32767); }
+REPLACE("llvm.amdgcn.cvt.pknorm.u16", u32, (float a, float b)) { return pair_within(a * 65535.0, b * 65535.0, 0, 65535); }
+REPLACE("llvm.amdgcn.cvt.off.f32.i4", float, (int x)) { return bit_field(x, 0, 4) / 16.f; }
+REPLACE("llvm.amdgcn.lerp", u32, (u32 a, u32 b, u32 up)) { return byte_means(a, b, up); }
 REPLACE("llvm.amdgcn.alignbyte", u32, (u32 high, u32 low, u32 bytes)) { return (u64(high) << 32 | low) >> bytes % 4 * 8; }
 REPLACE("llvm.amdgcn.ubfe.i32", u32, (u32 x, u32 offset, u32 width)) { return bit_field(x, offset, width); }
 REPLACE("llvm.amdgcn.sbfe.i32", int, (int x, u32 offset, u32 width)) { return bit_field(x, offset, width); }
 REPLACE("llvm.amdgcn.sad.u8", u32, (u32 a, u32 b, u32 c)) { return distance<I8, 4>(a, b) + c; }
+REPLACE("llvm.amdgcn.sad.hi.u8", u32, (u32 a, u32 b, u32 c)) { return (distance<I8, 4>(a, b) << 16) + c; }
+REPLACE("llvm.amdgcn.msad.u8", u32, (u32 a, u32 b, u32 c)) { return masked_distance(a, b) + c; }
 REPLACE("llvm.amdgcn.sad.u16", u32, (u32 a, u32 b, u32 c)) { return distance<I16, 2>(a, b) + c; }
 // clang-format on

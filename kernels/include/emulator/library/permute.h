@@ -141,6 +141,11 @@ REPLACE("llvm.amdgcn.mov.dpp.b32", u32, (u32 value, u32 control, u32 rows, u32 b
 { return dpp(value, value, control, rows, banks, zero); }
 REPLACE("llvm.amdgcn.mov.dpp8.b32", u32, (u32 value, u32 selectors))
 { return pull(value, selected<8>(lane_id(), selectors), 0); }
+REPLACE("llvm.amdgcn.mov.dpp8.b64", u64, (u64 value, u32 selectors))
+{
+    u32 low = pull(value, selected<8>(lane_id(), selectors), 0);
+    return u64(pull(value >> 32, selected<8>(lane_id(), selectors), 0)) << 32 | low;
+}
 
 REPLACE("llvm.amdgcn.permlane16.b32", u32, (u32 old, u32 value, u32 low, u32 high, bool, bool zero))
 { return permute_row(old, value, row_selector(low, high), 0, zero); }

@@ -95,14 +95,29 @@ template <class T, class Combine> INLINE T reduce(T value, Combine combine)
 }
 
 // clang-format off
-#define REDUCE(name, T, both) \
-    REPLACE("__ockl_wfred_" name, T, (T value)) { return reduce(value, [](T a, T b) { return T(both); }); }
-REDUCE("add_i32", u32, a + b) REDUCE("min_i32", int, a < b ? a : b) REDUCE("max_i32", int, a > b ? a : b)
-REDUCE("add_u32", u32, a + b) REDUCE("min_u32", u32, a < b ? a : b) REDUCE("max_u32", u32, a > b ? a : b)
-REDUCE("and_u32", u32, a & b) REDUCE("or_u32", u32, a | b) REDUCE("xor_u32", u32, a ^ b)
+#define REDUCE(name, T, ...) \
+    REPLACE(name, T, (T value)) { return reduce(value, [](T a, T b) { return T(__VA_ARGS__); }); }
+#define REDUCE_NUMBERS(add, min, max, T) \
+    REDUCE(add, T, a + b) REDUCE(min, T, __builtin_elementwise_min(a, b)) REDUCE(max, T, __builtin_elementwise_max(a, b))
+#define REDUCE_BITS(prefix, suffix, T) \
+    REDUCE(prefix "and" suffix, T, a & b) REDUCE(prefix "or" suffix, T, a | b) REDUCE(prefix "xor" suffix, T, a ^ b)
+#define OCKL_NUMBERS(suffix, T) REDUCE_NUMBERS("__ockl_wfred_add" suffix, "__ockl_wfred_min" suffix, "__ockl_wfred_max" suffix, T)
+#define OCKL_INTEGERS(suffix, T) OCKL_NUMBERS(suffix, T) REDUCE_BITS("__ockl_wfred_", suffix, T)
+OCKL_INTEGERS("_i32", int) OCKL_INTEGERS("_u32", u32) OCKL_INTEGERS("_i64", long) OCKL_INTEGERS("_u64", u64)
+OCKL_NUMBERS("_f16", f16) OCKL_NUMBERS("_f32", float) OCKL_NUMBERS("_f64", double)
+
+#define WAVE_REDUCE "llvm.amdgcn.wave.reduce."
+#define LLVM_INTEGERS(suffix, Unsigned, Signed) \
+    REDUCE_NUMBERS(WAVE_REDUCE "add" suffix, WAVE_REDUCE "umin" suffix, WAVE_REDUCE "umax" suffix, Unsigned) \
+    REDUCE(WAVE_REDUCE "min" suffix, Signed, a < b ? a : b) REDUCE(WAVE_REDUCE "max" suffix, Signed, a > b ? a : b) \
+    REDUCE_BITS(WAVE_REDUCE, suffix, Unsigned)
+LLVM_INTEGERS(".i32", u32, int) LLVM_INTEGERS(".i64", u64, long)
+REDUCE_NUMBERS(WAVE_REDUCE "fadd.f32", WAVE_REDUCE "fmin.f32", WAVE_REDUCE "fmax.f32", float)
 
 REPLACE("llvm.amdgcn.ballot.i32", u32, (bool yes)) { return ballot(yes); }
 REPLACE("llvm.amdgcn.ballot.i64", u64, (bool yes)) { return ballot(yes); }
+REPLACE("llvm.amdgcn.inverse.ballot.i32", bool, (u32 mask)) { return mask >> lane_id() % 32 & 1; }
+REPLACE("llvm.amdgcn.inverse.ballot.i64", bool, (u64 mask)) { return mask >> lane_id() & 1; }
 REPLACE("llvm.amdgcn.icmp.i64.i32", u64, (u32 a, u32 b, int how)) { return ballot(compare<u32, int>(a, b, how)); }
 REPLACE("llvm.amdgcn.icmp.i64.i64", u64, (u64 a, u64 b, int how)) { return ballot(compare<u64, long>(a, b, how)); }
 REPLACE("__ockl_wfany_i32", bool, (int yes)) { return ballot(yes) != 0; }

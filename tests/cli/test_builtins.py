@@ -1,0 +1,275 @@
+"""The device API of HIP's headers, and AMD's builtins, on the emulator against NumPy.
+
+Each table maps an expression of the thread's number, t, to what the 64 threads should get.
+"""
+
+import json
+
+import numpy as np
+import pytest
+from kernel_files import echo
+from support import FULL, hiplens, run_one
+
+pytestmark = pytest.mark.emu
+
+T = np.arange(64)
+WAVES = {"gfx942": 64, "gfx1201": 32, "gfx90a": 64, "gfx1100": 32}
+
+
+def toolchain():
+    """The major versions of the emulator's clang and HIP headers."""
+    lines = hiplens("devices", "--json", status=None).stdout.splitlines()
+    found = next((device for device in map(json.loads, lines) if device.get("emulated")), None)
+    words = (found["compiler"], found["headers"]) if found else ("clang 0", "HIP 0")
+    return [int(word.split()[1].split(".")[0]) for word in words]
+
+
+CLANG, HIP = toolchain()
+current = pytest.mark.skipif(CLANG < 22 or HIP < 7, reason="needs clang 22 and ROCm 7's headers")
+
+
+def check(folder, table, target, top="", *options, status=0, **kernel):
+    """Runs all of a table in one kernel, and names every expression that is wrong."""
+    body = "\n".join(f"y[{64 * row} + t] = {text};" for row, text in enumerate(table))
+    source = f"""#include <hip/hip_runtime.h>
+        {top}
+        __global__ void echo(double *y) {{ int t = threadIdx.x;
+        {body}
+        }}"""
+    want = np.array([np.broadcast_to(row, 64) for row in table.values()], dtype=float)
+    config = echo(folder, source, want.ravel(), ["y"], block=[64], **kernel)
+    dump = folder / "dump"
+    result = run_one(config, "--device", f"emu:{target}", "--dump", dump, *options, status=None)
+    assert result["outputs"], result.get("log") or result["reason"]
+    got = np.load(dump / "y.npy").reshape(want.shape)
+    rows = zip(table, got, want, strict=True)
+    assert not {text: row for text, row, right in rows if not np.array_equal(row, right, True)}
+    assert result["verdict"] == ("fail" if status else "pass"), result["findings"]
+    return result
+
+
+def in_groups(size, function, values):
+    """What `function` makes of each run of `size` threads, for each thread of the run."""
+    return np.concatenate([np.broadcast_to(function(g), size) for g in values.reshape(-1, size)])
+
+
+HEADERS = """
+    #include <hip/hip_bf16.h>
+    #include <hip/hip_cooperative_groups.h>
+    #include <hip/hip_fp16.h>
+    #include <hip/hip_fp8.h>
+    namespace cg = cooperative_groups;
+    constexpr unsigned long long ALL = ~0ull >> (64 - __AMDGCN_WAVEFRONT_SIZE);
+    using Half = __half; using Half2 = __half2;
+    using Brain = __hip_bfloat16; using Brain2 = __hip_bfloat162;
+    #if defined(__gfx942__)
+    using Fp8 = __hip_fp8_e4m3_fnuz; using Fp8x4 = __hip_fp8x4_e4m3_fnuz;
+    #else
+    using Fp8 = __hip_fp8_e4m3; using Fp8x4 = __hip_fp8x4_e4m3;
+    #endif
+    // What a variable in global memory, and one in LDS, hold after every thread has changed it.
+    template <class T, class Change> __device__ T after(T first, Change change)
+    {
+        alignas(8) static __device__ char global[sizeof(T)];
+        alignas(8) __shared__ char shared[sizeof(T)];
+        if (threadIdx.x == 0)
+            *(T *)global = *(T *)shared = first;
+        __syncthreads();
+        change((T *)global);
+        change((T *)shared);
+        __syncthreads();
+        for (int i = 0; i < sizeof(T); i++)
+            if (global[i] != shared[i])
+                return first;
+        return *(T *)global;
+    }
+    #define AFTER(first, ...) after(first, [=](auto *p) { __VA_ARGS__; })
+    #define TILE(n) cg::tiled_partition<n>(cg::this_thread_block())
+    __device__ int all_match(int x) { int yes; __match_all_sync(ALL, x, &yes); return yes; }
+"""
+
+
+def header_table(wave):
+    lane, odd = T % wave, T % 2 == 1
+    return {
+        "__reduce_add_sync(ALL, t)": in_groups(wave, sum, T),
+        "__reduce_min_sync(ALL, 5 - t)": in_groups(wave, min, 5 - T),
+        "__reduce_xor_sync(ALL, t * t + 0u)": in_groups(wave, np.bitwise_xor.reduce, T * T),
+        "__reduce_add_sync(ALL, t + 0.25f)": in_groups(wave, sum, T + 0.25),
+        "__reduce_max_sync(ALL, -0.5 - t)": in_groups(wave, max, -0.5 - T),
+        "__reduce_min_sync(ALL, -(t + 0ll << 33))": in_groups(wave, min, -(T << 33)),
+        "__reduce_or_sync(ALL, t + 0ull << 40)": in_groups(wave, max, T << 40),
+        "float(__reduce_max_sync(ALL, Half(t % 7)))": 6,
+        "t % 2 ? __reduce_add_sync(ALL & 0xaaaaaaaaaaaaaaaa, t) : 0": odd
+        * in_groups(wave, sum, T * odd),
+        "__ffsll(__match_any_sync(ALL, t / 4 * 0.5))": lane // 4 * 4 + 1,
+        "all_match(t / 64) + 2 * all_match(t)": 1,
+        "__fns32(0xf0f0, 0, t % 8 + 1)": np.array([4, 5, 6, 7, 12, 13, 14, 15])[T % 8],
+        "__high2float(__shfl_xor_sync(ALL, __floats2half2_rn(0, t), 3))": T ^ 3,
+        "float(__shfl_up(Brain(t), 1))": T - (lane > 0),
+        "float(__hmax(Half(t), Half(9)) - __hmin(Half(t), Half(3)))": np.maximum(T, 9)
+        - np.minimum(T, 3),
+        "__low2float(__hfma2(Brain2(t, 0), Brain2(2, 0), Brain2(1, 0)))": 2 * T + 1,
+        "__half2float(__float2half_rd(2048.5f + t))": (2048 + T) // 2 * 2,
+        "__half2float(__float2half_ru(2048.5f + t))": (2048 + T) // 2 * 2 + 2,
+        "__half2int_rz(hrcp(Half(1.f / (1 << t % 8))))": 1 << T % 8,
+        "float(hsqrt(Brain(t % 16 * (t % 16))))": T % 16,
+        "float(Fp8(16.f + t % 16))": np.round((16 + T % 16) / 2) * 2,
+        "float4(Fp8x4(make_float4(1, 2, t % 16, 4))).z": T % 16,
+        "TILE(8).shfl_down(t, 2) + TILE(4).meta_group_rank()": T + 2 * (T % 8 < 6) + T // 4,
+        "TILE(16).ballot(t % 4 == 1)": 0x2222,
+        "t % 2 ? cg::coalesced_threads().thread_rank() : 0": odd * (lane // 2),
+        "cg::binary_partition(TILE(8), t % 8 < 3).size()": np.where(T % 8 < 3, 3, 5),
+        "cg::this_grid().thread_rank()": T,
+        "AFTER(0.f, unsafeAtomicAdd(p, t))": T.sum(),
+        "AFTER(0., unsafeAtomicAdd(p, t))": T.sum(),
+        "AFTER(0.f, atomicMax(p, t - 9.5f))": 53.5,
+        "AFTER(0., atomicMin(p, t - 9.5))": -9.5,
+        "AFTER(0ll, atomicMin(p, -(t + 0ll << 33)))": -(63 << 33),
+        "AFTER(0u, atomicInc(p, 9))": 64 % 10,
+        "AFTER(0u, atomicDec(p, 9))": -64 % 10,
+        "float(AFTER(Half(0), unsafeAtomicAdd(p, Half(t))))": T.sum(),
+        "__high2float(AFTER(Half2(0, 0), unsafeAtomicAdd(p, Half2(1, t))))": T.sum(),
+        "__high2float(AFTER(Brain2(0, 0), unsafeAtomicAdd(p, Brain2(1, 3))))": 192,
+    }
+
+
+@current
+@pytest.mark.parametrize("target", [*WAVES] if FULL else ["gfx942", "gfx1100"])
+def test_the_device_api_of_the_headers(target, tmp_path):
+    extra = {"HIP_ENABLE_EXTRA_WARP_SYNC_TYPES": 1}
+    check(tmp_path, header_table(WAVES[target]), target, HEADERS, defines=extra)
+
+
+PRIMITIVES = """
+    #include <hipcub/block/block_load.hpp>
+    #include <hipcub/block/block_radix_sort.hpp>
+    #include <hipcub/block/block_reduce.hpp>
+    #include <hipcub/block/block_scan.hpp>
+    #include <hipcub/block/block_store.hpp>
+    #include <hipcub/warp/warp_reduce.hpp>
+    #include <hipcub/warp/warp_scan.hpp>
+    #include <rocprim/warp/warp_sort.hpp>
+    using namespace hipcub;
+    // Gives `use` a primitive for each of `Count` groups of threads.
+    template <class Primitive, int Count, class Use> __device__ double with(Use use)
+    {
+        __shared__ typename Primitive::TempStorage storage[Count];
+        double result = use(Primitive(storage[threadIdx.x / (64 / Count)]));
+        __syncthreads();
+        return result;
+    }
+    #define WITH(Primitive, count, ...) with<Primitive, count>([=](auto it) { __VA_ARGS__; })
+    using Reduce = BlockReduce<float, 64>;
+    using Raking = BlockReduce<double, 64, BLOCK_REDUCE_RAKING>;
+    using Scan = BlockScan<int, 64>;
+    using Sort = BlockRadixSort<float, 64, 2, int>;
+    using Load = BlockLoad<int, 64, 2, BLOCK_LOAD_WARP_TRANSPOSE>;
+    using Store = BlockStore<int, 64, 2, BLOCK_STORE_TRANSPOSE>;
+    using WaveReduce = WarpReduce<int, 16>;
+    using WaveScan = WarpScan<double, 32>;
+    __device__ int scratch[128];
+    __device__ int wave_sorted(int x) { rocprim::warp_sort<int, 32>().sort(x); return x; }
+"""
+KEYS = np.stack([T * 37 % 64 - 20.5, T * 11 % 64 - 40], axis=1).ravel()
+PRIMITIVE_TABLE = {
+    "WITH(Reduce, 1, float sum = it.Sum(t + 0.5f); return t ? 0 : sum)": (T == 0) * 2048,
+    "WITH(Raking, 1, double most = it.Reduce(t % 50, Max()); return t ? 0 : most)": (T == 0) * 49,
+    "WITH(Scan, 1, int sum; it.ExclusiveSum(t, sum); return sum)": T.cumsum() - T,
+    "WITH(WaveReduce, 4, int sum = it.Sum(t); return t % 16 ? 0 : sum)": (T % 16 == 0)
+    * in_groups(16, sum, T),
+    "WITH(WaveScan, 2, double sum; it.InclusiveSum(t, sum); return sum)": in_groups(
+        32, np.cumsum, T
+    ),
+    "WITH(Sort, 1, float keys[] = {t * 37 % 64 - 20.5f, t * 11 % 64 - 40.f};"
+    "int from[] = {2 * t, 2 * t + 1}; it.Sort(keys, from); return from[1])": KEYS.argsort()[1::2],
+    "WITH(Store, 1, int two[] = {t, t * t}; it.Store(scratch, two); return 1)": 1,
+    "scratch[t]": np.where(T % 2, (T // 2) ** 2, T // 2),
+    "WITH(Load, 1, int two[2]; it.Load(scratch, two, 99, -1); return two[1])": np.where(
+        T < 49, T * T, -1
+    ),
+    "wave_sorted(t * 37 % 64)": in_groups(32, np.sort, T * 37 % 64),
+}
+
+
+@current
+@pytest.mark.parametrize("target", [*WAVES] if FULL else ["gfx942"])
+def test_block_and_wave_primitives_of_hipcub_and_rocprim(target, tmp_path):
+    check(tmp_path, PRIMITIVE_TABLE, target, PRIMITIVES, *["--trace"] * FULL)
+
+
+BUILTINS = """
+    #define B(name) __builtin_amdgcn_##name
+    template <class T, int N> using V = T __attribute__((ext_vector_type(N)));
+    __device__ int numbers[64];
+    __device__ auto buffer(int words)
+    {
+        __syncthreads();
+        numbers[threadIdx.x] = 0x01010101 * threadIdx.x + 0x100;
+        __syncthreads();
+        return B(make_buffer_rsrc)(numbers, 0, words * 4, FLAGS);
+    }
+"""
+NUMBERS = 0x01010101 * T + 0x100
+CDNA, RDNA = {"FLAGS": 0x20000}, {"FLAGS": 0x31004000}
+
+CDNA3_HELPERS = """
+    __device__ int swap(int, int, __amdgpu_buffer_rsrc_t, int, int, int)
+        __asm("llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap.i32");
+    __shared__ int landed[64];
+    #define LDS (__attribute__((address_space(3))) void *)landed
+    #define LANDED(...) (__VA_ARGS__, B(s_waitcnt)(0), __syncthreads(), landed[t])
+"""
+CDNA3_TABLE = {
+    "B(cvt_pk_u8_f32)(t * 4.5f - 9, 1, 0x7f00ff01)": 0x7F000001
+    + 256 * np.clip(np.round(T * 4.5 - 9), 0, 255),
+    "B(cvt_pk_i16)(0, t * 2000 - 60000)[1]": np.clip(T * 2000 - 60000, -32768, 32767),
+    "B(cvt_pk_u16)(t * 2000, 0)[0]": np.minimum(T * 2000, 65535),
+    "B(cvt_pknorm_i16)(t / 16.f - 2, 0)[0]": np.round(np.clip(T / 16 - 2, -1, 1) * 32767),
+    "B(cvt_pknorm_u16)(0, t / 16.f - 2)[1]": np.round(np.clip(T / 16 - 2, 0, 1) * 65535),
+    "B(cvt_off_f32_i4)(t)": ((T + 8) % 16 - 8) / 16,
+    "B(lerp)(t * 0x101, 0xffff, 0x100)": (T + 255) // 2 + (T + 256) // 2 * 256,
+    "B(msad_u8)(t * 0x10101, 0x090020, 1)": abs(T - 9) + abs(T - 32) + 1,
+    "B(sad_hi_u8)(t, 9, 1)": (abs(T - 9) << 16) + 1,
+    "B(fmed3f)(t, 40, 7)": np.clip(T, 7, 40),
+    # A quarter of the way from one number to the next goes up with the top quarter of the seeds.
+    "B(cvt_f32_fp8)(B(cvt_sr_fp8_f32)(-16.5f, t << 26, 0, 2), 2)": np.where(T < 48, -16, -18),
+    "B(cvt_f32_bf8)(B(cvt_sr_bf8_f32)(0x1.4p-17f, t << 26, 0, 1), 1)": (1 + (T >= 48)) / 2**17,
+    "B(cvt_sr_fp8_f32)(300 + t, 0, 0x11223344, 0)": 0x11223380,
+    "t % 3 ? B(wave_reduce_add_u32)(t, 0) : 0": (T % 3 > 0) * T[T % 3 > 0].sum(),
+    "B(wave_reduce_min_i64)(5 - t, 0) + B(wave_reduce_fmax_f32)(t + 0.5f, 0)": 5.5,
+    "B(inverse_ballot_w64)(0xf000000000000001)": (T == 0) | (T >= 60),
+    "(swap(-1, 0x05050605, buffer(64), t * 4, 0, 0), numbers[t])": np.where(T == 5, -1, NUMBERS),
+    "LANDED(B(raw_ptr_buffer_load_lds)(buffer(9), LDS, 4, t * 4, 0, 0, 0))": (T < 9) * NUMBERS,
+    "LANDED(B(raw_ptr_buffer_load_lds)(buffer(64), LDS, 2, t * 4, 0, 0, 0))": NUMBERS & 0xFFFF,
+    "LANDED(__syncthreads(), B(load_to_lds)(numbers + 63 - t, LDS, 1, 0, 0))": 63 - T,
+}
+
+
+@current
+def test_conversions_reductions_and_loads_into_lds(tmp_path):
+    check(tmp_path, CDNA3_TABLE, "gfx942", BUILTINS + CDNA3_HELPERS, defines=CDNA)
+
+
+RDNA4_HELPERS = r"""
+    __device__ void wait_for_lds(short) __asm("llvm.amdgcn.s.wait.dscnt");
+    template <class Barrier> __device__ int reversed(int t, Barrier barrier)
+    {
+        __shared__ int s[64];
+        s[t] = t;
+        barrier();
+        return s[63 - t];
+    }
+    #define ACROSS(...) reversed(t, [] { __VA_ARGS__; })
+"""
+RDNA4_TABLE = {
+    "ACROSS(wait_for_lds(0); B(s_barrier_signal)(-1); B(s_barrier_wait)(-1))": 63 - T,
+    r'ACROSS(asm volatile("s_wait_dscnt 0\n s_barrier_signal -1\n s_barrier_wait -1"))': 63 - T,
+    "(B(s_prefetch_data)(numbers, 1), B(mov_dpp8)(t + 0ll << 33, 0x053977))": (T ^ 7) << 33,
+    "B(cvt_f32_fp8)(B(cvt_sr_fp8_f32)(424, t << 26, 0, 3), 3)": np.where(T < 48, 416, 448),
+}
+
+
+@current
+def test_split_barriers_and_the_rest_of_rdna_4(tmp_path):
+    check(tmp_path, RDNA4_TABLE, "gfx1201", BUILTINS + RDNA4_HELPERS, "--trace", defines=RDNA)
