@@ -4,6 +4,7 @@
 #include "emulator/abi.h"
 #include "worker/emu/converge.h"
 #include "worker/emu/frontend.h"
+#include "worker/emu/inline.h"
 #include "worker/emu/instrument.h"
 #include "worker/emu/link.h"
 #include "worker/emu/lower.h"
@@ -20,7 +21,6 @@
 #include <string.h>
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
-#define INLINE_ALL "cgscc(inline<only-mandatory>,function(sroa<preserve-cfg>)),globaldce"
 
 /* What pays in kernels, at a third of the time of default<O2>. */
 #define OPTIMISE                                                                                   \
@@ -343,11 +343,10 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     internalise(ir);
     if (translation->traced)
         instrument_locals(ir);
-    ir_run(ir, INLINE_ALL ",function(instsimplify)");
+    inline_everything(ir);
     retarget(ir);
     if (!order_lanes(ir, bodies, error))
         return false;
-    lower_arithmetic(ir);
     lower_registers(ir);
     ir_run(ir, "function(sroa,early-cse,simplifycfg),globaldce");
 
