@@ -213,6 +213,7 @@ static void add_origin(json_t *record, const Result *result)
         json_object_set_new(record, "kernel_named", json_true());
     add_text(record, "model", result->device.model);
     add_text(record, "compiler", result->compiler);
+    add_text(record, "headers", result->device.headers);
     if (result->problem && result->problem->kernel.source_count) {
         json_object_set_new(record, "defines", words(result->problem->kernel.sources[0].defines));
         json_object_set_new(record, "flags", words(result->problem->kernel.sources[0].flags));

@@ -92,26 +92,66 @@ static void raise_use(Search *search, guint index, Use use)
     }
 }
 
-static Use use_of_name(const Slice *slice, const char *name)
+/* Who mentions a name, which decides what it can mean. */
+typedef enum {
+    BY_ENTRY,
+    BY_USER,
+    BY_LIBRARY_CALL,
+    BY_LIBRARY,
+} Mentioner;
+
+/* A name's entry in `names` holds a Use for each Mentioner, in two bits. */
+static Use use_of_name(const Slice *slice, const char *name, Mentioner by)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(slice->names, name));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(slice->names, name)) >> 2 * by & 3;
 }
 
-static void mention(Search *search, const char *name, Use use)
+static bool is_users(const Slice *slice, const Declaration *declaration)
 {
-    if (use <= use_of_name(search->slice, name))
+    return slice_is_users(slice, first_token(slice, declaration)->origin);
+}
+
+/* Device code launches no kernel. A library knows none of the user's names: it reaches the user's
+ * code only through overloads, and through specialisations of its own templates. */
+static bool can_need(const Slice *slice, const GArray *positions, guint which, Mentioner by)
+{
+    const Declaration *declaration =
+        slice_declaration(slice, g_array_index(positions, guint, which));
+    if (declaration->is_kernel)
+        return by == BY_ENTRY;
+    if (by == BY_ENTRY || by == BY_USER || !is_users(slice, declaration))
+        return true;
+    return (declaration->is_function && by == BY_LIBRARY_CALL) ||
+           !is_users(slice, slice_declaration(slice, g_array_index(positions, guint, 0)));
+}
+
+static void mention(Search *search, const char *name, Use use, Mentioner by)
+{
+    const Slice *slice = search->slice;
+    if (use <= use_of_name(slice, name, by))
         return;
-    g_hash_table_insert(search->slice->names, (char *)name, GUINT_TO_POINTER(use));
+    guint others = GPOINTER_TO_UINT(g_hash_table_lookup(slice->names, name)) & ~(3U << 2 * by);
+    g_hash_table_insert(slice->names, (char *)name, GUINT_TO_POINTER(others | use << 2 * by));
     const GArray *positions = g_hash_table_lookup(search->declared, name);
     for (guint i = 0; positions && i < positions->len; i++)
-        raise_use(search, g_array_index(positions, guint, i), use);
+        raise_use(search, g_array_index(positions, guint, i),
+                  can_need(slice, positions, i, by) ? use : USE_WANTED);
 }
 
 static void mention_range(Search *search, int first, int end, Use use)
 {
-    for (int at = first; at < end; at++)
-        if (tokens_at(search->slice->tokens, at)->is_name)
-            mention(search, tokens_at(search->slice->tokens, at)->text, use);
+    if (first >= end)
+        return;
+    const Tokens *tokens = search->slice->tokens;
+    Origin origin = tokens_at(tokens, first)->origin;
+    Mentioner by = slice_is_users(search->slice, origin) ? BY_USER : BY_LIBRARY;
+    if (g_str_equal(origin.path, COMPILER_ENTRY_FILE))
+        by = BY_ENTRY;
+    for (int at = first; at < end; at++) {
+        bool is_call = by == BY_LIBRARY && strspn(tokens_at(tokens, at + 1)->text, "(<");
+        if (tokens_at(tokens, at)->is_name)
+            mention(search, tokens_at(tokens, at)->text, use, is_call ? BY_LIBRARY_CALL : by);
+    }
 }
 
 static void follow(Search *search, guint index)
@@ -147,7 +187,7 @@ static bool is_for_unneeded_class(const Search *search, const Declaration *decla
     for (int at = declaration->first; at < declaration->body; at++) {
         const char *name = tokens_at(slice->tokens, at)->text;
         const GArray *positions = g_hash_table_lookup(search->declared, name);
-        if (!positions || use_of_name(slice, name) == USE_NEEDED)
+        if (!positions)
             continue;
         const Declaration *last =
             slice_declaration(slice, g_array_index(positions, guint, positions->len - 1));
@@ -169,7 +209,7 @@ static Use starting_use(const Search *search, const Declaration *declaration)
     if (!is_changeable(slice, declaration) || declaration->parent >= 0)
         return USE_NONE;
     if (declaration->kind == DECLARATION_USING_NAMESPACE ||
-        (wants_all(slice) && slice_is_users(slice, first_token(slice, declaration)->origin)))
+        (wants_all(slice) && is_users(slice, declaration)))
         return USE_WANTED;
     if (declaration->kind != DECLARATION_NAMELESS && declaration->names->len)
         return USE_NONE;

@@ -28,7 +28,7 @@ typedef struct {
     GArray *declarations;
     Use *uses;          /* for each declaration */
     bool *failed;       /* for each: it was wanted, and did not compile */
-    GHashTable *names;  /* from each name that is mentioned to its Use */
+    GHashTable *names;  /* those that are mentioned, and how */
     GHashTable *owners; /* remembers whose each file is */
 } Slice;
 
