@@ -73,6 +73,21 @@ static void set_storage(Request *request, char letter, const Matrix *matrix, int
                          (int64_t[]){matrix->stride, matrix->leading, 1}, 3);
 }
 
+static void add_remark(Request *request, const char *remark)
+{
+    request->remark =
+        request->remark ? arena_printf(request->arena, "%s; %s", request->remark, remark) : remark;
+}
+
+/* hipBLASLt has logged the FNUZ formats under the names of OCP's, and a log does not say which. */
+static void remark_on_fp8(Request *request, const Matrix *a, const Matrix *b, const Matrix *d)
+{
+    const char *const used[] = {a->type, b->type, d->type, NULL};
+    if (g_strv_contains(used, "f8E4M3FN") || g_strv_contains(used, "f8E5M2"))
+        add_remark(request, "f8_r and bf8_r are read as OCP formats; in a log from gfx942 they "
+                            "may mean FNUZ, so write f8_fnuz_r and bf8_fnuz_r there");
+}
+
 /* The type that the products are summed in changes the rounding, not the answer. */
 static void read_compute_type(Request *request)
 {
@@ -113,6 +128,7 @@ static void import_gemm(Request *request, const char *precision, bool batched, b
         raise_stride(request, &b, batch);
     }
     read_compute_type(request);
+    remark_on_fp8(request, &a, &b, &d);
     request_ignore(request, harmless);
     if (request->operands->len)
         request_object(request, "'%.40s' is not an option", (char *)request->operands->pdata[0]);

@@ -10,6 +10,7 @@
 
 enum {
     MEMORY = 1 << 30,
+    DISABLE_SYSTEM_FENCE = 0x20000000,
 };
 
 static int launches;
@@ -71,9 +72,11 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
         *value = 1024;
         return hipSuccess;
     case hipDeviceAttributeMaxGridDimX:
+        *value = INT32_MAX;
+        return hipSuccess;
     case hipDeviceAttributeMaxGridDimY:
     case hipDeviceAttributeMaxGridDimZ:
-        *value = INT32_MAX;
+        *value = UINT16_MAX;
         return hipSuccess;
     default:
         return hipErrorInvalidValue;
@@ -146,9 +149,15 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
     return stream ? sticky : hipErrorInvalidValue;
 }
 
-/* Every launch takes five microseconds. */
+static float microseconds_a_launch;
+
+/* A launch takes five microseconds, or seven if events flush the caches, as they must in an old
+ * ROCm. */
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
+    if (flags && getenv("MOCK_HIP_OLD"))
+        return hipErrorInvalidValue;
+    microseconds_a_launch = flags == DISABLE_SYSTEM_FENCE ? 5 : 7;
     void *count = calloc(1, sizeof launches);
     *event = count;
     return hipSuccess;
@@ -164,7 +173,7 @@ hipError_t hipEventSynchronize(hipEvent_t event)
 }
 hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop)
 {
-    *milliseconds = 0.005F * (float)(*(int *)stop - *(int *)start);
+    *milliseconds = microseconds_a_launch / 1000 * (float)(*(int *)stop - *(int *)start);
     return hipSuccess;
 }
 
@@ -252,6 +261,9 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
 {
     if (parameters || !grid_x || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
         extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE || extra[4] != HIP_LAUNCH_PARAM_END)
+        return hipErrorInvalidValue;
+    /* As in ROCm 6.0 to 6.3, this is more than the attribute says. */
+    if (grid_y > INT32_MAX / 1024 || grid_z > INT32_MAX / 1024)
         return hipErrorInvalidValue;
     launches++;
     if (strstr((const char *)function, "hiplens_probe"))

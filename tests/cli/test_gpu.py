@@ -58,7 +58,7 @@ def twice(folder, size=1000, prelude=""):
     return write(
         folder / "twice.yaml",
         f"""
-        params: {{n: {size}, threads: 256, blocks: "ceil({size} / threads)", lds: 0}}
+        params: {{n: {size}, threads: 256, blocks: "ceil({size} / threads)", lds: 0, rows: 1}}
         inputs:
           x: {{type: f32, shape: [{size}], generator: file x.npy}}
         outputs:
@@ -67,7 +67,7 @@ def twice(folder, size=1000, prelude=""):
           source: twice.hip
           entry: twice<float>
           block: [threads]
-          grid: [blocks]
+          grid: [blocks, rows]
           shared: lds
           args: [x, y, n]
         """,
@@ -111,12 +111,42 @@ def test_mock_with_host_code_and_staged_copies(mock, tmp_path):
         ("threads=512", "unsupported", "512 threads in a block"),
         ("lds=70000", "unsupported", "70,000 bytes of shared memory"),
         ("blocks=16777216", "unsupported", "4,294,967,296 threads along the grid's x"),
+        ("rows=2097152", "unsupported", "2,097,152 blocks along the grid's y"),
     ],
 )
 def test_mock_refusals(mock, small, setting, verdict, said):
     result = run_one(small, "--set", setting, status=None, **mock)
     assert result["verdict"] == verdict
     assert said in result["reason"]
+
+
+def test_the_runtime_decides_how_tall_a_grid_may_be(mock, small):
+    assert run_one(small, "--set", "rows=70000", **mock)["verdict"] == "pass"
+
+
+def test_a_runtime_whose_events_always_flush_still_times(mock, small):
+    done = hiplens("run", "--json", small, env=mock["env"] | {"MOCK_HIP_OLD": "1"})
+    assert json.loads(done.stdout)["timing"]["median_us"] == pytest.approx(7)
+
+
+def test_the_newest_core_folder_of_a_minimal_rocm_is_found(mock, tmp_path):
+    write(tmp_path / "core-7.9/lib/libamdhip64.so.7", "not a library")
+    shutil.copytree(mock["env"]["LD_LIBRARY_PATH"], tmp_path / "core-7.14/lib")
+    assert hip_entry(env=os.environ | {"ROCM_PATH": str(tmp_path)})["model"] == "Mock 0"
+
+
+def test_no_other_runtime_stands_in_for_a_broken_one_under_rocm_path(mock, tmp_path):
+    broken = write(tmp_path / "lib/libamdhip64.so.7", "not a library")
+    entry = hip_entry(env=mock["env"] | {"ROCM_PATH": str(tmp_path)})
+    assert not entry["available"]
+    assert f"does not load: {broken}" in entry["reason"]
+
+
+def test_hiprtc_takes_rocms_headers_before_the_stand_ins(mock, tmp_path):
+    write(tmp_path / "rocm/core-7.14/include/hip/hip_fp8.h", "#define ROCMS_OWN 1")
+    config = twice(tmp_path, prelude="#include <hip/hip_fp8.h>\nstatic_assert(ROCMS_OWN);")
+    result = run_one(config, env=mock["env"] | {"ROCM_PATH": str(tmp_path / "rocm")})
+    assert result["compiler"].startswith("hiprtc")
 
 
 def test_mock_out_of_memory(mock, small):

@@ -175,3 +175,12 @@ def test_what_cannot_be_honoured_is_named(line, words):
     assert words in done.stderr and words in done.stdout
     assert len(yaml.safe_load(done.stdout)["cases"]) == 1
     assert imported(line, status=2)[0] == []
+
+
+def test_fp8_that_a_log_leaves_in_doubt_gets_a_remark():
+    call = "hipblaslt-bench -m 8 -n 4 -k 2 --compute_type f32_f16_r --b_type f16_r --a_type"
+    cases, said = imported(f"{call} f8_r")
+    assert cases[0]["rhs_type"] == "f8E4M3FN"
+    assert "may mean FNUZ" in said
+    assert "compute_type" in said
+    assert "FNUZ" not in imported(f"{call} f8_fnuz_r")[1]

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from kernel_files import echo, sevens
-from support import hiplens, run_one, sets, write
+from support import ROOT, hiplens, run_one, sets, write
 
 LAUNCHER = """
     #include <hip/hip_runtime.h>
@@ -23,6 +23,30 @@ LAUNCHER = """
 
 def launcher(folder, first=3):
     return echo(folder, LAUNCHER, [first, -2.5], [first, "y", [-1, 2.5]], launcher="launch")
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="no C++ compiler")
+def test_a_launcher_is_blamed_for_its_own_errors_alone(tmp_path):
+    """From ROCm 7 on, an error lasts until hipGetLastError reads it."""
+    source = """
+        #include <stdio.h>
+        #include <utility>
+        using hipError_t = int;
+        hipError_t last = 1;
+        hipError_t hipGetLastError() { return std::exchange(last, 0); }
+        const char *hipGetErrorString(hipError_t) { return "failed"; }
+        #include <worker/launcher.h>
+        void right(void *) {}
+        void wrong(void *) { last = 1; }
+        int main()
+        {
+            using hiplens_launcher::call;
+            return call(right, "", nullptr) || !call(wrong, "", nullptr);
+        }
+        """
+    command = ["c++", f"-I{ROOT}/kernels/include", write(tmp_path / "main.cc", source)]
+    subprocess.run([*command, "-o", tmp_path / "main"], check=True)
+    assert subprocess.run([tmp_path / "main"], check=False).returncode == 0
 
 
 @pytest.mark.gpu

@@ -21,7 +21,8 @@ template <typename T> __device__ double use_instructions(double *out)
     constexpr gemm::Unit unit = gemm::best_unit<T, T>;
     // Without a matrix unit, narrow formats are widened once, outside the loop that counts.
     using Operand = conditional_t<unit == gemm::Unit::dl, value_t<T>, gemm::operand_t<unit, T, T>>;
-    using Op = gemm::Instruction<unit, Operand>;
+    using Wide = gemm::WideInstruction<T>;
+    using Op = conditional_t<Wide::exists, Wide, gemm::Instruction<unit, Operand>>;
     const auto a = *reinterpret_cast<const typename Op::Fragment *>(out + 8);
     typename Op::Sums sums[chains];
     for (int i = 0; i < chains; i++)

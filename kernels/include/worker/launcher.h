@@ -27,6 +27,8 @@ const char *call(R (*function)(P...), const char *block, void *stream)
     static char text[32];
     size_t offset = 0;
     int left = sizeof...(P);
+    /* An error lasts until it is read, so an earlier one must not be taken for this call's. */
+    (void)hipGetLastError();
     Call<P...> done{function, take<P>(block, offset, left, stream)...};
     if (hipError_t status = hipGetLastError())
         return hipGetErrorString(status);

@@ -19,6 +19,11 @@ enum {
     CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8,
 };
 
+/* hipEventDisableSystemFence, which the first releases of ROCm 5 neither name nor take. */
+enum {
+    EVENT_WITHOUT_FENCE = 0x20000000,
+};
+
 Api api;
 
 static const struct {
@@ -204,6 +209,13 @@ bool api_open(int device, Error **error)
     return api_check(make_current(device), "open the GPU", error) &&
            api_check(api.hipStreamCreateWithFlags(&api.stream, hipStreamNonBlocking),
                      "create a stream", error);
+}
+
+bool api_create_event(hipEvent_t *event, Error **error)
+{
+    if (api.vendor == VENDOR_AMD && !api.hipEventCreateWithFlags(event, EVENT_WITHOUT_FENCE))
+        return true;
+    return api_check(api.hipEventCreateWithFlags(event, 0), "create an event", error);
 }
 
 bool api_allow_shared(hipFunction_t function, int bytes, Error **error)

@@ -73,5 +73,8 @@ Traits api_traits(int device);
 /* Makes the device current, and creates the stream. */
 bool api_open(int device, Error **error);
 
+/* An event for timing, which leaves the caches as they are. */
+bool api_create_event(hipEvent_t *event, Error **error);
+
 /* Lets the function be launched with this much dynamic shared memory. */
 bool api_allow_shared(hipFunction_t function, int bytes, Error **error);

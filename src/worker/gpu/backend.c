@@ -100,8 +100,7 @@ static bool prepare_timer(Error **error)
     if (!api_check(
             api.hipHostMalloc((void **)&timer.released, sizeof *timer.released, api.coherent),
             "pin memory", error) ||
-        !api_check(api.hipEventCreateWithFlags(&timer.start, 0), "create an event", error) ||
-        !api_check(api.hipEventCreateWithFlags(&timer.stop, 0), "create an event", error))
+        !api_create_event(&timer.start, error) || !api_create_event(&timer.stop, error))
         return false;
     *timer.released = timer.ticket;
     g_autofree char *path = paths_data("kernels/include/worker/hold.hip");

@@ -13,10 +13,26 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* A minimal ROCm leaves its top folder with no libraries, and has them in core-VERSION. */
+static const char *rocm_root(void)
+{
+    const char *top = setting("ROCM_PATH") ? setting("ROCM_PATH") : "/opt/rocm";
+    g_autofree char *libraries = g_build_filename(top, "lib", NULL);
+    if (g_file_test(libraries, G_FILE_TEST_IS_DIR))
+        return top;
+    g_autoptr(GDir) listing = g_dir_open(top, 0, NULL);
+    const char *newest = "";
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_str_has_prefix(name, "core-") && strverscmp(name, newest) > 0)
+            newest = g_intern_string(name);
+    g_autofree char *root = g_build_filename(top, newest, NULL);
+    return g_intern_string(root);
+}
+
 const char *install_root(Vendor vendor)
 {
     if (vendor == VENDOR_AMD)
-        return setting("ROCM_PATH") ? setting("ROCM_PATH") : "/opt/rocm";
+        return rocm_root();
     if (setting("CUDA_HOME") || setting("CUDA_PATH"))
         return setting(setting("CUDA_HOME") ? "CUDA_HOME" : "CUDA_PATH");
     g_autofree char *nvcc = g_find_program_in_path("nvcc");
@@ -51,6 +67,9 @@ void *install_library(Vendor vendor, const char *const *names, const char *symbo
                 !failure || (g_str_has_prefix(failure, path) && strstr(failure, "No such file"));
             if (why && !*why && !missing)
                 *why = g_strdup(failure);
+            /* The user chose this ROCm, so no other may stand in for it. */
+            if (!library && !missing && folders[i] && vendor == VENDOR_AMD && setting("ROCM_PATH"))
+                return NULL;
         }
     }
     return NULL;

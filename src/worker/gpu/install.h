@@ -8,15 +8,16 @@ typedef enum {
     VENDOR_NVIDIA,
 } Vendor;
 
-/* ROCM_PATH or /opt/rocm; CUDA_HOME, CUDA_PATH, the home of nvcc, or /usr/local/cuda. It need not
- * exist. */
+/* ROCM_PATH or /opt/rocm, or the newest core-VERSION in it; CUDA_HOME, CUDA_PATH, the home of nvcc,
+ * or /usr/local/cuda. It need not exist. */
 const char *install_root(Vendor vendor);
 
 /* A program under the root, else on PATH, else NULL. The caller's. */
 char *install_program(Vendor vendor, const char *name);
 
 /* Opens the first of the NULL-terminated libraries that has `symbol`, looking under the root and
- * then where the loader does. On failure *why, if wanted, is the caller's. */
+ * then where the loader does. One under ROCM_PATH that does not load ends the search. On failure
+ * *why, if wanted, is the caller's. */
 void *install_library(Vendor vendor, const char *const *names, const char *symbol, char **why);
 
 /* Text that changes when the file is replaced; quicker than asking a compiler for its version. */

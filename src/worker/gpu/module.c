@@ -159,19 +159,29 @@ static bool within(int64_t value, int64_t limit, const char *what, Error **error
                                             text_count(value).text, what, text_count(limit).text);
 }
 
+static bool check_grid(const Traits *traits, const Step *step, Error **error)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (!within(step->grid[axis], traits->grid[axis],
+                    text_label("blocks along the grid's %c", "xyz"[axis]).text, error))
+            return false;
+    return true;
+}
+
 static bool check_limits(const Traits *traits, const Kernel *kernel, const Step *step,
                          Error **error)
 {
+    /* HIP states 65,535 for y and z, and some releases take 2,097,151. So the runtime decides. */
+    bool amd = api.vendor == VENDOR_AMD;
     for (int axis = 0; axis < 3; axis++) {
         char name = "xyz"[axis];
         if (!within(step->block[axis], traits->block[axis],
                     text_label("threads along a block's %c", name).text, error) ||
-            !within(step->grid[axis], traits->grid[axis],
+            !within(step->grid[axis], traits->grid[amd ? 0 : axis],
                     text_label("blocks along the grid's %c", name).text, error))
             return false;
-        if (api.vendor == VENDOR_AMD &&
-            !within(step->grid[axis] * step->block[axis], UINT32_MAX,
-                    text_label("threads along the grid's %c", name).text, error))
+        if (amd && !within(step->grid[axis] * step->block[axis], UINT32_MAX,
+                           text_label("threads along the grid's %c", name).text, error))
             return false;
     }
     if (!within(step->block[0] * step->block[1] * step->block[2], kernel->threads,
@@ -205,11 +215,13 @@ bool module_launch(Module *module, const Step *step, Error **error)
     g_autofree void **each = g_new(void *, count);
     for (int i = 0; i < count; i++)
         each[i] = (char *)step->arguments + step->signature->parameters[i].offset;
-    return api_check(api.hipModuleLaunchKernel(kernel->function, step->grid[0], step->grid[1],
-                                               step->grid[2], step->block[0], step->block[1],
-                                               step->block[2], step->shared, api.stream, each,
-                                               size && !each ? extra : NULL),
-                     "launch the kernel", error);
+    hipError_t status =
+        api.hipModuleLaunchKernel(kernel->function, step->grid[0], step->grid[1], step->grid[2],
+                                  step->block[0], step->block[1], step->block[2], step->shared,
+                                  api.stream, each, size && !each ? extra : NULL);
+    if (status == hipErrorInvalidValue && !check_grid(module->traits, step, error))
+        return false;
+    return api_check(status, "launch the kernel", error);
 }
 
 bool module_reset(Module *module, Error **error)

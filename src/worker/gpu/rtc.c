@@ -83,6 +83,14 @@ static void add_nvidia_options(GPtrArray *options, const Job *job)
         g_ptr_array_add(options, g_strdup("--ptxas-options=-v"));
 }
 
+/* hiprtc need not search ROCm's own headers, and would then take hiplens's stand-ins for them. */
+static void add_amd_options(GPtrArray *options)
+{
+    const char *root = install_root(VENDOR_AMD);
+    if (!g_str_equal(root, "/usr"))
+        g_ptr_array_add(options, g_strdup_printf("-isystem%s/include", root));
+}
+
 static hiprtcProgram create(const Job *job)
 {
     const char *const *names = dialects[job->vendor].built_in;
@@ -141,6 +149,8 @@ bool rtc_compile(const Job *job, Attempt *attempt)
     g_ptr_array_add(options, g_strconcat("--gpu-architecture=", job->target, NULL));
     if (vendor == VENDOR_NVIDIA)
         add_nvidia_options(options, job);
+    else
+        add_amd_options(options);
     bool compiled = RTC(vendor, CompileProgram)(program, (int)options->len,
                                                 (const char **)options->pdata) == HIPRTC_SUCCESS;
     size_t size = 0;

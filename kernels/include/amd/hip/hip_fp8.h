@@ -70,29 +70,29 @@ HIPLENS_FP8 __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t codes,
 }
 
 // clang-format off
-#define HIPLENS_FP8_TYPES(name, kind) \
+#define HIPLENS_FP8_TYPES(name, kind, WHERE) \
     struct __hip_fp8_##name { \
         __hip_fp8_storage_t __x; \
         static constexpr __hip_saturation_t __default_saturation = __HIP_SATFINITE; \
         static constexpr __hip_fp8_interpretation_t __default_interpret = kind; \
         __hip_fp8_##name() = default; \
-        template <class T, class = decltype(float(T()))> HIPLENS_FP8 __hip_fp8_##name(T value) \
+        template <class T, class = decltype(float(T()))> WHERE __hip_fp8_##name(T value) \
             : __x(__hip_cvt_float_to_fp8(float(value), __HIP_SATFINITE, kind)) {} \
-        HIPLENS_FP8 operator float() const { return hiplens::detail::fp8_value(__x, kind); } \
+        WHERE operator float() const { return hiplens::detail::fp8_value(__x, kind); } \
     }; \
     struct __hip_fp8x2_##name { \
         __hip_fp8x2_storage_t __x; \
         __hip_fp8x2_##name() = default; \
-        HIPLENS_FP8 __hip_fp8x2_##name(float2 pair) : __x(__hip_cvt_float2_to_fp8x2(pair, __HIP_SATFINITE, kind)) {} \
-        HIPLENS_FP8 operator float2() const \
+        WHERE __hip_fp8x2_##name(float2 pair) : __x(__hip_cvt_float2_to_fp8x2(pair, __HIP_SATFINITE, kind)) {} \
+        WHERE operator float2() const \
         { return float2(hiplens::detail::fp8_value(__x, kind), hiplens::detail::fp8_value(__x >> 8, kind)); } \
     }; \
     struct __hip_fp8x4_##name { \
         __hip_fp8x4_storage_t __x; \
         __hip_fp8x4_##name() = default; \
-        HIPLENS_FP8 __hip_fp8x4_##name(float4 all) \
+        WHERE __hip_fp8x4_##name(float4 all) \
             : __x(__hip_fp8x2_##name(float2(all.x, all.y)).__x | unsigned(__hip_fp8x2_##name(float2(all.z, all.w)).__x) << 16) {} \
-        HIPLENS_FP8 operator float4() const \
+        WHERE operator float4() const \
         { \
             using hiplens::detail::fp8_value; \
             return float4(fp8_value(__x, kind), fp8_value(__x >> 8, kind), fp8_value(__x >> 16, kind), fp8_value(__x >> 24, kind)); \
@@ -100,10 +100,21 @@ HIPLENS_FP8 __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t codes,
     };
 // clang-format on
 
-HIPLENS_FP8_TYPES(e4m3, __HIP_E4M3)
-HIPLENS_FP8_TYPES(e5m2, __HIP_E5M2)
-HIPLENS_FP8_TYPES(e4m3_fnuz, __HIP_E4M3_FNUZ)
-HIPLENS_FP8_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ)
+// As in ROCm, a GPU with instructions for one family has the other's types on the host alone.
+#if defined(__gfx942__)
+HIPLENS_FP8_TYPES(e4m3, __HIP_E4M3, __host__)
+HIPLENS_FP8_TYPES(e5m2, __HIP_E5M2, __host__)
+#else
+HIPLENS_FP8_TYPES(e4m3, __HIP_E4M3, HIPLENS_FP8)
+HIPLENS_FP8_TYPES(e5m2, __HIP_E5M2, HIPLENS_FP8)
+#endif
+#if defined(__GFX12__) || defined(__gfx950__)
+HIPLENS_FP8_TYPES(e4m3_fnuz, __HIP_E4M3_FNUZ, __host__)
+HIPLENS_FP8_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ, __host__)
+#else
+HIPLENS_FP8_TYPES(e4m3_fnuz, __HIP_E4M3_FNUZ, HIPLENS_FP8)
+HIPLENS_FP8_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ, HIPLENS_FP8)
+#endif
 
 #undef HIPLENS_FP8_TYPES
 #undef HIPLENS_FP8

@@ -5,6 +5,11 @@
 
 #include <hip/hip_runtime.h>
 
+// hiprtc gives only the parts of the version, and has these functions built in from ROCm 7 on.
+#if !defined(HIP_VERSION) && HIP_VERSION_MAJOR >= 7
+#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000)
+#endif
+
 // clang-format off
 #define HIPLENS_SHUFFLE_SYNC(name, Parameter, Mask, Lane) \
     template <class T, Parameter> __device__ inline T name##_sync(Mask, T value, Lane lane, int width = warpSize) \

@@ -37,11 +37,13 @@ template <typename T, unsigned Depth, unsigned Held, bool Interleaved> struct Sq
     }
 };
 
+#define HIPLENS_XDL_OF(T) Instruction<Unit::xdl, T>
+#define HIPLENS_WMMA_OF(T) Instruction<Unit::wmma, T>
+#define HIPLENS_WIDE_OF(T) WideInstruction<T>
+
 // The last argument is the call, on registers a and b of the type Operand, and the sums c.
-#define HIPLENS_INSTRUCTION(unit, T, depth, interleaved, Operand, ...)                             \
-    template <>                                                                                    \
-    struct Instruction<Unit::unit, T>                                                              \
-        : Square<T, depth, sizeof(Operand) / sizeof(T), interleaved> {                             \
+#define HIPLENS_INSTRUCTION(Name, T, depth, interleaved, Operand, ...)                             \
+    template <> struct Name(T) : Square<T, depth, sizeof(Operand) / sizeof(T), interleaved> {      \
         static __device__ __forceinline__ void multiply(Sums &sums, Fragment left, Fragment right) \
         {                                                                                          \
             const auto a = bit_cast<Operand>(left), b = bit_cast<Operand>(right);                  \
@@ -50,10 +52,10 @@ template <typename T, unsigned Depth, unsigned Held, bool Interleaved> struct Sq
         }                                                                                          \
     };
 #define HIPLENS_MFMA(T, depth, Operand, name)                                                      \
-    HIPLENS_INSTRUCTION(xdl, T, depth, sizeof(T) == 8, Operand,                                    \
+    HIPLENS_INSTRUCTION(HIPLENS_XDL_OF, T, depth, sizeof(T) == 8, Operand,                         \
                         __builtin_amdgcn_mfma_##name(a, b, c, 0, 0, 0))
 #define HIPLENS_WMMA(T, Operand, name, ...)                                                        \
-    HIPLENS_INSTRUCTION(wmma, T, 16, sizeof(Operand) == 16 * sizeof(T), Operand,                   \
+    HIPLENS_INSTRUCTION(HIPLENS_WMMA_OF, T, 16, sizeof(Operand) == 16 * sizeof(T), Operand,        \
                         __builtin_amdgcn_wmma_##name(__VA_ARGS__))
 
 #if defined(__HIP_DEVICE_COMPILE__) && !defined(__CUDA_ARCH__)
@@ -84,6 +86,19 @@ HIPLENS_MFMA(i8, 32, long, i32_16x16x32_i8)
 HIPLENS_MFMA(f8E4M3FNUZ, 32, long, f32_16x16x32_fp8_fp8)
 HIPLENS_MFMA(f8E5M2FNUZ, 32, long, f32_16x16x32_bf8_bf8)
 #endif
+#if defined(__gfx950__)
+// An instruction with scales has a format for each operand, and scales of 0 ask for no scaling.
+#define HIPLENS_WIDE(T, depth, Operand, name, ...)                                                 \
+    HIPLENS_INSTRUCTION(HIPLENS_WIDE_OF, T, depth, false, Operand,                                 \
+                        __builtin_amdgcn_mfma_##name(a, b, c, __VA_ARGS__))
+using Brains = __bf16 __attribute__((ext_vector_type(8)));
+HIPLENS_WIDE(f16, 32, Halves<8>, f32_16x16x32_f16, 0, 0, 0)
+HIPLENS_WIDE(bf16, 32, Brains, f32_16x16x32_bf16, 0, 0, 0)
+HIPLENS_WIDE(i8, 64, Ints<4>, i32_16x16x64_i8, 0, 0, 0)
+HIPLENS_WIDE(f8E4M3FN, 128, Ints<8>, scale_f32_16x16x128_f8f6f4, 0, 0, 0, 0, 0, 0)
+HIPLENS_WIDE(f8E5M2, 128, Ints<8>, scale_f32_16x16x128_f8f6f4, 1, 1, 0, 0, 0, 0)
+#undef HIPLENS_WIDE
+#endif
 
 #elif defined(__GFX11__)
 constexpr Unit native = Unit::wmma;
@@ -108,5 +123,8 @@ constexpr Unit native = Unit::dl;
 #undef HIPLENS_WMMA
 #undef HIPLENS_MFMA
 #undef HIPLENS_INSTRUCTION
+#undef HIPLENS_WIDE_OF
+#undef HIPLENS_WMMA_OF
+#undef HIPLENS_XDL_OF
 
 } // namespace hiplens::gemm

@@ -29,6 +29,11 @@ template <Unit U, typename T> struct Instruction {
     static constexpr bool exists = false;
 };
 
+// A deeper one with a higher rate, where there is such a thing. The ceilings use it.
+template <typename T> struct WideInstruction {
+    static constexpr bool exists = false;
+};
+
 // A faster one that a group of waves runs together, where there is such a thing.
 template <typename T> struct GroupInstruction {
     static constexpr bool exists = false;
