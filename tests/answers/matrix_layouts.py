@@ -4,7 +4,8 @@
 
 The CSV has rows of architecture, instruction, matrix, lane, and the elements in that lane's
 registers, such as A[1][0].B0. The calculator is AMD's, under the MIT licence. What is stored is the
-size of each operand and a digest of what the lanes hold after multiplying `operands`.
+size of each operand and a digest of what the lanes hold after multiplying `operands`. An
+instruction of RDNA that ends in _w64 is for a wave of 64.
 """
 
 import csv
@@ -20,11 +21,11 @@ TARGETS = {"cdna2": "gfx90a", "cdna3": "gfx942", "rdna3": "gfx1100", "rdna4": "g
 
 
 def operands(target: str, shapes: list[list[int]]) -> list[np.ndarray]:
-    """Small integers for the lanes of A, B and C. On RDNA 3 both halves hold the same A and B."""
+    """Small integers for the lanes of A, B and C. On RDNA 3 every 16 hold the same A and B."""
     random = np.random.RandomState(1)
     a, b, c = (random.randint(-3, 4, shape) for shape in shapes)
     if target == "gfx1100":
-        a[16:], b[16:] = a[:16], b[:16]
+        a, b = (np.resize(lanes[:16], lanes.shape) for lanes in (a, b))
     return [a, b, c]
 
 

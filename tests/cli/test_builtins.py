@@ -8,7 +8,7 @@ import json
 import numpy as np
 import pytest
 from kernel_files import echo
-from support import FULL, hiplens, run_one
+from support import FULL, hiplens, run, run_one
 
 pytestmark = pytest.mark.emu
 
@@ -273,3 +273,214 @@ RDNA4_TABLE = {
 @current
 def test_split_barriers_and_the_rest_of_rdna_4(tmp_path):
     check(tmp_path, RDNA4_TABLE, "gfx1201", BUILTINS + RDNA4_HELPERS, "--trace", defines=RDNA)
+
+
+INACTIVE_HELPERS = """
+    __device__ long long read_wide(long long, int) __asm("llvm.amdgcn.readlane.i64");
+    // Every lane computes `value` and stores it, and then those that meet the condition go on.
+    #define ONLY(condition, value, ...) \\
+        [=] { auto v = value; numbers[t] = v; return condition ? __VA_ARGS__ : 0; }()
+    // In each turn another lane fetches from one that may be a turn ahead, or have returned.
+    __device__ int in_turns(int t)
+    {
+        int got = 0;
+        for (int turn = 0; turn < 4; turn++) {
+            int v = numbers[t] = 100 * turn + t;
+            if (t == turn)
+                got = B(readlane)(v, 20 + turn);
+        }
+        return got;
+    }
+    __device__ float from_an_array(int t)
+    {
+        float v[2];
+        numbers[t] = v[1] = t + 0.5f;
+        return t == 3 ? __int_as_float(B(readlane)(__float_as_int(v[1]), 9)) : 0;
+    }
+"""
+INACTIVE_TABLE = {
+    "ONLY(t == 0, t * t, B(readlane)(v, 31))": (T == 0) * 961,
+    "ONLY(t == 5, t + 1ll << 33, read_wide(v, 8))": (T == 5) * (9 << 33),
+    "in_turns(t)": (T < 4) * (101 * T + 20),
+    "from_an_array(t)": (T == 3) * 9.5,
+    # These obey the mask.
+    "ONLY(t < 8, t + 1, B(ds_bpermute)(t * 8, v))": (T < 4) * (2 * T + 1),
+    "ONLY(t % 2, t + 1, B(update_dpp)(-1, v, 0x111, 15, 15, false))": -(T % 2),
+    "ONLY(t % 2, t + 1, B(update_dpp)(-1, v, 0x111, 15, 15, true))": 0,
+}
+ACROSS_ROWS = "ONLY(!(t & 16), t + 1, int(B(permlanex16)(-1, v, 0x76543210, 0xfedcba98, {})))"
+RDNA_INACTIVE_TABLE = {
+    ACROSS_ROWS.format("true, false"): np.where(T & 16, 0, T + 17),
+    ACROSS_ROWS.format("true, true"): np.where(T & 16, 0, T + 17),
+    ACROSS_ROWS.format("false, false"): np.where(T & 16, 0, -1),
+    ACROSS_ROWS.format("false, true"): 0,
+}
+
+
+def test_readlane_reads_an_inactive_lane(tmp_path):
+    check(tmp_path, INACTIVE_TABLE, "gfx942", BUILTINS + INACTIVE_HELPERS, defines=CDNA)
+
+
+def test_fetch_inactive_and_bound_control_raise_no_alarm(tmp_path):
+    table = {text: row for text, row in INACTIVE_TABLE.items() if "bpermute" not in text}
+    table |= RDNA_INACTIVE_TABLE
+    check(tmp_path, table, "gfx1100", BUILTINS + INACTIVE_HELPERS, "--trace", defines=RDNA)
+
+
+def test_a_value_that_inactive_lanes_never_compute_is_not_read(tmp_path):
+    """clang moves the second one's product into the branch, its only user."""
+    table = {
+        "t == 0 ? B(readlane)(t * t, 9) : 0": 0,
+        "[=] { int v = t * t; return t == 0 ? B(readlane)(v, 9) : 0; }()": 0,
+    }
+    result = check(tmp_path, table, "gfx942", BUILTINS, "--trace", status=1, defines=CDNA)
+    assert {finding["kind"] for finding in result["findings"]} == {"inactive-lane"}
+
+
+SUBNORMAL_HELPERS = """
+    __device__ float unit = 1;
+    #define ONE (*(volatile float *)&unit)
+    #define TINY (0x1p-130f * ONE)
+    #define BITS(bits) __int_as_float(int(ONE) * bits)
+    __device__ float mfma_f16(_Float16 a, _Float16 b)
+    {
+        return B(mfma_f32_16x16x16f16)(V<_Float16, 4>(a), V<_Float16, 4>(b), {}, 0, 0, 0)[0];
+    }
+    __device__ float mfma_bf16(short a, short b)
+    {
+        return B(mfma_f32_16x16x16bf16_1k)(V<short, 4>(a), V<short, 4>(b), {}, 0, 0, 0)[0];
+    }
+    __device__ float added(int t, float x)
+    {
+        float *sum = (float *)numbers + t;
+        B(global_atomic_fadd_f32)((__attribute__((address_space(1))) float *)sum, x);
+        return *sum;
+    }
+"""
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942"])
+def test_instructions_that_flush_subnormals(target, tmp_path):
+    kept = target != "gfx90a"
+    table = {
+        "B(exp2f)(-100.f - t)": np.where(T <= 26, 2.0 ** (-100 - T), 0),
+        "B(logf)(TINY)": -np.inf,
+        "B(rcpf)(-12 * TINY)": -np.inf,
+        "B(rcpf)(0x1p127f * ONE)": 0,
+        "B(rsqf)(TINY)": np.inf,
+        "B(sqrtf)(TINY)": 0,
+        "__expf(-90 * ONE)": 0,
+        "exp2f(-130 * ONE)": 2.0**-130,
+        "sqrtf(TINY)": 2.0**-65,
+        "B(rcp)(0x1p1023 * ONE)": 2.0**-1023,
+        "mfma_f16(0x1p-15f * ONE, 0x1p15f)": 16 * kept,
+        "mfma_f16(0x1p-14f * ONE, 0x1p14f)": 16,
+        "mfma_bf16(0x0040, 0x7f00)": 16 * kept,
+        "mfma_bf16(0x1c80, 0x1c80)": 2.0**-136 * kept,
+        "B(mfma_f32_16x16x4f32)(TINY, 1, {}, 0, 0, 0)[0]": 2.0**-128,
+        "B(fdot2)(V<_Float16, 2>(0x1p-15f * ONE), V<_Float16, 2>(0x1p15f), 0, false)": 2 * kept,
+        "added(t, TINY)": 2.0**-130 * kept,
+    }
+    if HIP < 7:
+        del table["__expf(-90 * ONE)"]
+    check(tmp_path, table, target, BUILTINS + SUBNORMAL_HELPERS, defines=CDNA)
+
+
+def test_the_flag_flushes_f32_arithmetic_alone(tmp_path):
+    table = {
+        "TINY": 0,
+        "1 / double(-TINY * ONE)": -np.inf,
+        "BITS(5) * 0x1p100f": 0,
+        "BITS(5) > 0": 0,
+        "BITS(0x800001) - BITS(0x800000)": 0,
+        "fmaf(0x1p-100f, 0x1p-30f * ONE, 0x1p-126f)": 2.0**-126 + 2.0**-130,
+        "(V<float, 2>(ONE) * 0x1p-130f)[1]": 0,
+        "__float_as_int(0x1p-130 * ONE)": 0,
+        "exp2f(-130 * ONE)": 0,
+        "sqrtf(BITS(4))": 0,
+        "B(mfma_f32_16x16x4f32)(BITS(4), 0x1p100f, {}, 0, 0, 0)[0]": 0,
+        "__float_as_int(fabsf(-BITS(5)))": 5,
+        "0x1p-1030 * ONE": 2.0**-1030,
+        "_Float16(ONE) * _Float16(0x1p-20f)": 2.0**-20,
+    }
+    flags = ["-fgpu-flush-denormals-to-zero"]
+    check(tmp_path, table, "gfx942", BUILTINS + SUBNORMAL_HELPERS, defines=CDNA, flags=flags)
+
+
+@pytest.mark.parametrize(("target", "defines"), [("gfx942", CDNA), ("gfx1100", RDNA)])
+def test_both_offsets_count_in_a_buffers_range_check(target, defines, tmp_path):
+    later = np.roll(NUMBERS, -10)
+    table = {
+        "B(raw_buffer_load_b32)(buffer(40), t * 4, 40, 0)": (T < 30) * later,
+        "B(raw_buffer_load_b32)(buffer(9), t * 4, 40, 0)": 0,
+        "B(raw_buffer_load_b32)(buffer(64), t * 4 - 40, 40, 0)": (T >= 10) * NUMBERS,
+        "B(raw_buffer_load_b32)(buffer(64), t * 4, -4, 0)": 0,
+        "B(raw_buffer_load_b64)(buffer(40), t * 4, 40, 0)[0]": (T < 30) * later,
+        "B(raw_buffer_load_b64)(buffer(40), t * 4, 36, 0)[1]": (T < 30) * later,
+        "(B(raw_buffer_store_b32)(7, buffer(40), t * 4, 40, 0), __syncthreads(), numbers[t])": (
+            np.where((T >= 10) & (T < 40), 7, NUMBERS)
+        ),
+    }
+    check(tmp_path, table, target, BUILTINS, defines=defines)
+
+
+@pytest.mark.parametrize("target", ["gfx1100", "gfx1201"])
+def test_waves_of_64_on_rdna(target, tmp_path):
+    table = {
+        "warpSize + __popcll(__ballot(t % 2)) + __lane_id()": 96 + T,
+        "B(readlane)(t * t, 50)": 2500,
+        "B(permlane64)(t)": T ^ 32,
+        "B(permlanex16)(0, t, 0x76543210, 0xfedcba98, false, false)": T ^ 16,
+        "B(update_dpp)(-1, t, 0x163, 7, 15, false)": np.where(T < 48, T ^ 3, -1),
+        "B(raw_buffer_load_b32)(buffer(9), t * 4, 0, 0)": (T < 9) * NUMBERS,
+        # RDNA 3's manual, under "LDS Lane-permute Ops": each half of the wave permutes by itself.
+        "__shfl_xor(t, 33)": T ^ (1 if target == "gfx1100" else 33),
+    }
+    if target == "gfx1201":
+        table["B(cvt_f32_fp8)(0x38 + t % 8, 0)"] = 1 + T % 8 / 8
+    check(tmp_path, table, target, BUILTINS, defines=RDNA, flags=["-mwavefrontsize64"])
+
+
+@pytest.mark.parametrize(
+    ("target", "top", "text", "said"),
+    [
+        (
+            "gfx942",
+            "#include <hip/hip_fp8.h>",
+            "float(__hip_fp8_e4m3(1.f * t))",
+            "__host__ function",
+        ),
+        (
+            "gfx1201",
+            "#include <hip/hip_fp8.h>",
+            "float(__hip_fp8_e5m2_fnuz(1.f * t))",
+            "__host__ function",
+        ),
+        pytest.param("gfx942", "", "(assert(t < 64), t)", "undeclared identifier", marks=current),
+    ],
+)
+def test_what_rocms_compiler_refuses_is_refused(target, top, text, said, tmp_path):
+    source = f"{top}\n__global__ void echo(double *y) {{ int t = threadIdx.x; *y = {text}; }}"
+    result = run_one(echo(tmp_path, source, [0], ["y"]), "--device", f"emu:{target}", status=2)
+    assert said in result["log"]
+
+
+@current
+def test_cudas_names_fit_what_hiprtc_has_built_in(tmp_path):
+    """hiprtc has ROCm's functions, and only the parts of its version."""
+    source = """
+        #define NDEBUG
+        #include <hip/hip_runtime.h>
+        #undef HIP_VERSION
+        #undef HIPLENS_BUNDLED_ROCM
+        #include <cuda_runtime.h>
+        __global__ void echo(double *y) { __syncwarp(~0ull); *y = __shfl_sync(0xffffffff, 7, 0); }
+        """
+    run_one(echo(tmp_path, source, [7], ["y"], block=[64]), "--device", "emu:gfx942")
+
+
+def test_a_grid_may_be_as_tall_as_the_most_generous_runtime_allows(tmp_path):
+    source = "__global__ void echo(double *y) { if (blockIdx.y == 69999) *y = 1; }"
+    top = {"params": {"rows": 1}, "sweep": {"rows": [70_000, 1 << 21]}}
+    config = echo(tmp_path, source, [1], ["y"], top, grid=[1, "rows"])
+    assert [case["verdict"] for case in run(config, "--device", "emu")] == ["pass", "unsupported"]

@@ -124,7 +124,9 @@ def test_the_target_sets_the_wave_and_its_macros(target, wave, tmp_path):
     ],
 )
 def test_what_cannot_run_is_refused_at_its_line(body, verdict, says, tmp_path):
-    result = emulate(tmp_path, body + "y[t] = t;", T, device="emu:gfx1100", status=None)
+    result = emulate(
+        tmp_path, body + "y[t] = t;", T, "#include <cassert>", device="emu:gfx1100", status=None
+    )
     assert (result["verdict"], result["line"]) == (verdict, 2)
     assert says in result["reason"]
 

@@ -28,8 +28,9 @@ SOURCE = """
 def call(target, name):
     if name.startswith("mfma"):
         return f"__builtin_amdgcn_{name}(a, b, c, 0, 0, 0)"
-    builtin = f"__builtin_amdgcn_{name}_w32{'_gfx12' if target == 'gfx1201' else ''}"
-    if name.endswith("iu8"):
+    name += "" if name.endswith("_w64") else "_w32"
+    builtin = f"__builtin_amdgcn_{name}{'_gfx12' if target == 'gfx1201' else ''}"
+    if "iu8" in name:
         return f"{builtin}(true, a, true, b, c, false)"
     return f"{builtin}(a, b, c{', false' if 'wmma_f16' in name and target == 'gfx1100' else ''})"
 
@@ -60,7 +61,8 @@ def test_lanes_hold_what_amd_says(instruction, tmp_path):
           defines:
             A_BYTES: {a.shape[1]} * bits({inputs}) / 8
             C_BYTES: {c.shape[1]} * bits({sums}) / 8
-          block: [device.wave]
+          flags: [{"-mwavefrontsize64" * name.endswith("_w64")}]
+          block: [{len(a)}]
           grid: [1]
           args: [a, b, d]
         """

@@ -1,6 +1,7 @@
 #include "worker/emu/link.h"
 
 #include "base/text.h"
+#include "worker/emu/subnormals.h"
 #include "worker/toolchain.h"
 
 #include <llvm-c/BitReader.h>
@@ -202,6 +203,7 @@ bool link_library(Ir *ir, GBytes *bitcode, Error **error)
                             g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "", false));
     if (!library)
         return error_set(error, NOWHERE, "LLVM cannot read what %s wrote", EMULATOR_CLANG);
+    subnormals_flush(ir);
     redirect_all(ir, library);
     if (needs_ocml(ir)) {
         link_ocml(ir);

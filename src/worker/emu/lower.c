@@ -1,6 +1,7 @@
 #include "worker/emu/lower.h"
 
 #include "base/text.h"
+#include "worker/emu/inactive.h"
 #include "worker/emu/link.h"
 #include "worker/emu/runtime.h"
 #include "worker/toolchain.h"
@@ -95,6 +96,7 @@ static bool needs_lockstep(LLVMValueRef at)
 
 void lower_lockstep(Ir *ir)
 {
+    inactive_keep_registers(ir);
     EACH_FUNCTION (function, ir) {
         g_autoptr(GPtrArray) instructions = ir_instructions(function);
         for (guint i = 0; i < instructions->len; i++) {
@@ -113,15 +115,15 @@ void lower_lockstep(Ir *ir)
     }
 }
 
-static LLVMTypeRef element_of(LLVMTypeRef type)
+LLVMTypeRef lower_element(LLVMTypeRef type)
 {
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
 }
 
-static LLVMValueRef splat(LLVMTypeRef type, int64_t number)
+LLVMValueRef lower_splat(LLVMTypeRef type, int64_t number)
 {
-    LLVMValueRef one = LLVMConstInt(element_of(type), number, true);
-    if (type == element_of(type))
+    LLVMValueRef one = LLVMConstInt(lower_element(type), number, true);
+    if (type == lower_element(type))
         return one;
     unsigned count = LLVMGetVectorSize(type);
     g_autofree LLVMValueRef *all = g_new(LLVMValueRef, count);
@@ -135,32 +137,33 @@ static void guard_division(Ir *ir, LLVMValueRef at, bool is_signed)
 {
     LLVMValueRef divisor = LLVMGetOperand(at, 1);
     LLVMTypeRef type = LLVMTypeOf(divisor);
-    if (LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor) && divisor != splat(type, -1))
+    if (LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor) && divisor != lower_splat(type, -1))
         return;
     LLVMBuilderRef builder = ir->builder;
     ir_before(ir, at);
     divisor = LLVMBuildFreeze(builder, divisor, "");
     LLVMValueRef traps = LLVMBuildIsNull(builder, divisor, "");
     if (is_signed) {
-        int64_t top = LLVMGetIntTypeWidth(element_of(type)) - 1;
-        LLVMValueRef lowest = LLVMBuildShl(builder, splat(type, 1), splat(type, top), "");
-        LLVMValueRef overflows =
-            LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntEQ, divisor, splat(type, -1), ""),
-                         LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetOperand(at, 0), lowest, ""), "");
+        int64_t top = LLVMGetIntTypeWidth(lower_element(type)) - 1;
+        LLVMValueRef lowest =
+            LLVMBuildShl(builder, lower_splat(type, 1), lower_splat(type, top), "");
+        LLVMValueRef overflows = LLVMBuildAnd(
+            builder, LLVMBuildICmp(builder, LLVMIntEQ, divisor, lower_splat(type, -1), ""),
+            LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetOperand(at, 0), lowest, ""), "");
         traps = LLVMBuildOr(builder, traps, overflows, "");
     }
-    LLVMSetOperand(at, 1, LLVMBuildSelect(builder, traps, splat(type, 1), divisor, ""));
+    LLVMSetOperand(at, 1, LLVMBuildSelect(builder, traps, lower_splat(type, 1), divisor, ""));
 }
 
 static void wrap_shift(Ir *ir, LLVMValueRef at)
 {
     LLVMValueRef amount = LLVMGetOperand(at, 1);
-    unsigned width = LLVMGetIntTypeWidth(element_of(LLVMTypeOf(amount)));
+    unsigned width = LLVMGetIntTypeWidth(lower_element(LLVMTypeOf(amount)));
     if (width != 32 && width != 64)
         return;
     ir_before(ir, at);
-    LLVMSetOperand(at, 1,
-                   LLVMBuildAnd(ir->builder, amount, splat(LLVMTypeOf(amount), width - 1), ""));
+    LLVMSetOperand(
+        at, 1, LLVMBuildAnd(ir->builder, amount, lower_splat(LLVMTypeOf(amount), width - 1), ""));
 }
 
 /* The GPU saturates to 32 bits or more, and then truncates. */
@@ -169,9 +172,9 @@ static void saturate_conversion(Ir *ir, LLVMValueRef at, const char *intrinsic)
     LLVMValueRef value = LLVMGetOperand(at, 0);
     LLVMTypeRef type = LLVMTypeOf(at);
     LLVMTypeRef types[] = {type, LLVMTypeOf(value)};
-    if (LLVMGetIntTypeWidth(element_of(type)) < 32)
-        types[0] =
-            type == element_of(type) ? ir->word : LLVMVectorType(ir->word, LLVMGetVectorSize(type));
+    if (LLVMGetIntTypeWidth(lower_element(type)) < 32)
+        types[0] = type == lower_element(type) ? ir->word
+                                               : LLVMVectorType(ir->word, LLVMGetVectorSize(type));
     LLVMValueRef function = LLVMGetIntrinsicDeclaration(
         ir->module, LLVMLookupIntrinsicID(intrinsic, strlen(intrinsic)), types, 2);
     ir_before(ir, at);

@@ -3,8 +3,15 @@
 
 #include "worker/emu/ir.h"
 
+/* A vector's element type, or the type itself. */
+LLVMTypeRef lower_element(LLVMTypeRef type);
+
+/* An integer constant of the type, in every element if that is a vector. */
+LLVMValueRef lower_splat(LLVMTypeRef type, int64_t number);
+
 /* Makes a wave's lanes wait for each other where code relies on lockstep: at volatile accesses,
- * fences, atomics that may be spun on, and assembly that waits. Drops assembly that only hints. */
+ * fences, atomics that may be spun on, assembly that waits, and values that may be read from
+ * inactive lanes. Drops assembly that only hints. */
 void lower_lockstep(Ir *ir);
 
 /* Division, shifts, conversions and unaligned accesses behave as they do on the GPU. */

@@ -67,6 +67,12 @@ template <class To, class From> INLINE To bits_as(From from)
     return __builtin_bit_cast(To, from);
 }
 
+/* Zero, with its sign, in place of what is nearer to zero than `normal`. For vectors too. */
+template <class T> INLINE T flushed(T x, float normal = 0x1p-126f)
+{
+    return __builtin_elementwise_abs(x) < normal ? x * 0 : x;
+}
+
 INLINE EmuLane *self()
 {
     return __hiplens_self();

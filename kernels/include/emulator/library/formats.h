@@ -22,7 +22,21 @@ template <class Stored, class Wide> struct Plain {
 
 using F64 = Plain<double, double>;
 using F32 = Plain<float, float>;
-using F16 = Plain<f16, float>;
+
+/* On gfx90a alone, matrix and dot instructions on f16 and bf16 read and write subnormals as 0. */
+#if defined(__gfx90a__)
+constexpr bool FLUSHES_HALVES = true;
+#else
+constexpr bool FLUSHES_HALVES = false;
+#endif
+
+struct F16 : Plain<f16, float> {
+    UNPACK
+    {
+        auto numbers = __builtin_convertvector(packed, Vector<Sum, N>);
+        return FLUSHES_HALVES ? flushed(numbers, 0x1p-14f) : numbers;
+    }
+};
 
 /* An f32 of which only ten bits of the fraction count. */
 struct XF32 {
@@ -40,6 +54,14 @@ struct BF16 {
     UNPACK
     {
         return bits_as<Vector<Sum, N>>(__builtin_convertvector(packed, Vector<u32, N>) << 16);
+    }
+};
+
+/* As gfx90a's matrix instructions and RDNA's dot products read it. */
+struct FlushedBF16 : BF16 {
+    UNPACK
+    {
+        return flushed(BF16::unpack<N>(packed));
     }
 };
 

@@ -41,7 +41,7 @@ REPLACE("__ocml_sincos_f32", float, (float x, PRIVATE float *c)) { *c = host_cos
 REPLACE("__ocml_sincos_f64", double, (double x, PRIVATE double *c)) { *c = host_cos(x); return host_sin(x); }
 REPLACE("__ocml_native_sin_f32", float, (float x)) { return host_sinf(x); }
 REPLACE("__ocml_native_cos_f32", float, (float x)) { return host_cosf(x); }
-REPLACE("__ocml_native_exp_f32", float, (float x)) { return host_expf(x); }
+REPLACE("__ocml_native_exp_f32", float, (float x)) { return flushed(host_expf(x)); }
 REPLACE("__ocml_native_sqrt_f32", float, (float x)) { return __builtin_sqrtf(x); }
 REPLACE("__ocml_sqrt_f32", float, (float x)) { return __builtin_sqrtf(x); }
 REPLACE("__ocml_sqrt_f64", double, (double x)) { return __builtin_sqrt(x); }
@@ -82,13 +82,24 @@ template <class T> INLINE T median(T a, T b, T c)
     return __builtin_elementwise_max(low, __builtin_elementwise_min(high, c));
 }
 
+/* The f32 instructions for roots, reciprocals, powers and logarithms have no subnormals. */
+template <class T, class Function> INLINE T transcendental(T x, Function function)
+{
+    if constexpr (sizeof(T) == 4)
+        return flushed(T(function(flushed(x))));
+    else
+        return function(x);
+}
+
 // clang-format off
+#define TRANSCENDENTAL(name, T, ...) \
+    REPLACE("llvm.amdgcn." name, T, (T operand)) { return transcendental(operand, [](T x) { return __VA_ARGS__; }); }
 #define INSTRUCTIONS(suffix, T, Wide, Bits, digits, normal, Exponent, exponent_suffix) \
-    REPLACE("llvm.amdgcn.rcp." suffix, T, (T x)) { return 1 / x; } \
-    REPLACE("llvm.amdgcn.sqrt." suffix, T, (T x)) { return __builtin_elementwise_sqrt(x); } \
-    REPLACE("llvm.amdgcn.rsq." suffix, T, (T x)) { return 1 / __builtin_elementwise_sqrt(Wide(x)); } \
-    REPLACE("llvm.amdgcn.exp2." suffix, T, (T x)) { return host_exp2f(x); } \
-    REPLACE("llvm.amdgcn.log." suffix, T, (T x)) { return host_log2f(x); } \
+    TRANSCENDENTAL("rcp." suffix, T, 1 / x) \
+    TRANSCENDENTAL("sqrt." suffix, T, __builtin_elementwise_sqrt(x)) \
+    TRANSCENDENTAL("rsq." suffix, T, 1 / __builtin_elementwise_sqrt(Wide(x))) \
+    TRANSCENDENTAL("exp2." suffix, T, host_exp2f(x)) \
+    TRANSCENDENTAL("log." suffix, T, host_log2f(x)) \
     REPLACE("llvm.amdgcn.sin." suffix, T, (T x)) { return host_sin(x * TURN); } \
     REPLACE("llvm.amdgcn.cos." suffix, T, (T x)) { return host_cos(x * TURN); } \
     REPLACE("llvm.amdgcn.fmed3." suffix, T, (T a, T b, T c)) { return median(a, b, c); } \

@@ -6,7 +6,7 @@
 /* `blocks` products of [size, depth] by [depth, size].
  *
  * A lane holds `held` elements of one row of A and one column of B. Lanes go through the rows, then
- * the blocks, then the depth; on RDNA 3 each half of the wave holds all of it. RDNA 4 numbers the
+ * the blocks, then the depth; on RDNA 3 every 16 lanes hold all of it. RDNA 4 numbers the
  * depth otherwise, but alike in A and B.
  *
  * A lane holds `sums` elements of one column of C. Lanes go through the columns, then the blocks if
@@ -26,6 +26,12 @@ template <class Left, class Right, int Size, int Depth, int Blocks> struct Shape
     static constexpr int abreast = size == 4 ? blocks : 1;
     static constexpr int groups = WAVE / size / abreast;
     static constexpr int share = size / groups;
+
+    /* RDNA 4's waves of 64 have the second and third groups the other way round. */
+    INLINE int holder(int group)
+    {
+        return !CDNA && run == 4 ? group % 2 * 2 + group / 2 : group;
+    }
 
     using Operand = typename A::template Packed<held>;
     using Sums = Vector<Sum, sums>;
@@ -59,10 +65,13 @@ template <class S> INLINE void check_halves(typename S::Record *const *lanes, u6
     for (int lane = S::suppliers; lane < WAVE; lane++) {
         using Words = Vector<u32, sizeof(typename S::Operand) / 4>;
         auto &low = *lanes[lane - S::suppliers], &high = *lanes[lane];
-        if (active == ~0u && __builtin_reduce_or((bits_as<Words>(low.a) ^ bits_as<Words>(high.a)) |
-                                                 (bits_as<Words>(low.b) ^ bits_as<Words>(high.b))))
-            hiplens_fault("WMMA on RDNA 3 needs lanes 16 to 31 to hold the same A and B as lanes 0 "
-                          "to 15");
+        if (active == ~0ul >> (64 - WAVE) &&
+            __builtin_reduce_or((bits_as<Words>(low.a) ^ bits_as<Words>(high.a)) |
+                                (bits_as<Words>(low.b) ^ bits_as<Words>(high.b))))
+            hiplens_fault(WAVE == 32
+                              ? "WMMA on RDNA 3 needs lanes 16 to 31 to hold the same A and B as "
+                                "lanes 0 to 15"
+                              : "WMMA on RDNA 3 needs every 16 lanes to hold the same A and B");
     }
 }
 
@@ -104,7 +113,8 @@ template <class S> OUTLINE void multiply(Wave<typename S::Record> wave, Modifier
             Vector<Sum, size> sum, rows;
 #pragma unroll
             for (u32 group = 0; group < S::groups; group++) {
-                Record &owner = *lanes[(group * S::abreast + block % S::abreast) * size + column];
+                Record &owner =
+                    *lanes[(S::holder(group) * S::abreast + block % S::abreast) * size + column];
                 parts[group] = (Sum *)&owner.c + block / S::abreast * S::share;
                 copy<Sum>((Sum *)&sum + group * S::share, parts[group], S::share);
             }
@@ -141,7 +151,9 @@ INLINE typename S::Sums mfma(typename S::Record mine, int cbsz, int abid, int bl
     if (blgp && !has_blgp)
         hiplens_fault("this MFMA instruction has no blgp on this target");
     /* With f64, the bits of BLGP negate A, B and C. */
-    if constexpr (doubles)
+    if constexpr (FLUSHES_HALVES && sizeof(typename S::Operand) == 2 * S::held)
+        return flushed(product<S>({mine.a, mine.b, flushed(mine.c)}, {cbsz, abid, blgp & 7}));
+    else if constexpr (doubles)
         return product<S>({blgp & 1 ? -mine.a : mine.a, blgp & 2 ? -mine.b : mine.b,
                            blgp & 4 ? -mine.c : mine.c});
     else
@@ -157,10 +169,16 @@ INLINE typename S::Sums wmma_integer(typename S::Record mine, bool signed_a, boo
 }
 
 /* RDNA 3 keeps each 16-bit sum in one half of a register, and RDNA 4 packs them. */
+#if defined(__GFX11__)
+constexpr int NARROW_STEP = 2;
+#else
+constexpr int NARROW_STEP = 1;
+#endif
+
 template <class S, class Codec, int N>
 INLINE Vector<u16, N> wmma_narrow(typename S::Record mine, Vector<u16, N> c, bool high)
 {
-    constexpr int step = N / S::sums;
+    constexpr int step = NARROW_STEP;
 #pragma unroll
     for (int i = 0; i < S::sums; i++)
         mine.c[i] = Codec::decode(c[i * step + high % step]);
@@ -170,6 +188,13 @@ INLINE Vector<u16, N> wmma_narrow(typename S::Record mine, Vector<u16, N> c, boo
         c[i * step + high % step] = Codec::encode(sums[i]);
     return c;
 }
+
+/* bf16, as this target's MFMA instructions read it. */
+#if defined(__gfx90a__)
+using BRAIN = FlushedBF16;
+#else
+using BRAIN = BF16;
+#endif
 
 // clang-format off
 #define SHAPED(n, A, B, size, depth, blocks, ...) \
@@ -183,7 +208,7 @@ INLINE Vector<u16, N> wmma_narrow(typename S::Record mine, Vector<u16, N> c, boo
 #define WMMA_INTEGER(name, A, depth) SHAPED(__COUNTER__, A, A, 16, depth, 1, \
     REPLACE("llvm.amdgcn.wmma." name, S::Sums, (bool signed_a, S::Operand a, bool signed_b, S::Operand b, S::Sums c, bool clamp)) \
     { return wmma_integer<S>({a, b, c}, signed_a, signed_b, clamp); })
-#define WMMA_NARROW(name, A, Codec) SHAPED(__COUNTER__, A, A, 16, 16, 1, using Halves = Vector<u16, S::held>; \
+#define WMMA_NARROW(name, A, Codec) SHAPED(__COUNTER__, A, A, 16, 16, 1, using Halves = Vector<u16, S::sums * NARROW_STEP>; \
     REPLACE("llvm.amdgcn.wmma." name, Halves, (S::Operand a, S::Operand b, Halves c, bool high)) \
     { return wmma_narrow<S, hiplens::detail::Codec>({a, b}, c, high); })
 
@@ -207,18 +232,18 @@ MFMA("i32.4x4x4i8",           I8,   I8,    4,  4, 16)
 #if defined(__gfx908__) || defined(__gfx90a__)
 MFMA("i32.32x32x8i8",         I8,   I8,   32,  8,  1)
 MFMA("i32.16x16x16i8",        I8,   I8,   16, 16,  1)
-MFMA("f32.32x32x2bf16",       BF16, BF16, 32,  2,  2)
-MFMA("f32.16x16x2bf16",       BF16, BF16, 16,  2,  4)
-MFMA("f32.4x4x2bf16",         BF16, BF16,  4,  2, 16)
-MFMA("f32.32x32x4bf16",       BF16, BF16, 32,  4,  1)
-MFMA("f32.16x16x8bf16",       BF16, BF16, 16,  8,  1)
+MFMA("f32.32x32x2bf16",       BRAIN, BRAIN,32,  2,  2)
+MFMA("f32.16x16x2bf16",       BRAIN, BRAIN,16,  2,  4)
+MFMA("f32.4x4x2bf16",         BRAIN, BRAIN, 4,  2, 16)
+MFMA("f32.32x32x4bf16",       BRAIN, BRAIN,32,  4,  1)
+MFMA("f32.16x16x8bf16",       BRAIN, BRAIN,16,  8,  1)
 #endif
 #if defined(__gfx90a__) || defined(__gfx942__)
-MFMA("f32.32x32x4bf16.1k",    BF16, BF16, 32,  4,  2)
-MFMA("f32.16x16x4bf16.1k",    BF16, BF16, 16,  4,  4)
-MFMA("f32.4x4x4bf16.1k",      BF16, BF16,  4,  4, 16)
-MFMA("f32.32x32x8bf16.1k",    BF16, BF16, 32,  8,  1)
-MFMA("f32.16x16x16bf16.1k",   BF16, BF16, 16, 16,  1)
+MFMA("f32.32x32x4bf16.1k",    BRAIN, BRAIN,32,  4,  2)
+MFMA("f32.16x16x4bf16.1k",    BRAIN, BRAIN,16,  4,  4)
+MFMA("f32.4x4x4bf16.1k",      BRAIN, BRAIN, 4,  4, 16)
+MFMA("f32.32x32x8bf16.1k",    BRAIN, BRAIN,32,  8,  1)
+MFMA("f32.16x16x16bf16.1k",   BRAIN, BRAIN,16, 16,  1)
 MFMA("f64.16x16x4f64",        F64,  F64,  16,  4,  1)
 MFMA("f64.4x4x4f64",          F64,  F64,   4,  4,  4)
 #endif
@@ -236,7 +261,16 @@ MFMA("f32.16x16x32.fp8.bf8",  FP8,  BF8,  16, 32,  1)
 MFMA("f32.16x16x32.bf8.fp8",  BF8,  FP8,  16, 32,  1)
 MFMA("f32.16x16x32.bf8.bf8",  BF8,  BF8,  16, 32,  1)
 #endif
-#if defined(__GFX11__)
+#if defined(__GFX11__) && __AMDGCN_WAVEFRONT_SIZE == 64
+WMMA("f32.16x16x16.f16.v4f32.v16f16", F16, F16)
+WMMA("f32.16x16x16.bf16.v4f32.v16i16", BF16, BF16)
+WMMA_NARROW("f16.16x16x16.f16.v8f16.v16f16", F16, Half)
+WMMA_NARROW("f16.16x16x16.f16.tied.v8f16.v16f16", F16, Half)
+WMMA_NARROW("bf16.16x16x16.bf16.v8i16.v16i16", BF16, Brain)
+WMMA_NARROW("bf16.16x16x16.bf16.tied.v8i16.v16i16", BF16, Brain)
+WMMA_INTEGER("i32.16x16x16.iu8.v4i32.v4i32", I8, 16)
+WMMA_INTEGER("i32.16x16x16.iu4.v4i32.v2i32", I4, 16)
+#elif defined(__GFX11__)
 WMMA("f32.16x16x16.f16.v8f32.v16f16", F16, F16)
 WMMA("f32.16x16x16.bf16.v8f32.v16i16", BF16, BF16)
 WMMA_NARROW("f16.16x16x16.f16.v16f16.v16f16", F16, Half)
@@ -246,7 +280,18 @@ WMMA_NARROW("bf16.16x16x16.bf16.tied.v16i16.v16i16", BF16, Brain)
 WMMA_INTEGER("i32.16x16x16.iu8.v8i32.v4i32", I8, 16)
 WMMA_INTEGER("i32.16x16x16.iu4.v8i32.v2i32", I4, 16)
 #endif
-#if defined(__GFX12__)
+#if defined(__GFX12__) && __AMDGCN_WAVEFRONT_SIZE == 64
+WMMA("f32.16x16x16.f16.v4f32.v4f16", F16, F16)
+WMMA("f32.16x16x16.bf16.v4f32.v4i16", BF16, BF16)
+WMMA("f32.16x16x16.fp8.fp8.v4f32.i32", FP8, FP8)
+WMMA("f32.16x16x16.fp8.bf8.v4f32.i32", FP8, BF8)
+WMMA("f32.16x16x16.bf8.fp8.v4f32.i32", BF8, FP8)
+WMMA("f32.16x16x16.bf8.bf8.v4f32.i32", BF8, BF8)
+WMMA_NARROW("f16.16x16x16.f16.v4f16.v4f16", F16, Half)
+WMMA_NARROW("bf16.16x16x16.bf16.v4i16.v4i16", BF16, Brain)
+WMMA_INTEGER("i32.16x16x16.iu8.v4i32.i32", I8, 16)
+WMMA_INTEGER("i32.16x16x32.iu4.v4i32.i32", I4, 32)
+#elif defined(__GFX12__)
 WMMA("f32.16x16x16.f16.v8f32.v8f16", F16, F16)
 WMMA("f32.16x16x16.bf16.v8f32.v8i16", BF16, BF16)
 WMMA("f32.16x16x16.fp8.fp8.v8f32.v2i32", FP8, FP8)

@@ -17,18 +17,19 @@ struct Buffer {
     GLOBAL char *base;
     u64 size;
 
-    /* The wave's offset moves the buffer, so it escapes the range check. */
+    /* The wave's offset moves the start and not the end, so it counts in the range check. */
     DEVICE Buffer(Descriptor words, u32 wave_offset)
-        : base((GLOBAL char *)((u64(u16(words.y)) << 32 | words.x) + wave_offset)), size(words.z)
+        : base((GLOBAL char *)((u64(u16(words.y)) << 32 | words.x) + wave_offset)),
+          size(__builtin_elementwise_sub_sat(u32(words.z), wave_offset))
     {
         /* CDNA wants a data format. RDNA wants to be told to check offsets, or not to check. */
-        bool plain = WAVE == 64 ? words.w >> 15 & 15 : words.w >> 29 & 1;
+        bool plain = CDNA ? words.w >> 15 & 15 : words.w >> 29 & 1;
         if (!plain || words.y >> 30 || words.w >> 23 & 1)
-            hiplens_unsupported(WAVE == 64 ? "the emulator has only plain raw buffers, whose flags "
-                                             "on this target are 0x00020000"
-                                           : "the emulator has only plain raw buffers, whose flags "
-                                             "on this target are 0x31014000");
-        if (WAVE == 32 && !(words.w >> 28 & 1) && size)
+            hiplens_unsupported(CDNA ? "the emulator has only plain raw buffers, whose flags on "
+                                       "this target are 0x00020000"
+                                     : "the emulator has only plain raw buffers, whose flags on "
+                                       "this target are 0x31014000");
+        if (!CDNA && !(words.w >> 28 & 1) && words.z)
             size = 1ul << 33;
     }
 
@@ -87,6 +88,16 @@ template <class Bits, class T, class Change> INLINE T update(GLOBAL void *addres
     return bits_as<T>(old);
 }
 
+/* Before CDNA 3, the memory's own f32 adder has no subnormals. */
+INLINE float add_in_memory(float a, float b)
+{
+#if defined(__gfx908__) || defined(__gfx90a__)
+    return flushed(flushed(a) + flushed(b));
+#else
+    return a + b;
+#endif
+}
+
 using Half2 = Vector<f16, 2>;
 using Brain2 = Vector<u16, 2>;
 
@@ -125,7 +136,7 @@ INLINE Brain2 add_brains(Brain2 a, Brain2 b)
     BUFFER_ACCESS(family, 8, u8, 1) BUFFER_ACCESS(family, 16, u16, 1) BUFFER_ACCESS(family, 32, u32, 1) \
     BUFFER_ACCESS(family, 64, u32, 2) BUFFER_ACCESS(family, 96, u32, 3) BUFFER_ACCESS(family, 128, u32, 4) \
     BUFFER_INTEGERS(family "atomic.", ".i32", u32, int) BUFFER_INTEGERS(family "atomic.", ".i64", u64, long) \
-    BUFFER_ATOMIC(family "atomic.fadd.f32", float, u32, old + x) \
+    BUFFER_ATOMIC(family "atomic.fadd.f32", float, u32, add_in_memory(old, x)) \
     BUFFER_ATOMIC(family "atomic.fadd.v2f16", Half2, u32, old + x) \
     BUFFER_ATOMIC(family "atomic.fadd.v2bf16", Brain2, u32, add_brains(old, x)) \
     BUFFER_ATOMIC(family "atomic.fadd.f64", double, u64, old + x) \
@@ -147,7 +158,7 @@ LOAD_TO_SHARED("llvm.amdgcn.load.to.lds.b64")
 #define ATOMIC(name, T, Bits, ...) \
     REPLACE(name, T, (GLOBAL void *address, T x)) { return update<Bits, T>(address, [=](T old) { return __VA_ARGS__; }); }
 #define ATOMICS(family, pointer) \
-    ATOMIC(family "fadd.f32." pointer ".f32", float, u32, old + x) \
+    ATOMIC(family "fadd.f32." pointer ".f32", float, u32, add_in_memory(old, x)) \
     ATOMIC(family "fadd.f64." pointer ".f64", double, u64, old + x) \
     ATOMIC(family "fmin.f64." pointer ".f64", double, u64, __builtin_fmin(old, x)) \
     ATOMIC(family "fmax.f64." pointer ".f64", double, u64, __builtin_fmax(old, x)) \

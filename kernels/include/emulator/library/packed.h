@@ -20,6 +20,18 @@ template <class A, class B, int N> INLINE float float_dot(u32 a, u32 b, float su
     return exact;
 }
 
+INLINE float half_dot(u32 a, u32 b, float sum)
+{
+    if (FLUSHES_HALVES)
+        return flushed(float_dot<F16, F16, 2>(a, b, flushed(sum)));
+    return float_dot<F16, F16, 2>(a, b, sum);
+}
+
+INLINE float brain_dot(u32 a, u32 b, float sum)
+{
+    return flushed(float_dot<FlushedBF16, FlushedBF16, 2>(a, b, flushed(sum)));
+}
+
 INLINE float clamped(float x, bool clamp)
 {
     return clamp ? __builtin_fminf(__builtin_fmaxf(x, 0), 1) : x;
@@ -127,7 +139,7 @@ using Float2 = Vector<float, 2>;
 
 // clang-format off
 #define DOTS(prefix) \
-    REPLACE(prefix "fdot2", float, (u32 a, u32 b, float c, bool clamp)) { return clamped(float_dot<F16, F16, 2>(a, b, c), clamp); } \
+    REPLACE(prefix "fdot2", float, (u32 a, u32 b, float c, bool clamp)) { return clamped(half_dot(a, b, c), clamp); } \
     INTEGER_DOTS(prefix, "2", I16, 2) INTEGER_DOTS(prefix, "4", I8, 4) INTEGER_DOTS(prefix, "8", I4, 8)
 #define INTEGER_DOTS(prefix, count, Format, N) \
     REPLACE(prefix "sdot" count, int, (u32 a, u32 b, int c, bool clamp)) { return integer_dot<Format, N>(a, true, b, true, c, clamp); } \
@@ -136,10 +148,10 @@ DOTS("llvm.amdgcn.")
 DOTS("__ockl_")
 REPLACE("llvm.amdgcn.sudot4", int, (bool signed_a, u32 a, bool signed_b, u32 b, int c, bool clamp)) { return integer_dot<I8, 4>(a, signed_a, b, signed_b, c, clamp); }
 REPLACE("llvm.amdgcn.sudot8", int, (bool signed_a, u32 a, bool signed_b, u32 b, int c, bool clamp)) { return integer_dot<I4, 8>(a, signed_a, b, signed_b, c, clamp); }
-REPLACE("llvm.amdgcn.fdot2.f32.bf16", float, (u32 a, u32 b, float c, bool clamp)) { return clamped(float_dot<BF16, BF16, 2>(a, b, c), clamp); }
+REPLACE("llvm.amdgcn.fdot2.f32.bf16", float, (u32 a, u32 b, float c, bool clamp)) { return clamped(brain_dot(a, b, c), clamp); }
 REPLACE("llvm.amdgcn.fdot2.f16.f16", f16, (u32 a, u32 b, f16 c)) { return float_dot<F16, F16, 2>(a, b, c); }
 REPLACE("llvm.amdgcn.fdot2.bf16.bf16", u16, (u32 a, u32 b, u16 c))
-{ return hiplens::detail::Brain::encode(float_dot<BF16, BF16, 2>(a, b, hiplens::detail::Brain::decode(c))); }
+{ return hiplens::detail::Brain::encode(brain_dot(a, b, hiplens::detail::Brain::decode(c))); }
 
 #define FLOAT8(name, F) \
     REPLACE("llvm.amdgcn.dot4.f32." name ".fp8", float, (u32 a, u32 b, float c)) { return float_dot<F, FP8, 4>(a, b, c); } \

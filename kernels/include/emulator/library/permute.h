@@ -38,7 +38,7 @@ OUTLINE void push_values(Wave<Move> wave)
 
 REPLACE("llvm.amdgcn.ds.permute", u32, (u32 address, u32 value))
 {
-    Move mine = {value, int(address / 4 % WAVE), 0};
+    Move mine = {value, permuted_lane(address), 0};
     collective(mine, push_values);
     return mine.result;
 }
@@ -86,9 +86,9 @@ INLINE int dpp_source(int lane, u32 control)
         return lane ^ 15 >> n;
     if (control >> 4 == 0x15 && ROW_SHARE)
         return row | n;
-    if (control >> 4 == 0x16 && WAVE == 32)
+    if (control >> 4 == 0x16 && !CDNA)
         return lane ^ n;
-    switch (WAVE == 64 ? control : 0) {
+    switch (CDNA ? control : 0) {
     case 0x130:
         return lane < 63 ? lane + 1 : NO_LANE;
     case 0x134:
@@ -113,9 +113,10 @@ INLINE u32 dpp(u32 old, u32 value, u32 control, u32 rows, u32 banks, bool zero)
     return pull(value, written ? from : NO_LANE, written && zero ? 0 : old);
 }
 
-INLINE u32 permute_row(u32 old, u32 value, u32 selector, int cross, bool zero)
+INLINE u32 permute_row(u32 old, u32 value, u32 selector, int cross, bool inactive, bool zero)
 {
-    return pull(value, ((lane_id() & 16) ^ cross) | selector % 16, zero ? 0 : old);
+    int from = ((lane_id() & -16) ^ cross) | selector % 16;
+    return inactive ? read_register(value, from) : pull(value, from, zero ? 0 : old);
 }
 
 INLINE u32 row_selector(u32 low, u32 high)
@@ -147,14 +148,15 @@ REPLACE("llvm.amdgcn.mov.dpp8.b64", u64, (u64 value, u32 selectors))
     return u64(pull(value >> 32, selected<8>(lane_id(), selectors), 0)) << 32 | low;
 }
 
-REPLACE("llvm.amdgcn.permlane16.b32", u32, (u32 old, u32 value, u32 low, u32 high, bool, bool zero))
-{ return permute_row(old, value, row_selector(low, high), 0, zero); }
-REPLACE("llvm.amdgcn.permlanex16.b32", u32, (u32 old, u32 value, u32 low, u32 high, bool, bool zero))
-{ return permute_row(old, value, row_selector(low, high), 16, zero); }
-REPLACE("llvm.amdgcn.permlane16.var", u32, (u32 old, u32 value, u32 selector, bool, bool zero))
-{ return permute_row(old, value, selector, 0, zero); }
-REPLACE("llvm.amdgcn.permlanex16.var", u32, (u32 old, u32 value, u32 selector, bool, bool zero))
-{ return permute_row(old, value, selector, 16, zero); }
+REPLACE("llvm.amdgcn.permlane16.b32", u32, (u32 old, u32 value, u32 low, u32 high, bool inactive, bool zero))
+{ return permute_row(old, value, row_selector(low, high), 0, inactive, zero); }
+REPLACE("llvm.amdgcn.permlanex16.b32", u32, (u32 old, u32 value, u32 low, u32 high, bool inactive, bool zero))
+{ return permute_row(old, value, row_selector(low, high), 16, inactive, zero); }
+REPLACE("llvm.amdgcn.permlane16.var", u32, (u32 old, u32 value, u32 selector, bool inactive, bool zero))
+{ return permute_row(old, value, selector, 0, inactive, zero); }
+REPLACE("llvm.amdgcn.permlanex16.var", u32, (u32 old, u32 value, u32 selector, bool inactive, bool zero))
+{ return permute_row(old, value, selector, 16, inactive, zero); }
+REPLACE("llvm.amdgcn.permlane64.b32", u32, (u32 value)) { return WAVE == 64 ? read_register(value, lane_id() ^ 32) : value; }
 
 REPLACE("llvm.amdgcn.writelane.b32", u32, (u32 value, u32 lane, u32 old)) { return lane_id() == lane % WAVE ? value : old; }
 REPLACE("llvm.amdgcn.fcmp.i64.f32", u64, (float a, float b, int how)) { return vote_on_order(a, b, how); }

@@ -22,9 +22,42 @@ INLINE u64 ballot(bool yes)
     return mine.result;
 }
 
+/* One value of the kernel, in each of the lanes that computed it: see the worker's inactive.h. */
+struct Register {
+    u64 lanes;
+    u32 values[WAVE];
+};
+
+/* The register that holds `value`; null if no inactive lane can be trusted to have it. */
+extern "C" DEVICE const Register *__hiplens_register(u32 value);
+
+struct Keep {
+    u32 value;
+    Register *room;
+};
+
+OUTLINE void keep_values(Wave<Keep> wave)
+{
+    Register *room = wave[wave.first()].room;
+    room->lanes = wave.active;
+    wave.each([&](int lane, Keep &keep) {
+        room->values[lane] = keep.value;
+        keep.room = room;
+    });
+}
+
+/* Every lane offers room on its stack, which outlasts the lane, and the first one's is used. */
+SUPPORT("keep", const Register *, (u32 value, Register *room))
+{
+    Keep mine = {value, room};
+    collective(mine, keep_values);
+    return mine.room;
+}
+
 struct Fetch {
     u32 value;
-    int from; /* a lane, or FIRST_LANE */
+    int from;             /* a lane, or FIRST_LANE */
+    const Register *kept; /* for an instruction that reads inactive lanes too */
     u32 result;
     bool found;
 };
@@ -37,18 +70,38 @@ OUTLINE void fetch_values(Wave<Fetch> wave)
         int from = fetch.from == FIRST_LANE ? wave.first() : fetch.from;
         fetch.found = wave.has(from);
         fetch.result = fetch.found ? wave[from].value : 0;
+        if (!fetch.found && fetch.kept && fetch.kept->lanes >> from & 1) {
+            fetch.found = true;
+            fetch.result = fetch.kept->values[from];
+        }
     });
 }
 
 extern "C" DEVICE u64 hiplens_trace_inactive(EmuLane *lane, int from, u32 site);
 
 /* The `value` of lane `from`. An inactive lane gives 0, as it does on hardware. */
-INLINE u32 shuffle(u32 value, int from)
+INLINE u32 shuffle(u32 value, int from, const Register *kept = nullptr)
 {
-    Fetch mine = {value, from};
+    Fetch mine = {value, from, kept};
     collective(mine, fetch_values);
     u32 site = __hiplens_site();
     return site && !mine.found ? hiplens_trace_inactive(self(), from, site) : mine.result;
+}
+
+/* As a shuffle, for an instruction that reads the lane's register whether it is active or not. */
+INLINE u32 read_register(u32 value, int from)
+{
+    return shuffle(value, from, __hiplens_register(value));
+}
+
+/* The lane that an LDS permute means. Before RDNA 4, an RDNA wave of 64 permutes as two of 32. */
+INLINE int permuted_lane(u32 address)
+{
+#if defined(__GFX10__) || defined(__GFX11__)
+    return (lane_id() & 32) | address / 4 % 32;
+#else
+    return address / 4 % WAVE;
+#endif
 }
 
 /* `predicate` is numbered as LLVM's integer comparisons are. */
@@ -127,7 +180,18 @@ REPLACE("__ockl_activelane_u32", u32, ()) { return count_below(ballot(true)); }
 REPLACE("llvm.amdgcn.mbcnt.lo", u32, (u32 mask, u32 base)) { return base + count_below(mask); }
 REPLACE("llvm.amdgcn.mbcnt.hi", u32, (u32 mask, u32 base)) { return base + count_below(u64(mask) << 32); }
 
-REPLACE("llvm.amdgcn.ds.bpermute", u32, (u32 address, u32 value)) { return shuffle(value, address / 4 % WAVE); }
+REPLACE("llvm.amdgcn.ds.bpermute", u32, (u32 address, u32 value)) { return shuffle(value, permuted_lane(address)); }
+REPLACE("llvm.amdgcn.ds.bpermute.fi.b32", u32, (u32 address, u32 value)) { return read_register(value, permuted_lane(address)); }
 REPLACE("llvm.amdgcn.readfirstlane.b32", u32, (u32 value)) { return shuffle(value, FIRST_LANE); }
-REPLACE("llvm.amdgcn.readlane.b32", u32, (u32 value, u32 lane)) { return shuffle(value, lane % WAVE); }
+REPLACE("llvm.amdgcn.readlane.b32", u32, (u32 value, u32 lane)) { return read_register(value, lane % WAVE); }
+REPLACE("llvm.amdgcn.readfirstlane.b64", u64, (u64 value))
+{
+    u32 low = shuffle(value, FIRST_LANE);
+    return u64(shuffle(value >> 32, FIRST_LANE)) << 32 | low;
+}
+REPLACE("llvm.amdgcn.readlane.b64", u64, (u64 value, u32 lane))
+{
+    u32 low = read_register(value, lane % WAVE);
+    return u64(read_register(value >> 32, lane % WAVE)) << 32 | low;
+}
 // clang-format on
