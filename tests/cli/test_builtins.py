@@ -8,7 +8,7 @@ import json
 import numpy as np
 import pytest
 from kernel_files import echo
-from support import FULL, hiplens, run, run_one
+from support import FULL, hiplens, run, run_one, sets
 
 pytestmark = pytest.mark.emu
 
@@ -330,8 +330,8 @@ def test_fetch_inactive_and_bound_control_raise_no_alarm(tmp_path):
 def test_a_value_that_inactive_lanes_never_compute_is_not_read(tmp_path):
     """clang moves the second one's product into the branch, its only user."""
     table = {
-        "t == 0 ? B(readlane)(t * t, 9) : 0": 0,
-        "[=] { int v = t * t; return t == 0 ? B(readlane)(v, 9) : 0; }()": 0,
+        "t < 2 ? B(readlane)(t * t, 9) : 0": 0,
+        "[=] { int v = t * t; return t < 2 ? B(readlane)(v, 9) : 0; }()": 0,
     }
     result = check(tmp_path, table, "gfx942", BUILTINS, "--trace", status=1, defines=CDNA)
     assert {finding["kind"] for finding in result["findings"]} == {"inactive-lane"}
@@ -384,6 +384,11 @@ def test_instructions_that_flush_subnormals(target, tmp_path):
     if HIP < 7:
         del table["__expf(-90 * ONE)"]
     check(tmp_path, table, target, BUILTINS + SUBNORMAL_HELPERS, defines=CDNA)
+
+
+def test_the_shipped_product_keeps_the_least_fp8_values_on_gfx90a():
+    formats = sets(type="f8E5M2", rhs_type="f16", out_type="f32")
+    run_one("matmul", "--device", "emu:gfx90a", *formats, *sets(m=256, n=256, k=64))
 
 
 def test_the_flag_flushes_f32_arithmetic_alone(tmp_path):

@@ -127,7 +127,7 @@ def test_what_cannot_run_is_refused_at_its_line(body, verdict, says, tmp_path):
     result = emulate(
         tmp_path, body + "y[t] = t;", T, "#include <cassert>", device="emu:gfx1100", status=None
     )
-    assert (result["verdict"], result["line"]) == (verdict, 2)
+    assert (result["verdict"], result["line"]) == (verdict, 3)
     assert says in result["reason"]
 
 

@@ -25,6 +25,15 @@ constexpr unsigned wave_size = 64;
 constexpr unsigned wave_size = 32;
 #endif
 
+// Whether the matrix unit would read some values of A as zero if they were widened to B. gfx90a's
+// has no subnormals, and the least values of these formats are subnormal in f16.
+#if defined(__gfx90a__)
+template <typename A, typename B>
+constexpr bool flushes = is_same_v<B, f16> && (is_same_v<A, f8E5M2> || is_same_v<A, f8E5M2FNUZ>);
+#else
+template <typename A, typename B> constexpr bool flushes = false;
+#endif
+
 template <Unit U, typename T> struct Instruction {
     static constexpr bool exists = false;
 };
