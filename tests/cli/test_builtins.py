@@ -135,7 +135,7 @@ def header_table(wave):
 
 
 @current
-@pytest.mark.parametrize("target", [*WAVES] if FULL else ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("target", [*WAVES] if FULL else ["gfx942"])
 def test_the_device_api_of_the_headers(target, tmp_path):
     extra = {"HIP_ENABLE_EXTRA_WARP_SYNC_TYPES": 1}
     check(tmp_path, header_table(WAVES[target]), target, HEADERS, defines=extra)
@@ -359,7 +359,7 @@ SUBNORMAL_HELPERS = """
 """
 
 
-@pytest.mark.parametrize("target", ["gfx90a", "gfx942"])
+@pytest.mark.parametrize("target", ["gfx90a"] + FULL * ["gfx942"])
 def test_instructions_that_flush_subnormals(target, tmp_path):
     kept = target != "gfx90a"
     table = {
@@ -412,7 +412,7 @@ def test_the_flag_flushes_f32_arithmetic_alone(tmp_path):
     check(tmp_path, table, "gfx942", BUILTINS + SUBNORMAL_HELPERS, defines=CDNA, flags=flags)
 
 
-@pytest.mark.parametrize(("target", "defines"), [("gfx942", CDNA), ("gfx1100", RDNA)])
+@pytest.mark.parametrize(("target", "defines"), [("gfx942", CDNA)] + FULL * [("gfx1100", RDNA)])
 def test_both_offsets_count_in_a_buffers_range_check(target, defines, tmp_path):
     later = np.roll(NUMBERS, -10)
     table = {
@@ -429,7 +429,7 @@ def test_both_offsets_count_in_a_buffers_range_check(target, defines, tmp_path):
     check(tmp_path, table, target, BUILTINS, defines=defines)
 
 
-@pytest.mark.parametrize("target", ["gfx1100", "gfx1201"])
+@pytest.mark.parametrize("target", ["gfx1100"] + FULL * ["gfx1201"])
 def test_waves_of_64_on_rdna(target, tmp_path):
     table = {
         "warpSize + __popcll(__ballot(t % 2)) + __lane_id()": 96 + T,
