@@ -44,7 +44,7 @@ const char *toolchain_device_libraries(void)
 #endif
 }
 
-static int wave_size(const char *arch, const char *const *flags)
+int toolchain_wave_size(const char *arch, const char *const *flags)
 {
     bool rdna = g_str_has_prefix(arch, "gfx1");
     return rdna && !g_strv_contains(flags, "-mwavefrontsize64") ? 32 : 64;
@@ -58,7 +58,7 @@ void toolchain_add_target(GPtrArray *arguments, const char *arch, const char *co
     /* clang 22 dropped these. Code that tests them would take the wrong branch in silence. */
     if (g_ascii_strtoll(EMULATOR_CLANG_VERSION, NULL, 10) < 22)
         return;
-    int wave = wave_size(arch, flags);
+    int wave = toolchain_wave_size(arch, flags);
     g_ptr_array_add(arguments, g_strdup_printf("-D__AMDGCN_WAVEFRONT_SIZE=%d", wave));
     g_ptr_array_add(arguments, g_strdup_printf("-D__AMDGCN_WAVEFRONT_SIZE__=%d", wave));
 }

@@ -19,6 +19,9 @@ char *toolchain_describe_headers(const char *rocm);
 /* The folder that holds ocml.bc; "" if there is none that LLVM can read. */
 const char *toolchain_device_libraries(void);
 
+/* The lanes in a wave of code that is compiled with these flags of the user's. */
+int toolchain_wave_size(const char *arch, const char *const *flags);
+
 /* Append clang's options for device code to an array that frees them. The first gives those that
  * need no header, and the second adds HIP's headers and hiplens's stand-ins. `flags` are the
  * user's, which may choose the wave size; they are not appended. */

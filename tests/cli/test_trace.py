@@ -184,7 +184,8 @@ def test_an_access_that_crashes_gets_its_line_and_thread(tmp_path):
 
 def test_an_unwritten_index_that_crashes_the_experiment_is_reported(tmp_path):
     body = "__shared__ long s[2]; if (!t) s[0] = 0; __syncthreads(); assert(s[1] == -1); y[t] = 1;"
-    assert kinds(traced(tmp_path, body, [1] * 128, status=1)) == ["uninitialized"]
+    result = traced(tmp_path, body, [1] * 128, status=1, top="#include <cassert>\n")
+    assert kinds(result) == ["uninitialized"]
 
 
 def test_dynamic_shared_memory_ends_where_the_launch_says(tmp_path):

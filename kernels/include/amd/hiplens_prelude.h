@@ -2,7 +2,6 @@
 #ifndef HIP_ENABLE_WARP_SYNC_BUILTINS
 #define HIP_ENABLE_WARP_SYNC_BUILTINS
 #endif
-#include <assert.h> /* which hip_runtime.h brings before ROCm 7 */
 #include <hip/hip_runtime_api.h>
 
 /* Bundled headers stand in for an older ROCm, whose kernels must still compile. There warpSize is

@@ -63,7 +63,10 @@ template <Unit U, typename A, typename B> using operand_t = decltype(choose_oper
 
 // The target's matrix unit if it can multiply A by B, and else plain multiply-add.
 template <typename A, typename B>
-constexpr Unit best_unit = Instruction<native, operand_t<native, A, B>>::exists ? native : Unit::dl;
+constexpr Unit best_unit =
+    Instruction<native, operand_t<native, A, B>>::exists && !flushes<A, B> && !flushes<B, A>
+        ? native
+        : Unit::dl;
 
 struct Corner {
     unsigned down, across;

@@ -6,6 +6,7 @@
 #include "worker/emu/launch.h"
 #include "worker/emu/shadow.h"
 #include "worker/emu/translate.h"
+#include "worker/toolchain.h"
 
 #include <llvm-c/Core.h>
 #include <omp.h>
@@ -179,9 +180,10 @@ static _Noreturn void report_crash(const Step *step, const Crash *crash)
 
 static bool run_kernel(Module *module, const Step *step, Error **error)
 {
-    Launch launch = {code_of(module), step, target->wave, tracer.sheet != NULL};
+    int wave = toolchain_wave_size(target->arch, module->source->flags);
+    Launch launch = {code_of(module), step, wave, tracer.sheet != NULL};
     if (launch.traced)
-        tracer_start_launch(module->first_site, target->wave);
+        tracer_start_launch(module->first_site, wave);
     Crash crash;
     if (!launch_run(&launch, &crash, error))
         return false;

@@ -4,6 +4,7 @@
 #include "worker/emu/frontend.h"
 #include "worker/emu/runtime.h"
 #include "worker/emu/translate.h"
+#include "worker/toolchain.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
@@ -91,7 +92,8 @@ static GBytes *compile(const char *arch, const Unit *unit, bool traced, char ***
                        Error **error)
 {
     g_autoptr(GBytes) bitcode = frontend_compile(arch, unit, files, error);
-    GBytes *library = bitcode ? frontend_library(arch, error) : NULL;
+    int wave = toolchain_wave_size(arch, unit->source->flags);
+    GBytes *library = bitcode ? frontend_library(arch, wave, error) : NULL;
     if (!library)
         return NULL;
     Translation translation = {

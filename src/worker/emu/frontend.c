@@ -397,19 +397,23 @@ char **frontend_list_kernels(const char *arch, const Source *source, Error **err
     return g_strsplit(g_bytes_get_data(names, NULL), " ", -1);
 }
 
-GBytes *frontend_library(const char *arch, Error **error)
+GBytes *frontend_library(const char *arch, int wave, Error **error)
 {
-    static GBytes *library;
-    if (library)
-        return library;
-    g_autoptr(GPtrArray) arguments = start_command(arch, (const char *const[]){NULL});
+    static GBytes *libraries[2];
+    GBytes **library = &libraries[wave == 64];
+    if (*library)
+        return *library;
+    const char *const flags[] = {wave == 64 ? "-mwavefrontsize64" : NULL, NULL};
+    g_autoptr(GPtrArray) arguments = start_command(arch, flags);
+    if (flags[0])
+        add_word(arguments, flags[0]);
     compiler_add_words(arguments,
                        "-c -nogpuinc -std=c++20 -O1 -fno-unroll-loops -fno-strict-aliasing "
                        "-ffp-contract=off -fgpu-rdc");
     g_autofree char *key = join(arguments);
-    library = cache_find(key, NULL, NULL);
-    if (library)
-        return library;
+    *library = cache_find(key, NULL, NULL);
+    if (*library)
+        return *library;
 
     g_autofree char *input = own_path("library/library.hip");
     g_autofree char *product = compiler_scratch_path("bc");
@@ -420,8 +424,8 @@ GBytes *frontend_library(const char *arch, Error **error)
                   input);
         return NULL;
     }
-    library = take_bitcode(error);
-    if (library)
-        cache_store(key, (const char *const[]){NULL}, g_get_real_time(), library, "");
-    return library;
+    *library = take_bitcode(error);
+    if (*library)
+        cache_store(key, (const char *const[]){NULL}, g_get_real_time(), *library, "");
+    return *library;
 }

@@ -16,4 +16,4 @@ GBytes *frontend_compile(const char *arch, const Unit *unit, char ***files, Erro
 char **frontend_list_kernels(const char *arch, const Source *source, Error **error);
 
 /* The library's bitcode, kept for the life of the process. */
-GBytes *frontend_library(const char *arch, Error **error);
+GBytes *frontend_library(const char *arch, int wave, Error **error);

@@ -351,6 +351,9 @@ static bool check_limits(const Launch *launch, Error **error)
         if (step->grid[axis] > UINT32_MAX / step->block[axis])
             return refuse(error, "blocks on one axis", step->grid[axis], "with this block, HIP",
                           UINT32_MAX / step->block[axis]);
+        if (step->grid[axis] > INT32_MAX / (axis ? 1024 : 1))
+            return refuse(error, "blocks on one axis", step->grid[axis], "on that axis, HIP",
+                          INT32_MAX / (axis ? 1024 : 1));
         threads *= step->block[axis];
         if (__builtin_mul_overflow(blocks, step->grid[axis], &blocks))
             return error_set_kind(error, ERROR_UNSUPPORTED, NOWHERE, "the grid is too large");
