@@ -25,8 +25,10 @@ struct Connection {
     int cancelled;  /* an eventfd, readable from cancel to resume */
     char **wrapper; /* or NULL */
     GString *log;
-    int64_t dropped;  /* bytes cut from the log, after its head */
-    char *last_words; /* the last line printed during this call */
+    int64_t dropped;                                    /* bytes cut from the log, after its head */
+    char *last_words;                                   /* the last line printed during this call */
+    void (*on_stage)(const char *stage, void *context); /* or NULL */
+    void *context;
 };
 
 Connection *connection_new(void)
@@ -52,6 +54,13 @@ void connection_free(Connection *connection)
 void connection_wrap(Connection *connection, const char *const *command)
 {
     connection->wrapper = g_strdupv((char **)command);
+}
+
+void connection_watch(Connection *connection, void (*on_stage)(const char *stage, void *context),
+                      void *context)
+{
+    connection->on_stage = on_stage;
+    connection->context = context;
 }
 
 static bool readable(int descriptor)
@@ -256,6 +265,9 @@ static json_t *await_answer(Connection *connection, Call call, Error **error)
                 explain_death(connection, call, error);
             if (!json_object_get(answer, "alive"))
                 return answer;
+            const char *stage = json_string_value(json_object_get(answer, "stage"));
+            if (stage && connection->on_stage)
+                connection->on_stage(stage, connection->context);
             json_decref(answer);
             if (!cancelled)
                 deadline = deadline_after(call.timeout);

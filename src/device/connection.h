@@ -22,6 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_free)
 /* See device_wrap. */
 void connection_wrap(Connection *connection, const char *const *command);
 
+/* See device_watch. */
+void connection_watch(Connection *connection, void (*on_stage)(const char *stage, void *context),
+                      void *context);
+
 bool connection_running(Connection *connection);
 
 /* Does nothing if the worker is running. */

@@ -117,6 +117,11 @@ void device_set_timeout(Device *device, double seconds)
     device->timeout = seconds > 0 ? seconds : KERNEL_TIMEOUT;
 }
 
+void device_watch(Device *device, void (*on_stage)(const char *stage, void *context), void *context)
+{
+    connection_watch(device->connection, on_stage, context);
+}
+
 void device_cancel(Device *device)
 {
     connection_cancel(device->connection);

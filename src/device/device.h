@@ -42,6 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_free)
 /* Before the first start: has this command start the worker, on the user's terminal. */
 void device_wrap(Device *device, const char *const *command);
 
+/* During a long call, `on_stage` is told what the worker is doing ("preprocessing"). It may be
+ * NULL. */
+void device_watch(Device *device, void (*on_stage)(const char *stage, void *context),
+                  void *context);
+
 /* Starts the worker unless it is running. The other calls need it running. */
 const DeviceInfo *device_start(Device *device, Error **error);
 

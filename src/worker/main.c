@@ -329,6 +329,12 @@ static const struct {
     {"trace", serve_trace},
 };
 
+void worker_announce(const char *stage)
+{
+    g_autoptr(json_t) message = json_pack("{sb ss}", "alive", true, "stage", stage);
+    wire_send(WIRE_SOCKET, message, -1);
+}
+
 _Noreturn void worker_abort(const Error *error)
 {
     static GMutex first;

@@ -96,6 +96,7 @@ static GBytes *compile(const char *arch, const Unit *unit, bool traced, char ***
     GBytes *library = bitcode ? frontend_library(arch, wave, error) : NULL;
     if (!library)
         return NULL;
+    worker_announce("translating for the CPU");
     Translation translation = {
         .bitcode = bitcode,
         .library = library,

@@ -205,6 +205,7 @@ static char *find_prelude(const char *arch, const Source *source)
     int lock = open(folder, O_RDONLY | O_CLOEXEC);
     if (lock < 0)
         return NULL;
+    worker_announce("precompiling HIP's headers");
     flock(lock, LOCK_EX);
     g_autofree char *header = paths_data(PRELUDE);
     g_autofree char *output = NULL;

@@ -74,6 +74,7 @@ static void provide_libraries(StandIns *stand_ins, char **headers, const Include
 static char *preprocess(const Pruning *pruning, StandIns *stand_ins, char **output)
 {
     g_autofree char *text = g_strconcat(pruning->head, SLICE_MARK "\n", pruning->rest, NULL);
+    worker_announce("preprocessing");
     char *options[] = {"-isystem", stand_ins->first, "-idirafter", stand_ins->last, NULL};
     for (int i = 0; i <= MAX_UNKNOWN_HEADERS; i++) {
         g_clear_pointer(output, g_free);
@@ -216,8 +217,14 @@ static bool explain_failure(const char *output, const Source *source, const GPtr
     return error_pass(error, &reason);
 }
 
+static void announce_compiling(const Pruning *pruning, const char *stage)
+{
+    worker_announce(*pruning->unit->source->entries ? stage : "listing kernels");
+}
+
 static bool compile_slice(const Pruning *pruning, Slice *slice, char **output)
 {
+    announce_compiling(pruning, "compiling device code");
     for (int i = 0; i < MAX_COMPILES; i++) {
         g_autoptr(GString) text = g_string_new(pruning->head);
         /* Host functions are left without bodies, and variables without users. */
@@ -240,6 +247,7 @@ static bool compile_slice(const Pruning *pruning, Slice *slice, char **output)
 
 static bool compile_whole(const Pruning *pruning, char **output)
 {
+    announce_compiling(pruning, "compiling");
     g_autofree char *text = g_strconcat(pruning->head, pruning->rest, NULL);
     g_clear_pointer(output, g_free);
     return pruning->compile(pruning->context, text, output);
