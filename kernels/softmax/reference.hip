@@ -3,7 +3,7 @@
 using namespace hiplens;
 
 __global__ void softmax_reference(const double *x, double *y, double *magnitude, Axes rows,
-                                  Axes columns, index_t row_count, index_t n)
+                                  Axes columns, index_t row_count, index_t n, double one_rounding)
 {
     if (thread_index() >= row_count)
         return;
@@ -16,8 +16,7 @@ __global__ void softmax_reference(const double *x, double *y, double *magnitude,
     for (index_t j = 0; j < n; j++) {
         const index_t at = start + columns.offset(j);
         y[at] = exp(x[at] - peak) / sum;
-        // exp turns the rounding of its argument into a relative error. That happens once, so
-        // the bound's factor for n roundings is taken out again.
-        magnitude[at] = y[at] == 0 ? 0 : y[at] * (1 + (peak - x[at]) / sqrt(double(n)));
+        // exp turns the rounding of its argument into a relative error.
+        magnitude[at] = y[at] == 0 ? 0 : y[at] * (1 + (peak - x[at]) * one_rounding);
     }
 }

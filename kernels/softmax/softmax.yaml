@@ -15,6 +15,9 @@ let:
   # Contiguous rows that start on 16-byte boundaries are read in vectors, four for each thread.
   width: "reduced[0] == len(kept) && n * bits(type) % 128 == 0 ? 128 / bits(type) : 1"
   threads: min(512, ceil(n / width / 4 / device.wave) * device.wave)
+  # The share of the bound's roundings that one is: one of n in the sum's type, or one of a few
+  # temporaries in a 16-bit type.
+  one_rounding: "max(1 / sqrt(n), bits(type) == 16 ? 1 / 3 : 0)"
 requires:
   len(reduced) > 0 && len(reduced) == len(list(axis)):
     axis is ${axis}, but must name different axes of the ${rank} in shape
@@ -30,7 +33,7 @@ reference:
   entry: softmax_reference
   block: [64]
   grid: [ceil(row_count / 64)]
-  args: [x, y, y.magnitude, rows, columns, row_count, n]
+  args: [x, y, y.magnitude, rows, columns, row_count, n, one_rounding]
 kernel:
   source: softmax.hip
   entry: softmax<hiplens::${type}, ${width}>

@@ -71,6 +71,14 @@ static void append_output(GString *text, const Trace *trace, const Comparison *o
     map_append(text, output, 4);
 }
 
+static void append_experiment(GString *text, const Result *result, const Finding *finding)
+{
+    if (!finding_has_experiment(finding))
+        return;
+    g_autofree char *command = result_command(result, &finding->next);
+    g_string_append_printf(text, "    try: %s\n", command);
+}
+
 static void append_finding(GString *text, const Result *result, const Finding *finding)
 {
     g_autoptr(GString) paragraph = g_string_new(NULL);
@@ -81,10 +89,20 @@ static void append_finding(GString *text, const Result *result, const Finding *f
     g_string_append_printf(paragraph, "%s%s: %s", finding_kind_name(finding->kind),
                            finding_qualifier(finding), finding->message);
     append_paragraph(text, paragraph->str);
-    if (finding_has_experiment(finding)) {
-        g_autofree char *command = result_command(result, &finding->next);
-        g_string_append_printf(text, "    try: %s\n", command);
-    }
+    append_experiment(text, result, finding);
+}
+
+static void append_power(GString *text, const Result *result)
+{
+    Power power = result_power(result);
+    const Finding *stronger = result->stronger;
+    g_autofree char *paragraph =
+        g_strdup_printf("power%s: %s%s%s", power_is_weak(&power) ? " (weak)" : "",
+                        power_text(&power).text, stronger ? ". " : "",
+                        stronger ? stronger->message : "");
+    append_paragraph(text, paragraph);
+    if (stronger)
+        append_experiment(text, result, stronger);
 }
 
 static bool has_trace_finding(const Result *result)
@@ -106,6 +124,8 @@ char *prose_details(const Result *result)
         append_output(text, result->trace, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
+    if (result->verdict == VERDICT_PASS)
+        append_power(text, result);
     if (result->trace && result->verdict == VERDICT_PASS && !has_trace_finding(result))
         g_string_append(text, "  The trace saw no fault with these sizes and values.\n");
     return g_string_free(text, FALSE);

@@ -3,6 +3,13 @@
 #include "report/prose.h"
 #include "run/params.h"
 
+static const char *const dropped_names[] = {
+    [DROPPED_NO_SUM] = "no-sum",
+    [DROPPED_CAUGHT] = "caught",
+    [DROPPED_UNKNOWN] = "unknown",
+    [DROPPED_MISSED] = "may-miss",
+};
+
 json_t *record_string(const char *text)
 {
     if (!text)
@@ -68,6 +75,29 @@ static json_t *element_record(const Result *result, const Comparison *output,
         json_object_set_new(record, "writer", writer_record(&writer));
     }
     return record;
+}
+
+static json_t *power_record(const Power *power)
+{
+    return json_pack("{so ss sb}", "relative_error",
+                     isfinite(power->relative) ? json_real(power->relative) : json_null(),
+                     "dropped_term", dropped_names[power->dropped], "weak", power_is_weak(power));
+}
+
+static void add_power(json_t *record, const Result *result)
+{
+    for (guint i = 0; i < result->outputs->len; i++)
+        json_object_set_new(json_array_get(json_object_get(record, "outputs"), i), "power",
+                            power_record(&((const Comparison *)result->outputs->pdata[i])->power));
+    Power power = result_power(result);
+    json_t *whole = power_record(&power);
+    if (result->stronger)
+        json_object_set_new(whole, "advice", record_string(result->stronger->message));
+    if (result->stronger && finding_has_experiment(result->stronger)) {
+        g_autofree char *command = result_command(result, &result->stronger->next);
+        json_object_set_new(whole, "next", record_string(command));
+    }
+    json_object_set_new(record, "power", whole);
 }
 
 static json_t *output_record(const Result *result, const Comparison *output)
@@ -236,6 +266,8 @@ json_t *record_from_result(const Result *result)
     for (guint i = 0; i < result->findings->len; i++)
         json_array_append_new(json_object_get(record, "findings"),
                               finding_record(result, result->findings->pdata[i]));
+    if (result->verdict == VERDICT_PASS)
+        add_power(record, result);
     if (result->timing.samples)
         json_object_set_new(record, "timing", timing_record(result));
     if (result->trace)
@@ -286,6 +318,21 @@ json_int_t record_total(const json_t *record, const char *key)
     json_array_foreach(json_object_get(record, "outputs"), index, output) sum +=
         json_integer_value(json_object_get(output, key));
     return sum;
+}
+
+bool record_power(const json_t *record, Power *power)
+{
+    const json_t *own = json_object_get(record, "power");
+    const json_t *relative = json_object_get(own, "relative_error");
+    *power = (Power){
+        .relative = json_is_number(relative) ? json_number_value(relative) : INFINITY,
+        .dropped = DROPPED_UNKNOWN,
+        .coarse = json_is_true(json_object_get(own, "weak")),
+    };
+    for (Dropped dropped = 0; dropped < G_N_ELEMENTS(dropped_names); dropped++)
+        if (g_str_equal(dropped_names[dropped], record_text(own, "dropped_term")))
+            power->dropped = dropped;
+    return json_is_object(own);
 }
 
 void record_print(const json_t *record, FILE *stream)

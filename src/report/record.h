@@ -26,5 +26,8 @@ Verdict record_verdict(const json_t *record);
 /* One of the outputs' counts, summed over them. */
 json_int_t record_total(const json_t *record, const char *key);
 
+/* False if the record states none. */
+bool record_power(const json_t *record, Power *power);
+
 /* One line, flushed, in ASCII so that it is safe on a terminal. */
 void record_print(const json_t *record, FILE *stream);

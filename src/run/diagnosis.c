@@ -21,12 +21,14 @@ static const Detector detectors[] = {
     {.inquire = places_detect_spill, .until = DEPTH_EXACT_MODEL},
     {.look = rounding_detect_truncation, .until = DEPTH_EXACT_MODEL},
     {.inquire = poison_detect_margin, .until = DEPTH_EXACT_MODEL},
+    {.inquire = near_miss_detect_tails, .until = DEPTH_MODEL},
+    {.inquire = precision_detect, .until = DEPTH_MODEL},
     {.inquire = near_miss_detect_formats, .until = DEPTH_MEMORY},
     {.look = scaled_detect, .until = DEPTH_EXACT_MODEL},
     {.inquire = near_miss_detect_params, .until = DEPTH_MODEL},
     {.inquire = near_miss_detect_inputs, .until = DEPTH_MODEL},
     {.inquire = range_detect_cancellation, .until = DEPTH_MODEL},
-    {.look = rounding_detect_precision, .until = DEPTH_MODEL},
+    {.inquire = factor_detect, .until = DEPTH_MODEL},
     {.inquire = range_detect_non_finite, .until = DEPTH_NON_FINITE},
     {.inquire = places_detect_region, .until = DEPTH_TRACE},
     {.look = scaled_detect_lines, .until = DEPTH_CONFINED},
@@ -73,6 +75,7 @@ static void explain_output(Inquiry *inquiry, const Comparison *output, GArray *a
     inquiry->operand = (int)(output->operand - inquiry->session->problem->operands);
     inquiry->evidence = evidence;
     inquiry->clues = clues;
+    inquiry->cause = CAUSE_UNKNOWN;
     for (const Detector *next = detectors; next < detectors + G_N_ELEMENTS(detectors); next++) {
         if (inquiry_depth(inquiry) >= next->until)
             continue;
@@ -98,12 +101,14 @@ static void add_clue(GArray *clues, Finding *finding, Depth depth)
         g_array_append_val(clues, ((Clue){finding, depth, 1, .located = true, .tried = true}));
 }
 
-static void remark_on(const Session *session, const Comparison *output, GArray *clues)
+static void remark_on(Inquiry *inquiry, const Comparison *output, GArray *clues)
 {
+    const Session *session = inquiry->session;
     const Values *start =
         values_at(session->values, (int)(output->operand - session->problem->operands));
     add_clue(clues, weak_find(output, start->buffer ? start->buffer->data : NULL), DEPTH_REMARK);
     add_clue(clues, rounding_find_bias(output), DEPTH_REMARK);
+    add_clue(clues, advice_find_param(inquiry, output), DEPTH_REMARK);
 }
 
 static Depth depth_of(const Finding *finding)
@@ -142,12 +147,16 @@ bool diagnosis_run(Session *session, Result *result)
         add_clue(clues, finding_ref(result->findings->pdata[i]),
                  depth_of(result->findings->pdata[i]));
     bool traced = clues->len && g_array_index(clues, Clue, 0).depth == DEPTH_TRACE;
+    for (int i = 0; i < session->problem->operand_count; i++)
+        add_clue(clues, range_find_file_overflow(session, i), DEPTH_REMARK);
     for (guint i = 0; i < result->outputs->len && !traced; i++) {
         const Comparison *output = result->outputs->pdata[i];
         if (output->mismatches)
             explain_output(&inquiry, output, clues);
         else if (result->verdict == VERDICT_PASS)
-            remark_on(session, output, clues);
+            remark_on(&inquiry, output, clues);
+        if (result->verdict == VERDICT_PASS && !result->stronger)
+            result->stronger = stronger_find(&inquiry, output);
     }
     bool crashed = result->verdict == VERDICT_FAULT && result->reason->kind != ERROR_TIMEOUT;
     if (crashed)

@@ -36,6 +36,7 @@ Result *result_copy(const Result *result)
     copy->inputs = g_ptr_array_copy(result->inputs, copy_box, NULL);
     copy->outputs = g_ptr_array_copy(result->outputs, copy_box, NULL);
     copy->findings = g_ptr_array_copy(result->findings, copy_box, NULL);
+    copy->stronger = copy_box(result->stronger, NULL);
     copy->timing.samples = result->timing.samples ? g_array_ref(result->timing.samples) : NULL;
     copy->trace = trace_ref(result->trace);
     copy->log = g_strdup(result->log);
@@ -59,6 +60,7 @@ static void clear(void *box)
     g_ptr_array_unref(result->inputs);
     g_ptr_array_unref(result->outputs);
     g_ptr_array_unref(result->findings);
+    finding_unref(result->stronger);
     g_clear_pointer(&result->timing.samples, g_array_unref);
     trace_unref(result->trace);
     g_free(result->log);
@@ -101,6 +103,15 @@ int64_t result_mismatches(const Result *result)
     for (guint i = 0; i < result->outputs->len; i++)
         sum += ((const Comparison *)result->outputs->pdata[i])->mismatches;
     return sum;
+}
+
+Power result_power(const Result *result)
+{
+    g_assert(result->verdict == VERDICT_PASS);
+    Power power = {.dropped = DROPPED_NO_SUM};
+    for (guint i = 0; i < result->outputs->len; i++)
+        power = power_weaker(power, ((const Comparison *)result->outputs->pdata[i])->power);
+    return power;
 }
 
 static void append_option(GString *command, const char *option, const char *value)

@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *outputs; /* a Comparison for each output */
 
     GPtrArray *findings; /* the one that explains most is first */
+    Finding *stronger;   /* for a pass whose power is weak, a test that would tell; or NULL */
     Timing timing;
     int64_t begun;    /* on g_get_real_time's clock, before any of `files` was read */
     double seconds;   /* that the whole run took */
@@ -65,6 +66,9 @@ const char *result_kernel(const Result *result);
 
 int64_t result_elements(const Result *result);
 int64_t result_mismatches(const Result *result);
+
+/* Of a pass: what holds for every output. */
+Power result_power(const Result *result);
 
 /* The case with an experiment's settings. */
 Case *result_experiment_case(const Result *result, const Experiment *experiment);

@@ -1,6 +1,7 @@
 #include "run/session.h"
 
 #include "run/memory.h"
+#include "run/persistence.h"
 #include "run/tracing.h"
 
 void session_clear(Session *session)
@@ -132,16 +133,22 @@ static void compare_outputs(const Session *session, Result *result)
             g_ptr_array_add(result->outputs, compare_launches(session, i));
 }
 
-/* Some hardware reads a subnormal input as zero. What that alone explains is counted apart. */
-static bool excuse_flushing(Session *session, Result *result, Error **error)
+static bool may_be_excused(const Result *result)
 {
     for (guint i = 0; i < result->outputs->len; i++) {
         const Comparison *output = result->outputs->pdata[i];
         if (output->unwritten || output->operand->expected ||
             (output->mismatches && output->bound.tolerance.kind != TOLERANCE_DERIVED))
-            return true;
+            return false;
     }
-    g_autoptr(GArray) values = values_flushed(session->problem, session->values);
+    return result_mismatches(result) > 0;
+}
+
+/* Some hardware reads a subnormal input as zero. What that alone explains is counted apart. */
+static bool excuse_flushing(Session *session, Result *result, Error **error)
+{
+    g_autoptr(GArray) values =
+        may_be_excused(result) ? values_flushed(session->problem, session->values) : NULL;
     if (!values)
         return true;
     g_autoptr(GArray) answers = reference_answer(session->reference, values, session->store, error);
@@ -151,6 +158,66 @@ static bool excuse_flushing(Session *session, Result *result, Error **error)
         reference_at(session->answers, (int)i)->flushed =
             buffer_ref(reference_at(answers, (int)i)->want);
     compare_outputs(session, result);
+    return true;
+}
+
+/* An infinite term hides from the reference's magnitude whether the finite ones overflow. */
+static bool excuse_overflow(Session *session, Result *result, Error **error)
+{
+    bool non_finite = false;
+    for (guint i = 0; i < result->outputs->len; i++)
+        non_finite |= ((const Comparison *)result->outputs->pdata[i])->non_finite > 0;
+    if (!non_finite || !may_be_excused(result))
+        return true;
+    g_autoptr(GArray) values = values_finite(session->problem, session->values);
+    g_autoptr(GArray) answers =
+        values ? reference_answer(session->reference, values, session->store, error)
+               : g_array_ref(session->answers);
+    if (!answers)
+        return false;
+    for (guint i = 0; i < answers->len; i++) {
+        const Answer *answer = reference_at(answers, (int)i);
+        reference_at(session->answers, (int)i)->finite =
+            buffer_ref(answer->magnitude ? answer->magnitude : answer->want);
+    }
+    compare_outputs(session, result);
+    return true;
+}
+
+Comparison *session_perturb(Session *session, int operand, double factor)
+{
+    g_autoptr(GArray) values = values_perturbed(session->problem, session->values, factor);
+    g_autoptr(GArray) answers =
+        values ? reference_answer(session->reference, values, NULL, NULL) : NULL;
+    if (!answers || !trial_load(session->trial, values, NULL, NULL))
+        return NULL;
+    g_autoptr(GArray) launch = trial_launch(session->trial, POISON_FIRST, NULL, NULL);
+    if (!launch)
+        return NULL;
+    return comparison_new(session->problem, &session->problem->operands[operand],
+                          trial_outcome(launch, operand), reference_at(answers, operand), NULL);
+}
+
+/* Holds each output that passes only as noise, and is not noise, to the bound without that. */
+static bool refuse_false_noise(Session *session, Result *result, Error **error)
+{
+    for (guint i = 0; i < result->outputs->len; i++) {
+        Comparison *output = result->outputs->pdata[i];
+        if (output->mismatches || !output->noisy || !drift_can_be_tested(output))
+            continue;
+        int operand = (int)(output->operand - session->problem->operands);
+        Answer *answer = reference_at(session->answers, operand);
+        answer->persistent = true;
+        g_autoptr(Comparison) strict = compare_launches(session, operand);
+        answer->persistent = persistence_test(session, output, strict);
+        if (!trial_load(session->trial, session->values, session->store, error))
+            return false;
+        if (answer->persistent) {
+            strict->drift = output->drift;
+            result->outputs->pdata[i] = g_steal_pointer(&strict);
+            comparison_unref(output);
+        }
+    }
     return true;
 }
 
@@ -184,7 +251,8 @@ bool session_verify(Session *session, Result *result, Error **error)
 
     session_announce(session, "comparing");
     compare_outputs(session, result);
-    if (result_mismatches(result) && !excuse_flushing(session, result, error))
+    if (!excuse_flushing(session, result, error) || !excuse_overflow(session, result, error) ||
+        !refuse_false_noise(session, result, error))
         return false;
     for (int i = 0; i < session->problem->operand_count; i++)
         if (session->problem->operands[i].role == ROLE_INPUT)

@@ -31,5 +31,9 @@ bool session_verify(Session *session, Result *result, Error **error);
 /* Ends one stage and starts this one, unless it is NULL; tells the caller's on_stage. */
 void session_announce(Session *session, const char *stage);
 
+/* The output's comparison for values_perturbed by `factor`, against the reference's answer for
+ * those; NULL if either failed. The trial is left holding those values. */
+Comparison *session_perturb(Session *session, int operand, double factor);
+
 /* The output's comparison for one launch, with no element marked unwritten. */
 Comparison *session_compare(const Session *session, const GArray *launch, int operand);

@@ -1,5 +1,6 @@
 #include "run/values.h"
 
+#include "tensor/random.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -94,39 +95,111 @@ void values_replace(GArray *all, int operand, Buffer *buffer)
     *values = (Values){.buffer = buffer};
 }
 
-static Buffer *without_subnormals(const Buffer *buffer, double min_normal)
+static bool is_outside(double value, double least, double most)
+{
+    return value != 0 && (fabs(value) < least || (isfinite(most) && !(fabs(value) <= most)));
+}
+
+/* NULL if no value has a size below `least`, or above a `most` that is finite. */
+static Buffer *zeroed_outside(const Buffer *buffer, double least, double most)
 {
     const double *values = buffer->data;
     int64_t count = buffer->size / (int64_t)sizeof(double);
     int64_t first = 0;
-    while (first < count && !(values[first] != 0 && fabs(values[first]) < min_normal))
+    while (first < count && !is_outside(values[first], least, most))
         first++;
-    Buffer *flushed = first < count ? buffer_new(buffer->size, NULL) : NULL;
-    if (!flushed)
+    Buffer *zeroed = first < count ? buffer_new(buffer->size, NULL) : NULL;
+    if (!zeroed)
         return NULL;
-    double *to = flushed->data;
+    double *to = zeroed->data;
 #pragma omp parallel for if (count > 1 << 18)
     for (int64_t i = 0; i < count; i++)
-        to[i] = fabs(values[i]) < min_normal ? copysign(0, values[i]) : values[i];
-    return flushed;
+        to[i] = is_outside(values[i], least, most) ? copysign(0, values[i]) : values[i];
+    return zeroed;
 }
 
-GArray *values_flushed(const Problem *problem, const GArray *all)
+static GArray *zeroed(const Problem *problem, const GArray *all, bool subnormals)
 {
     GArray *copy = NULL;
     for (int i = 0; i < problem->operand_count; i++) {
         const Format *format = problem->operands[i].format;
         const Values *values = values_at(all, i);
         /* Subnormals are much of a narrower format's range, and no hardware flushes them. */
-        if (!values->buffer || format->kind != FORMAT_FLOAT || format->bits < 16)
+        if (!values->buffer || format->kind != FORMAT_FLOAT || (subnormals && format->bits < 16))
             continue;
-        Buffer *flushed = without_subnormals(values->buffer, format->min_normal);
-        if (!flushed)
+        Buffer *buffer = subnormals ? zeroed_outside(values->buffer, format->min_normal, INFINITY)
+                                    : zeroed_outside(values->buffer, 0, format->max);
+        if (!buffer)
             continue;
         copy = copy ? copy : values_copy(all);
-        values_replace(copy, i, flushed);
+        values_replace(copy, i, buffer);
         if (values->key)
-            g_array_index(copy, Values, i).key = g_strconcat(values->key, " flushed", NULL);
+            g_array_index(copy, Values, i).key =
+                g_strconcat(values->key, subnormals ? " flushed" : " finite", NULL);
     }
     return copy;
+}
+
+GArray *values_flushed(const Problem *problem, const GArray *all)
+{
+    return zeroed(problem, all, true);
+}
+
+GArray *values_finite(const Problem *problem, const GArray *all)
+{
+    return zeroed(problem, all, false);
+}
+
+/* The mean distance between neighbours, which a large common offset does not change. */
+static double spread_of_values(const double *values, int64_t count)
+{
+    double sum = 0, pairs = 0;
+    for (int64_t i = 1; i < count; i += count / 4096 + 1) {
+        double distance = fabs(values[i] - values[i - 1]);
+        sum += isfinite(distance) ? distance : 0;
+        pairs++;
+    }
+    return pairs ? sum / pairs : 0;
+}
+
+static Buffer *perturb(const Operand *input, const Buffer *buffer, double factor)
+{
+    const double *values = buffer->data;
+    int64_t count = layout_elements(&input->layout);
+    g_autoptr(Buffer) moved = buffer_new(buffer->size, NULL);
+    if (!moved)
+        return NULL;
+    double *to = moved->data, spread = spread_of_values(values, count);
+    double share = CLAMP(ldexp(1, -input->format->mantissa_bits), 1.0 / 32, 0.25);
+    Random random = random_named((uint64_t)(factor * 1e6), input->name);
+#pragma omp parallel for if (count > 1 << 16)
+    for (int64_t first = 0; first < count; first += RANDOM_BLOCK) {
+        double draws[RANDOM_BLOCK];
+        int64_t length = MIN(RANDOM_BLOCK, count - first);
+        random_uniform(random, first / RANDOM_BLOCK, false, draws);
+        for (int64_t i = 0; i < length; i++) {
+            double value = values[first + i];
+            to[first + i] = factor * (value + share * (2 * draws[i] - 1) * MIN(fabs(value), spread));
+        }
+        format_round_many(input->format, to + first, length);
+    }
+    if (layout_overlaps(&input->layout) && !settle_overlap(input, to, NULL))
+        return NULL;
+    return g_steal_pointer(&moved);
+}
+
+GArray *values_perturbed(const Problem *problem, const GArray *all, double factor)
+{
+    g_autoptr(GArray) copy = values_copy(all);
+    for (int i = 0; i < problem->operand_count; i++) {
+        const Operand *operand = &problem->operands[i];
+        if (operand->role == ROLE_WORKSPACE || operand->format->kind != FORMAT_FLOAT ||
+            !values_at(all, i)->buffer)
+            continue;
+        Buffer *moved = perturb(operand, values_at(all, i)->buffer, factor);
+        if (!moved)
+            return NULL;
+        values_replace(copy, i, moved);
+    }
+    return g_steal_pointer(&copy);
 }

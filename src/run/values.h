@@ -21,6 +21,14 @@ void values_replace(GArray *all, int operand, Buffer *buffer);
 /* The same with subnormal values made zero; NULL if there are none. */
 GArray *values_flushed(const Problem *problem, const GArray *all);
 
+/* The same with NaN and infinity made zero; NULL if there are none. */
+GArray *values_finite(const Problem *problem, const GArray *all);
+
+/* The same with the floating-point inputs times `factor`, and each value then moved by a few per
+ * cent of its size or of the input's spread, whichever is less. That changes how every step of a
+ * kernel rounds, and little else. NULL if there is no memory for them. */
+GArray *values_perturbed(const Problem *problem, const GArray *all, double factor);
+
 static inline const Values *values_at(const GArray *all, int operand)
 {
     return &g_array_index(all, Values, operand);

@@ -43,6 +43,12 @@ const Format *format_parse(const char *name, Place place, Error **error);
 uint64_t format_encode(const Format *format, double value);
 double format_decode(const Format *format, uint64_t code);
 
+/* The value that format_encode chooses. */
+static inline double format_nearest(const Format *format, double value)
+{
+    return format_decode(format, format_encode(format, value));
+}
+
 /* The distance between neighbouring values at `value`: one unit in the last place. */
 double format_ulp(const Format *format, double value);
 

@@ -35,6 +35,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
 const char *generator_text(const Generator *generator);
 const char *generator_file(const Generator *generator);
 
+/* The finite values of a file that its tensor's format turns to infinity or NaN, or saturates. */
+typedef struct {
+    int64_t count;
+    int64_t first; /* a flat index */
+    double value;  /* there, in the file */
+} Overflow;
+
+/* `values` are all that generator_values gave. The file is read again only where they are at the
+ * edge of the range. */
+Overflow generator_overflow(const Generator *generator, const double *values);
+
 /* The path in what follows "file ", which may be in quotes. The caller frees it. */
 char *generator_unquote(const char *words);
 

@@ -31,6 +31,9 @@ Digest *digest_new(const Result *result)
         .files = g_ptr_array_sized_new(result->files->len),
         .begun = result->begun,
     };
+    digest->has_power = result->verdict == VERDICT_PASS;
+    if (digest->has_power)
+        digest->power = result_power(result);
     for (guint i = 0; i < result->files->len; i++)
         g_ptr_array_add(digest->files, (char *)g_intern_string(result->files->pdata[i]));
     return digest;
@@ -53,6 +56,7 @@ Digest *digest_from_record(const json_t *record, Case *origin)
         .remark = g_strdup(*reason ? reason : record_text(lead, "message")),
         .files = g_ptr_array_new(),
     };
+    digest->has_power = record_power(record, &digest->power);
     return digest;
 }
 
@@ -87,6 +91,16 @@ Label digest_count_text(int64_t mismatches, int64_t elements)
     if (mismatches)
         return text_label("%s of %s wrong", text_count(mismatches).text, text_count(elements).text);
     return elements ? text_label("%s correct", text_count(elements).text) : (Label){""};
+}
+
+Label digest_power_text(const Digest *digest)
+{
+    if (!digest->has_power || digest->power.relative == 0)
+        return (Label){""};
+    if (!isfinite(digest->power.relative))
+        return text_label("weak");
+    return text_label("%s %s", power_is_weak(&digest->power) ? "weak," : "to",
+                      power_relative_text(&digest->power).text);
 }
 
 Label digest_rate_text(const Digest *digest)

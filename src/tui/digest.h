@@ -9,6 +9,8 @@ typedef struct {
     Verdict verdict;
     int64_t elements;
     int64_t mismatches;
+    Power power; /* of a pass */
+    bool has_power;
     double median; /* microseconds; 0 if it was not timed */
     double flops;
     double bytes;
@@ -38,6 +40,9 @@ void digest_unref(void *digest);
 
 /* "130 of 33,410 wrong", or "" if nothing was compared. */
 Label digest_count_text(int64_t mismatches, int64_t elements);
+
+/* "to 0.05%", "weak, 12%"; "" unless it is a pass that states its power. */
+Label digest_power_text(const Digest *digest);
 
 /* The rate of arithmetic if the config states it, else of memory traffic; "" if not timed. */
 Label digest_rate_text(const Digest *digest);

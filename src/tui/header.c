@@ -52,7 +52,7 @@ static Label tally(const Branch *branch)
 }
 
 /* The verdict of what is selected, and the figures that go with it. */
-static Verdict standing(const Explorer *explorer, Label *count, Label *time)
+static Verdict standing(const Explorer *explorer, Label *count, Label *time, const Digest **shown)
 {
     const Branch *branch = explorer->branch;
     if (!branch)
@@ -68,6 +68,7 @@ static Verdict standing(const Explorer *explorer, Label *count, Label *time)
         result ? history_at(0)->digest : branch_digest(branch, explorer->draft->number);
     if (!digest)
         return VERDICT_COUNT;
+    *shown = digest;
     *count = digest_count_text(digest->mismatches, digest->elements);
     if (digest->verdict == VERDICT_FAIL && !digest->mismatches && result && result->findings->len)
         *count = text_label("%s", finding_kind_name(((Finding *)result->findings->pdata[0])->kind));
@@ -113,7 +114,8 @@ static void draw_figure(Pen *pen, Style style, Label text, int trend, int reserv
 void header_draw(Explorer *explorer, Rect line)
 {
     Label count = {""}, time = {""};
-    Verdict verdict = standing(explorer, &count, &time);
+    const Digest *digest = NULL;
+    Verdict verdict = standing(explorer, &count, &time, &digest);
     bool fresh = desk_result(explorer) && !explorer->stale_since && !explorer->error;
     bool outdated = is_stale(explorer), stale = outdated && !explorer->error;
     const VerdictLook *look = verdict < VERDICT_COUNT ? digest_look(verdict) : NULL;
@@ -131,6 +133,9 @@ void header_draw(Explorer *explorer, Rect line)
     Style figures = stale ? STYLE_FAINT : STYLE_STRONG;
     draw_figure(&pen, figures, time, fresh ? history_time_trend(history_at(0)) : 0,
                 reserved + strlen(count.text) + 16);
+    if (digest)
+        draw_figure(&pen, power_is_weak(&digest->power) && !stale ? STYLE_WARNING : STYLE_FAINT,
+                    digest_power_text(digest), 0, reserved + strlen(count.text) + 16);
     draw_figure(&pen, figures, count, fresh ? history_mismatch_trend(history_at(0)) : 0, reserved);
     if (pen_room(&pen) < (int)strlen(word.text))
         pen_text(&pen, STYLE_STRONG, g_strstrip(word.text));

@@ -128,6 +128,12 @@ static void draw_case(const Explorer *explorer, Rect area)
             digest->remark);
         rect_take_top(&area, 1);
     }
+    if (digest && digest->has_power) {
+        Label text = text_label("This pass %s.", power_text(&digest->power).text);
+        draw_paragraph(&area, power_is_weak(&digest->power) ? STYLE_WARNING : STYLE_FAINT,
+                       text.text);
+        rect_take_top(&area, 1);
+    }
     draw_advice(&area, DO_OPEN, digest ? "run it again, to see its tensors" : "run this case");
     draw_advice(&area, DO_NEXT_PANE, "go to its params, to change them");
     draw_advice(&area, DO_HELP, "list every key");

@@ -53,25 +53,34 @@ void findings_draw_experiment(const Finding *finding, Pen pen)
     pen_text(&pen, STYLE_FAINT, text);
 }
 
-/* That of the finding under the cursor while the view shows, else the first that there is. */
-static void run_experiment(Explorer *explorer)
+/* That of the finding under the cursor while the view shows, else the first that there is, else
+ * the one that would strengthen a pass. */
+static const Finding *with_experiment(const Explorer *explorer)
 {
     const Result *result = result_with_findings(explorer);
     for (guint i = 0; result && i < result->findings->len; i++) {
         const Finding *finding = result->findings->pdata[i];
-        if (!finding_has_experiment(finding) ||
-            (screen_view() == &findings_view && i != findings.list.cursor))
-            continue;
-        g_autoptr(Case) selected = result_experiment_case(result, &finding->next);
-        g_autofree char *text = experiment_text(&finding->next);
-        if (desk_adopt(explorer, selected, &finding->next))
-            dialog_say(STYLE_FAINT, "Experiment: %s.%s", text,
-                       finding->next.settings
-                           ? text_label(" %s goes back.", keys_name(DO_UNDO, SCOPE_CASE)).text
-                           : "");
+        if (finding_has_experiment(finding) &&
+            (screen_view() != &findings_view || i == findings.list.cursor))
+            return finding;
+    }
+    return desk_result(explorer) ? desk_result(explorer)->stronger : NULL;
+}
+
+static void run_experiment(Explorer *explorer)
+{
+    const Finding *finding = with_experiment(explorer);
+    if (!finding) {
+        dialog_say(STYLE_FAINT, "There is no experiment to run.");
         return;
     }
-    dialog_say(STYLE_FAINT, "There is no experiment to run.");
+    g_autoptr(Case) selected = result_experiment_case(desk_result(explorer), &finding->next);
+    g_autofree char *text = experiment_text(&finding->next);
+    bool undoable = finding->next.settings;
+    if (desk_adopt(explorer, selected, &finding->next))
+        dialog_say(STYLE_FAINT, "Experiment: %s.%s", text,
+                   undoable ? text_label(" %s goes back.", keys_name(DO_UNDO, SCOPE_CASE)).text
+                            : "");
 }
 
 /* A race has two places, and going there again gives the other. */
@@ -133,8 +142,32 @@ static void draw_none(Explorer *explorer, Rect area)
         notice_draw_empty(area, "No pattern fits these errors. Shrinking the case may show one.");
 }
 
+/* At the foot of the view, whose height it takes from `area`. */
+static void draw_power(const Explorer *explorer, Rect *area)
+{
+    const Result *result = desk_result(explorer);
+    if (!result || result->verdict != VERDICT_PASS || desk_error(explorer))
+        return;
+    Power power = result_power(result);
+    const Finding *stronger = result->stronger;
+    g_autofree char *text = g_strdup_printf("This pass %s. %s", power_text(&power).text,
+                                            stronger ? stronger->message : "");
+    int width = MIN(area->width - 4, MEASURE);
+    int height = 1 + draw_paragraph_height(width, text) + (stronger != NULL);
+    Rect foot = rect_take_bottom(area, MIN(height, area->height / 2));
+    bool weak = power_is_weak(&power), stale = desk_looks_stale(explorer);
+    Pen pen = pen_next(&foot);
+    pen_text(&pen, weak && !stale ? STYLE_WARNING : STYLE_FAINT, weak ? " power (weak)" : " power");
+    rect_take_left(&foot, 3);
+    foot.width = MAX(width, 0);
+    draw_paragraph(&foot, stale ? STYLE_FAINT : STYLE_PLAIN, text);
+    if (stronger && with_experiment(explorer) == stronger)
+        findings_draw_experiment(stronger, pen_next(&foot));
+}
+
 static void draw(Explorer *explorer, Rect area, bool focused)
 {
+    draw_power(explorer, &area);
     const Result *result = result_with_findings(explorer);
     findings.shown = 0;
     if (!result) {

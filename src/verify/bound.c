@@ -1,5 +1,14 @@
 #include "verify/bound.h"
 
+enum {
+    TEMPORARIES = 3, /* that a kernel may round to the output's format */
+    SAMPLES = 4096,
+    LEAST_SAMPLES = 64,
+};
+
+/* However coarse the arithmetic or long the sum, more than this share is a wrong answer. */
+#define MOST_GROWTH 0.125
+
 static double root_mean_square(const double *values, int64_t count)
 {
     double sum = 0;
@@ -20,28 +29,61 @@ static double epsilon_of(const Format *format)
     return format->kind == FORMAT_FLOAT ? ldexp(1, -format->mantissa_bits) : 0;
 }
 
-Bound bound_new(const Operand *output, const Format *compute, const double *want)
+static double largest_sampled(const double *values, int64_t count)
 {
+    double largest = 0;
+    int finite = 0;
+    for (int64_t i = 0; i < count; i += count / SAMPLES + 1) {
+        if (isfinite(values[i])) {
+            largest = MAX(largest, fabs(values[i]));
+            finite++;
+        }
+    }
+    return finite >= LEAST_SAMPLES ? largest : INFINITY;
+}
+
+static void allow_rounding(Bound *bound)
+{
+    /* Rounding errors add like a random walk; the linear part is for matrix units, which truncate
+     * their wide sums. */
+    bool narrow = bound->compute->bits <= 16;
+    double steps = 4 * sqrt(bound->terms) + (narrow ? 0 : bound->terms / 4);
+    double share = MIN(epsilon_of(bound->compute) / 2 * steps, MOST_GROWTH);
+    bound->growth = narrow ? share / 4 : share;
+    if (bound->tolerance.kind != TOLERANCE_DERIVED)
+        return;
+    bound->noise = share - bound->growth;
+    /* No hardware does its arithmetic in fewer than 16 bits. */
+    if (bound->terms > 0 && bound->format->bits >= 16 &&
+        bound->epsilon > epsilon_of(bound->compute))
+        bound->noise = MAX(bound->noise, TEMPORARIES * bound->epsilon / 2);
+}
+
+Bound bound_new(const Operand *output, const Format *compute, const double *want,
+                bool has_magnitudes)
+{
+    int64_t elements = want ? layout_elements(&output->layout) : 0;
     Bound bound = {
         .format = output->format,
         .compute = compute,
         .tolerance = output->tolerance,
         .terms = output->terms < 0 ? DEFAULT_TERMS : (double)output->terms,
+        .largest = largest_sampled(want, elements),
         .epsilon = epsilon_of(output->format),
     };
     if (bound.tolerance.kind == TOLERANCE_DERIVED && output->format->kind != FORMAT_FLOAT)
         bound.tolerance.kind = TOLERANCE_EXACT;
-    /* Rounding errors add like a random walk; the linear part is for matrix units, which
-     * truncate. */
-    bound.growth = epsilon_of(compute) / 2 * (4 * sqrt(bound.terms) + bound.terms / 4);
-    if (bound.tolerance.kind == TOLERANCE_DERIVED && want)
-        bound.typical = root_mean_square(want, layout_elements(&output->layout));
+    allow_rounding(&bound);
+    if (bound.tolerance.kind == TOLERANCE_DERIVED && !has_magnitudes)
+        bound.typical = root_mean_square(want, elements);
     return bound;
 }
 
-static double rounded(const Format *format, double value)
+double bound_centre(const Bound *bound, double want)
 {
-    return format_decode(format, format_encode(format, value));
+    ToleranceKind kind = bound->tolerance.kind;
+    bool discrete = kind == TOLERANCE_EXACT || kind == TOLERANCE_STEPS;
+    return discrete ? format_nearest(bound->format, want) : want;
 }
 
 /* Whether `got` is what wrapping, saturating or overflowing makes of a `want` past the range. */
@@ -60,44 +102,52 @@ static bool leaves_range_alike(const Format *format, double got, double want, do
 static bool matches_in_kind(const Format *format, double got, double want)
 {
     if (isnan(want))
-        return format->has_nan ? isnan(got) : got == rounded(format, want);
+        return format->has_nan ? isnan(got) : got == format_nearest(format, want);
     return format->has_infinity ? got == want : leaves_range_alike(format, got, want, 0);
 }
 
-/* Hardware may flush subnormals to zero, and terms past the compute type's range leave nothing to
- * check. */
-static bool is_excused(const Bound *bound, double got, double want, double magnitude)
+/* Hardware may flush a subnormal result, or subnormal terms, to zero. */
+static bool flushing_gives(const Bound *bound, double got, double want)
 {
     if (bound->tolerance.kind != TOLERANCE_DERIVED || bound->compute->kind != FORMAT_FLOAT)
         return false;
-    if (!isfinite(got))
-        return !(magnitude <= bound->compute->max);
-    bool flushed = got == 0 && bound->format->bits >= 16 && fabs(want) < bound->format->min_normal;
-    bool terms_flushed =
-        bound->compute->bits >= 32 && fabs(got - want) < bound->terms * bound->compute->min_normal;
-    return flushed || terms_flushed || !(magnitude <= bound->compute->max);
+    if (got == 0 && bound->format->bits >= 16 && fabs(want) < bound->format->min_normal)
+        return true;
+    return bound->compute->bits >= 32 &&
+           fabs(got - want) < bound->terms * bound->compute->min_normal;
+}
+
+/* A sum that overflows becomes infinite or NaN, or saturates. Terms that large may also cancel, or
+ * be a divisor, which loses digits of the result but does not make it much larger. */
+static bool overflow_gives(const Bound *bound, double got, double want, double magnitude)
+{
+    if (!bound_overflows(bound, magnitude))
+        return false;
+    if (!isfinite(got) || got == format_nearest(bound->format, copysign(bound->compute->max, want)))
+        return true;
+    return !(fabs(got - want) > bound_derived(bound, want, magnitude)) &&
+           fabs(got) <= MAX(2 * fabs(want), bound->largest);
 }
 
 Judgement bound_judge(const Bound *bound, double got, double want, const double *magnitude)
 {
     const Tolerance *tolerance = &bound->tolerance;
-    double own_magnitude = magnitude ? *magnitude : fabs(want);
+    double own_magnitude = magnitude ? fabs(*magnitude) : fabs(want);
     if (!isfinite(want)) {
         bool same = matches_in_kind(bound->format, got, want);
         return (Judgement){0, same ? 0 : INFINITY, same ? JUDGED_EXACT : JUDGED_NON_FINITE};
     }
 
-    double centre = want;
+    double centre = bound_centre(bound, want);
     double allowed = 0;
-    if (tolerance->kind == TOLERANCE_DERIVED) {
+    if (bound_overflows(bound, own_magnitude))
+        allowed = bound_derived(bound, want, fabs(want));
+    else if (tolerance->kind == TOLERANCE_DERIVED)
         allowed = bound_derived(bound, want, own_magnitude + bound->typical);
-    } else if (tolerance->kind == TOLERANCE_GIVEN) {
+    else if (tolerance->kind == TOLERANCE_GIVEN)
         allowed = tolerance->atol + tolerance->rtol * fabs(want);
-    } else {
-        centre = rounded(bound->format, want);
-        if (tolerance->kind == TOLERANCE_STEPS)
-            allowed = (double)tolerance->steps * bound_ulp(bound, centre);
-    }
+    else if (tolerance->kind == TOLERANCE_STEPS)
+        allowed = (double)tolerance->steps * bound_ulp(bound, centre);
 
     double error = fabs(got - centre);
     double step = bound_ulp(bound, want);
@@ -106,7 +156,7 @@ Judgement bound_judge(const Bound *bound, double got, double want, const double 
         judgement.outcome = error <= step / 2 ? JUDGED_EXACT : JUDGED_WITHIN;
     else if (leaves_range_alike(bound->format, got, want, allowed))
         judgement = (Judgement){allowed, 0, JUDGED_EXACT};
-    else if (is_excused(bound, got, want, own_magnitude))
+    else if (flushing_gives(bound, got, want) || overflow_gives(bound, got, want, own_magnitude))
         judgement = (Judgement){allowed, 0, JUDGED_EXCUSED};
     else if (!isfinite(got))
         judgement = (Judgement){allowed, INFINITY, JUDGED_NON_FINITE};

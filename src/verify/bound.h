@@ -16,12 +16,15 @@ typedef struct {
     Tolerance tolerance; /* never derived for an integer format */
     double terms;
     double growth;  /* the share of an element's magnitude that rounding in `compute` may cost */
+    double noise;   /* a further share, for rounding that goes both ways; see drift.h */
+    double largest; /* of a sample of |want|; infinite if that is not known */
     double typical; /* rms(want): stands in for the size of terms that the reference did not give */
     double epsilon; /* the format's unit in the last place at 1; 0 for an integer */
 } Bound;
 
-/* `want` is the whole reference, or NULL if that gave magnitudes. */
-Bound bound_new(const Operand *output, const Format *compute, const double *want);
+/* `want` is the whole reference, or NULL. */
+Bound bound_new(const Operand *output, const Format *compute, const double *want,
+                bool has_magnitudes);
 
 /* format_ulp, without a call for each element. */
 static inline double bound_ulp(const Bound *bound, double want)
@@ -34,10 +37,25 @@ static inline double bound_ulp(const Bound *bound, double want)
     return MAX(binade * bound->epsilon, bound->format->smallest);
 }
 
+static inline double bound_noise(const Bound *bound, double magnitude)
+{
+    return bound->noise * MAX(magnitude, bound->format->min_normal);
+}
+
 static inline double bound_derived(const Bound *bound, double want, double magnitude)
 {
-    return bound_ulp(bound, want) + bound->growth * magnitude;
+    return bound_ulp(bound, want) + bound->growth * magnitude + bound_noise(bound, magnitude);
 }
+
+/* Whether the terms of an element are past what `compute` holds. A magnitude of NaN is. */
+static inline bool bound_overflows(const Bound *bound, double magnitude)
+{
+    return bound->tolerance.kind == TOLERANCE_DERIVED && bound->compute->kind == FORMAT_FLOAT &&
+           !(magnitude <= bound->compute->max);
+}
+
+/* What an element's error is measured from. */
+double bound_centre(const Bound *bound, double want);
 
 typedef struct {
     double allowed;

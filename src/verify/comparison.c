@@ -15,6 +15,7 @@ void answer_clear(Answer *answer)
     g_clear_pointer(&answer->want, buffer_unref);
     g_clear_pointer(&answer->magnitude, buffer_unref);
     g_clear_pointer(&answer->flushed, buffer_unref);
+    g_clear_pointer(&answer->finite, buffer_unref);
 }
 
 /* A float's bits are close enough to its logarithm for choosing a colour. */
@@ -36,15 +37,28 @@ static const double *element_of(const Buffer *buffer, int64_t flat)
     return buffer ? (const double *)buffer->data + flat : NULL;
 }
 
+/* Whether the element is right for subnormal inputs that were read as zero; or is the wrong one of
+ * NaN and infinity, where an infinite term may have met finite ones that overflowed. */
+static bool inputs_excuse(const Comparison *comparison, int64_t flat, double got)
+{
+    const Answer *answer = &comparison->answer;
+    const double *flushed = element_of(answer->flushed, flat);
+    const double *finite = element_of(answer->finite, flat);
+    if (finite && !isfinite(got) && !isfinite(comparison->want[flat]) &&
+        bound_overflows(&comparison->bound, fabs(*finite)))
+        return true;
+    return flushed &&
+           bound_judge(&comparison->bound, got, *flushed, element_of(answer->magnitude, flat))
+                   .outcome <= JUDGED_EXCUSED;
+}
+
 static Element judge(const Comparison *comparison, int64_t flat, double got)
 {
     const double *magnitude = element_of(comparison->answer.magnitude, flat);
-    const double *flushed = element_of(comparison->answer.flushed, flat);
     double want = comparison->want[flat];
     Judgement judged = bound_judge(&comparison->bound, got, want, magnitude);
     Element element = {flat, 0, got, want, judged.allowed, judged.ratio, GRADE_NON_FINITE};
-    if (judged.outcome > JUDGED_EXCUSED && flushed &&
-        bound_judge(&comparison->bound, got, *flushed, magnitude).outcome <= JUDGED_EXCUSED) {
+    if (judged.outcome > JUDGED_EXCUSED && inputs_excuse(comparison, flat, got)) {
         judged.outcome = JUDGED_EXCUSED;
         element.ratio = 0;
     }
@@ -70,6 +84,7 @@ typedef struct {
     int64_t first; /* INT64_MAX for none */
     int64_t worst;
     double worst_ratio;
+    bool noisy;
 } Tally;
 
 static const Tally empty_tally = {.first = INT64_MAX, .worst = INT64_MAX, .worst_ratio = -1};
@@ -81,6 +96,7 @@ static void tally_add(Tally *sum, const Tally *part)
     sum->non_finite += part->non_finite;
     sum->unwritten += part->unwritten;
     sum->excused += part->excused;
+    sum->noisy |= part->noisy;
     sum->first = MIN(sum->first, part->first);
     if (part->worst_ratio > sum->worst_ratio ||
         (part->worst_ratio == sum->worst_ratio && part->worst < sum->worst)) {
@@ -104,23 +120,28 @@ static void tally_count(Tally *tally, const Element *element)
  * error over what is allowed; the rest get a ratio of 2. It returns the greatest ratio. */
 VECTORIZED static double grade_plain(const Bound *shared, const double *got, const double *want,
                                      const double *magnitudes, int count, double *restrict ratios,
-                                     int32_t *restrict grades)
+                                     int32_t *restrict grades, bool *noisy)
 {
     const Bound bound = *shared;
     const double *sizes = magnitudes ? magnitudes : want;
     const double penalty = bound.tolerance.kind == TOLERANCE_DERIVED ? 0 : 2;
-    double greatest = 0;
-#pragma omp simd reduction(max : greatest)
+    const double range = bound.compute->kind == FORMAT_FLOAT ? bound.compute->max : INFINITY;
+    double greatest = 0, excess = 0;
+#pragma omp simd reduction(max : greatest, excess)
     for (int i = 0; i < count; i++) {
         double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
-        double allowed = bound_derived(&bound, want[i], fabs(sizes[i]) + bound.typical);
+        double magnitude = fabs(sizes[i]) + bound.typical;
+        double allowed = bound_derived(&bound, want[i], magnitude);
         /* Under a tolerance that is not derived, only an exact value is plain. An infinite
          * allowance, times 0, makes the ratio NaN. */
-        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty;
+        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty + (fabs(sizes[i]) > range) * 2;
         ratios[i] = ratio <= 1 ? ratio : 2;
         grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
         greatest = ratios[i] > greatest ? ratios[i] : greatest;
+        double beyond = (ratios[i] <= 1) * (error - allowed + bound_noise(&bound, magnitude));
+        excess = beyond > excess ? beyond : excess;
     }
+    *noisy = bound.noise > 0 && excess > 0;
     return greatest;
 }
 
@@ -138,10 +159,10 @@ static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t 
     double got[CHUNK], ratios[CHUNK];
     int32_t plain[CHUNK];
     tensor_read(&comparison->got, first, count, got);
+    Tally tally = empty_tally;
     double greatest =
         grade_plain(&comparison->bound, got, comparison->want + first,
-                    element_of(comparison->answer.magnitude, first), count, ratios, plain);
-    Tally tally = empty_tally;
+                    element_of(comparison->answer.magnitude, first), count, ratios, plain, &tally.noisy);
     if (greatest <= MIN(worst_ratio, 1) && !memchr(grades + first, GRADE_UNWRITTEN, count)) {
         narrow_grades(plain, count, grades + first);
         return tally;
@@ -188,8 +209,8 @@ static Element element_or_none(const Comparison *comparison, int64_t flat)
     return flat == INT64_MAX ? (Element){.flat = -1} : comparison_element(comparison, flat);
 }
 
-Comparison *comparison_new(Problem *problem, const Operand *output, const Outcome *outcome,
-                           const Answer *answer, uint8_t *marks)
+static Comparison *compare(Problem *problem, const Operand *output, const Outcome *outcome,
+                           const Answer *answer, const Bound *bound, uint8_t *marks)
 {
     int64_t elements = layout_elements(&output->layout);
     uint8_t *grades = marks ? marks : g_malloc0(elements + 1);
@@ -201,19 +222,47 @@ Comparison *comparison_new(Problem *problem, const Operand *output, const Outcom
         .want = answer->want->data,
         .grades = grades,
         .elements = elements,
-        .bound = bound_new(output, problem->compute, answer->magnitude ? NULL : answer->want->data),
-        .answer = {buffer_ref(answer->want), buffer_ref(answer->magnitude),
-                   buffer_ref(answer->flushed)},
+        .bound = *bound,
+        .answer = {.want = buffer_ref(answer->want),
+                   .magnitude = buffer_ref(answer->magnitude),
+                   .flushed = buffer_ref(answer->flushed),
+                   .finite = buffer_ref(answer->finite),
+                   .persistent = answer->persistent},
         .storage = buffer_ref(outcome->storage),
     };
+    if (answer->persistent)
+        comparison->bound.noise = 0;
     Tally tally = grade_all(comparison, grades);
     comparison->mismatches = tally.mismatches;
     comparison->non_finite = tally.non_finite;
     comparison->unwritten = tally.unwritten;
     comparison->excused = tally.excused;
+    comparison->noisy = tally.noisy;
     comparison->first = element_or_none(comparison, tally.first);
     comparison->worst = element_or_none(comparison, tally.worst);
+    if (!comparison->mismatches) {
+        comparison->drift = drift_measure(comparison);
+        comparison->power = power_measure(comparison);
+    }
     return comparison;
+}
+
+Comparison *comparison_new(Problem *problem, const Operand *output, const Outcome *outcome,
+                           const Answer *answer, uint8_t *marks)
+{
+    Bound bound = bound_new(output, problem->compute, answer->want->data, answer->magnitude);
+    return compare(problem, output, outcome, answer, &bound, marks);
+}
+
+Comparison *comparison_under(const Comparison *comparison, Tolerance tolerance,
+                             const Format *compute)
+{
+    Operand changed = *comparison->operand;
+    changed.tolerance = tolerance;
+    Bound bound = bound_new(&changed, compute, comparison->want, comparison->answer.magnitude);
+    Outcome outcome = {.storage = comparison->storage, .tensor = comparison->got};
+    return compare(comparison->problem, comparison->operand, &outcome, &comparison->answer, &bound,
+                   NULL);
 }
 
 Comparison *comparison_ref(Comparison *comparison)
@@ -243,6 +292,40 @@ Element comparison_element(const Comparison *comparison, int64_t flat)
     Element element = judge(comparison, flat, format_decode(comparison->got.format, code));
     element.code = code;
     return element;
+}
+
+Element comparison_sample(const Comparison *comparison, int64_t index, int64_t count)
+{
+    g_assert(index < count && count <= comparison->elements);
+    int64_t part = comparison->elements / count, longer = comparison->elements % count;
+    /* The jitter keeps a sample from falling in step with a tile. */
+    int64_t jitter = (int64_t)(((index + 1) * UINT64_C(0x9E3779B97F4A7C15)) >> 20);
+    return comparison_element(comparison, index * part + MIN(index, longer) +
+                                              jitter % (part + (index < longer)));
+}
+
+double comparison_magnitude(const Comparison *comparison, int64_t flat)
+{
+    const double *magnitude = element_of(comparison->answer.magnitude, flat);
+    return magnitude ? fabs(*magnitude) : fabs(comparison->want[flat]) + comparison->bound.typical;
+}
+
+bool comparison_is_checked(const Comparison *comparison, const Element *element)
+{
+    const Format *format = comparison->bound.format;
+    return element->grade != GRADE_EXCUSED && isfinite(element->got) &&
+           element->want >= format->lowest && element->want <= format->max;
+}
+
+bool comparison_is_whole(const Comparison *comparison)
+{
+    bool any = false;
+    for (int64_t flat = 0; flat < comparison->elements; flat++) {
+        if (comparison->want[flat] != floor(comparison->want[flat]))
+            return false;
+        any |= comparison->want[flat] != 0;
+    }
+    return any;
 }
 
 int64_t comparison_next_mismatch(const Comparison *comparison, int64_t flat, int direction)

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "config/problem.h"
 #include "tensor/tensor.h"
-#include "verify/bound.h"
+#include "verify/power.h"
 
 /* One byte says how wrong an element is; a larger grade is worse. Between the named ones, a grade
  * is about GRADE_LIMIT + GRADES_PER_DECADE log10(error / allowed). */
@@ -20,7 +20,7 @@ enum {
     GRADE_UNWRITTEN = 255,
 };
 
-typedef struct {
+struct Element {
     int64_t flat;  /* -1 for no element */
     uint64_t code; /* got's bits */
     double got;
@@ -28,13 +28,15 @@ typedef struct {
     double allowed;
     double ratio; /* error over allowed; infinite if there is no number to compare */
     uint8_t grade;
-} Element;
+};
 
 /* What the reference says of one output: flat doubles. */
 typedef struct {
     Buffer *want;
     Buffer *magnitude; /* or NULL */
     Buffer *flushed;   /* `want` had subnormal inputs been zero, or NULL */
+    Buffer *finite;    /* the magnitude had NaN and infinite inputs been zero, or NULL */
+    bool persistent;       /* the kernel's errors are not rounding, so it is allowed no noise */
 } Answer;
 
 void answer_clear(Answer *answer);
@@ -45,7 +47,7 @@ typedef struct {
     Tensor tensor;
 } Outcome;
 
-typedef struct {
+struct Comparison {
     Problem *problem;
     const Operand *operand;
     Tensor got;            /* in the kernel's format and layout */
@@ -56,23 +58,42 @@ typedef struct {
     int64_t non_finite;
     int64_t unwritten;
     int64_t excused;
+    bool noisy;    /* some element is within the bound only by its allowance for noise */
     Element first; /* the first mismatch */
     Element worst; /* the largest error over allowed, in a pass too */
+    Drift drift;   /* these two only where there is no mismatch */
+    Power power;
 
     Bound bound;
     Answer answer;
     Buffer *storage;
-} Comparison;
+};
 
 /* Takes over `marks`, which is NULL or a byte for each element: GRADE_UNWRITTEN, or else 0. */
 Comparison *comparison_new(Problem *problem, const Operand *output, const Outcome *outcome,
                            const Answer *answer, uint8_t *marks);
+
+/* The same values, none of them unwritten, under another bound. */
+Comparison *comparison_under(const Comparison *comparison, Tolerance tolerance,
+                             const Format *compute);
 
 Comparison *comparison_ref(Comparison *comparison);
 void comparison_unref(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_unref)
 
 Element comparison_element(const Comparison *comparison, int64_t flat);
+
+/* One element from part `index` of `count` equal parts of the output. */
+Element comparison_sample(const Comparison *comparison, int64_t index, int64_t count);
+
+/* The magnitude that the derived bound takes for an element. */
+double comparison_magnitude(const Comparison *comparison, int64_t flat);
+
+/* Whether the element is held to a number: not excused, NaN, infinite or past the range. */
+bool comparison_is_checked(const Comparison *comparison, const Element *element);
+
+/* Whether the reference has only whole numbers, and not only zeros. */
+bool comparison_is_whole(const Comparison *comparison);
 
 /* The nearest mismatch after (direction 1) or before (-1) `flat`, wrapping round; -1 if none. */
 int64_t comparison_next_mismatch(const Comparison *comparison, int64_t flat, int direction);

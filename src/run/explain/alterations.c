@@ -415,8 +415,7 @@ static void add_formats(const Builder *builder)
                              .text = text_label("every %s input is %s to the precision of %s",
                                                 format->name, i % 2 ? "cut" : "rounded",
                                                 narrow[i / 2].name),
-                             .advice = "Widen what holds them, or state that type as the "
-                                       "kernel's compute if it is meant."});
+                             .advice = "Check the type that holds them."});
 }
 
 GArray *alterations_of_formats(const Problem *problem)

@@ -8,6 +8,13 @@
 /* A case whose experiments take less than this is small. */
 #define SMALL_SECONDS 0.01
 
+/* Of small errors, as experiments have shown it. */
+typedef enum {
+    CAUSE_UNKNOWN,
+    CAUSE_ROUNDING,
+    CAUSE_LOGIC,
+} Cause;
+
 typedef struct {
     Session *session;
     const Result *result;
@@ -18,6 +25,7 @@ typedef struct {
     int operand; /* the output in question */
     const Evidence *evidence;
     GArray *clues; /* about it */
+    Cause cause;
 } Inquiry;
 
 /* Starts the clock, and shortens the device's time-out to fit. */

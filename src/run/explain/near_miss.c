@@ -146,12 +146,15 @@ static void suggest_format(const Inquiry *inquiry, const Alteration *alteration,
 }
 
 /* The case in which the alteration would change nothing. */
-static void suggest(const Inquiry *inquiry, const Alteration *alteration, Clue *clue)
+static void suggest(Inquiry *inquiry, const Alteration *alteration, Clue *clue)
 {
     Finding *finding = clue->finding;
     int operand = alteration->operand;
     if (alteration->kind == ALTER_RECODE) {
         suggest_format(inquiry, alteration, finding);
+    } else if (alteration->kind == ALTER_ROUND && inquiry->cause == CAUSE_ROUNDING) {
+        advice_give(inquiry, finding);
+        clue->tried = true;
     } else if (alteration->kind == ALTER_FILL && alteration->axis != AXIS_FLAT) {
         bool half = alteration->period >= 64 && alteration->from == alteration->period / 2;
         if (half && inquiry->result->device.wave == 64 &&
@@ -217,9 +220,22 @@ static Clue search(Inquiry *inquiry, GArray *alterations)
 
 Clue near_miss_detect_formats(Inquiry *inquiry)
 {
+    /* Bits read as another format give large errors, and a narrower one gives rounding. */
+    if (inquiry->cause == CAUSE_LOGIC)
+        return (Clue){0};
     Clue clue = search(inquiry, alterations_of_formats(inquiry->session->problem));
     clue.depth = DEPTH_PROOF;
     return clue;
+}
+
+/* A large case has time for only a few experiments, and these are the likeliest. */
+Clue near_miss_detect_tails(Inquiry *inquiry)
+{
+    if (inquiry_is_small(inquiry) || !power_sums_apart(inquiry->evidence->output))
+        return (Clue){0};
+    GArray *all = alterations_of_indices(inquiry->session, inquiry->evidence->output->operand,
+                                         inquiry->result->device.wave);
+    return search(inquiry, g_array_set_size(all, MIN(all->len, 2)));
 }
 
 Clue near_miss_detect_inputs(Inquiry *inquiry)

@@ -110,6 +110,21 @@ char *neighbour_setting(const Param *param, int64_t item, int64_t value)
     return g_strconcat(param->name, "=", text, NULL);
 }
 
+char **neighbour_generators(const Inquiry *inquiry, const char *generator)
+{
+    const Problem *problem = inquiry->result->problem;
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    for (int i = 0; i < problem->operand_count; i++) {
+        const Operand *operand = &problem->operands[i];
+        if (!operand->generator || operand->role == ROLE_WORKSPACE ||
+            operand->format->kind != FORMAT_FLOAT)
+            continue;
+        g_autofree char *setting = g_strconcat(operand->name, ".generator=", generator, NULL);
+        g_strv_builder_add(settings, setting);
+    }
+    return g_strv_builder_end(settings);
+}
+
 static int64_t measure(const Operand *operand, int axis, bool stride)
 {
     if (!operand || axis >= operand->layout.rank)

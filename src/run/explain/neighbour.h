@@ -29,6 +29,9 @@ const int64_t *neighbour_number(const Param *param, int64_t item);
 /* The setting that changes one of those: "shape=[33, 960]". */
 char *neighbour_setting(const Param *param, int64_t item, int64_t value);
 
+/* The settings that give every floating-point tensor with values this generator. */
+char **neighbour_generators(const Inquiry *inquiry, const char *generator);
+
 /* These add to a finding's experiment the setting that gives an operand this extent or stride
  * along an axis, if one param can. */
 void neighbour_resize(const Inquiry *inquiry, Finding *finding, int operand, int axis,

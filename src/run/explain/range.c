@@ -1,3 +1,4 @@
+#include "base/paths.h"
 #include "run/explain/detectors.h"
 #include "run/explain/neighbour.h"
 #include "verify/pattern/spread.h"
@@ -217,4 +218,26 @@ Clue range_detect_cancellation(Inquiry *inquiry)
         return clue;
     }
     return (Clue){0};
+}
+
+Finding *range_find_file_overflow(const Session *session, int operand)
+{
+    const Operand *own = &session->problem->operands[operand];
+    if (!own->generator || !generator_file(own->generator) || !session->values)
+        return NULL;
+    const double *values = values_at(session->values, operand)->buffer->data;
+    Overflow overflow = generator_overflow(own->generator, values);
+    if (!overflow.count)
+        return NULL;
+    g_autofree char *file = paths_display(generator_file(own->generator));
+    Finding *finding = finding_new(
+        FINDING_WEAK_TEST, own->name,
+        "%s value%s of %s overflow%s %s, the type of %s: %s%s is %.6g in the file, and %g in the "
+        "test. Widen the type, or scale the values.",
+        text_count(overflow.count).text, text_plural(overflow.count), file,
+        overflow.count == 1 ? "s" : "", own->format->name, own->name, own->name,
+        layout_index_text(&own->layout, overflow.first).text, overflow.value,
+        isnan(values[overflow.first]) ? NAN : values[overflow.first]);
+    finding->flat = overflow.first;
+    return finding;
 }

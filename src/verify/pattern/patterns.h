@@ -12,8 +12,16 @@ Clue scaled_detect(const Evidence *evidence);
 /* Each row, or each line along another axis, has a ratio or an offset of its own. */
 Clue scaled_detect_lines(const Evidence *evidence);
 
-/* Errors of a size that rounding gives, and the compute type or tolerance that they fit. */
-Clue rounding_detect_precision(const Evidence *evidence);
+/* ", which is sqrt(1 - 1 / n)", if a ratio within `slack` has such a name; or "". */
+Label scaled_name_ratio(const Evidence *evidence, double ratio, double slack);
+
+typedef struct {
+    double usual, worst; /* errors, over the size of the values */
+    const Format *held;  /* a type coarser than the output's that holds every wrong value, or NULL */
+    bool small;          /* enough for rounding to have given them */
+} ErrorSize;
+
+ErrorSize rounding_measure(const Evidence *evidence);
 
 /* The output is as near as its format allows, and the tolerance still refuses it. */
 Clue rounding_detect_impossible(const Evidence *evidence);

@@ -8,18 +8,6 @@ enum {
 /* From the finest to the coarsest. */
 static const char *const compute_types[] = {"f32", "f16", "bf16"};
 
-static double rounded(const Format *format, double value)
-{
-    return format_decode(format, format_encode(format, value));
-}
-
-static double magnitude_of(const Comparison *output, int64_t flat)
-{
-    const Buffer *magnitudes = output->answer.magnitude;
-    return magnitudes ? ((const double *)magnitudes->data)[flat]
-                      : fabs(output->want[flat]) + output->bound.typical;
-}
-
 static bool is_coarser(const Format *format, const Format *than)
 {
     return than->kind == FORMAT_FLOAT && format->mantissa_bits < than->mantissa_bits;
@@ -34,37 +22,15 @@ static const Format *type_of_values(const Evidence *evidence)
         int held = 0, telling = 0;
         for (int i = 0; i < evidence->wrong_count; i++) {
             const Element *element = &evidence->wrong[i];
-            held += rounded(format, element->got) == element->got;
+            held += format_nearest(format, element->got) == element->got;
             telling += element->got != 0 && isfinite(element->got) &&
-                       rounded(format, element->want) != rounded(own, element->want);
+                       format_nearest(format, element->want) != format_nearest(own, element->want);
         }
         if (is_coarser(format, own) && held == evidence->wrong_count && telling > held / 2 &&
             telling * (own->mantissa_bits - format->mantissa_bits) >= 12)
             found = format;
     }
     return found;
-}
-
-/* The finest compute type under whose bound the sample would pass, or NULL. */
-static const Format *type_of_errors(const Evidence *evidence)
-{
-    const Comparison *output = evidence->output;
-    for (size_t t = 0; t < G_N_ELEMENTS(compute_types); t++) {
-        const Format *format = format_find(compute_types[t]);
-        Bound bound = output->bound;
-        if (!is_coarser(format, bound.compute))
-            continue;
-        bound.growth = ldexp(bound.growth, bound.compute->mantissa_bits - format->mantissa_bits);
-        bool fits = true;
-        for (int i = 0; fits && i <= evidence->wrong_count; i++) {
-            const Element *element = i ? &evidence->wrong[i - 1] : &output->worst;
-            fits = fabs(element->got - element->want) <=
-                   bound_derived(&bound, element->want, magnitude_of(output, element->flat));
-        }
-        if (fits)
-            return format;
-    }
-    return NULL;
 }
 
 static double typical_size(const Evidence *evidence)
@@ -82,41 +48,11 @@ static double typical_size(const Evidence *evidence)
     return sqrt(sum / count);
 }
 
-static void advise_precision(const Evidence *evidence, Finding *finding, const Format *held,
-                             double worst, double typical)
-{
-    const Format *fitting = type_of_errors(evidence);
-    bool derived = evidence->output->bound.tolerance.kind == TOLERANCE_DERIVED;
-    if (held)
-        finding_append(finding, "Each of them is exactly a value of %s, so it passed through that.",
-                       held->name);
-    if (fitting && derived) {
-        finding_append(finding,
-                       "They fit the bound for arithmetic in %s, and the kernel states %s. Look "
-                       "for an approximate formula, or a narrow sum or temporary; state "
-                       "compute: %s if that is meant.",
-                       fitting->name, evidence->output->bound.compute->name, fitting->name);
-        finding_set(finding, "kernel.compute=%s", fitting->name);
-        if (!held && !evidence->output->answer.magnitude)
-            finding_append(finding,
-                           "If the formula itself magnifies rounding, have the reference "
-                           "give %s.magnitude.",
-                           evidence->name);
-        return;
-    }
-    double rtol = 1.2 * worst, atol = rtol * typical;
-    finding_append(finding,
-                   "A tolerance of {rtol: %.2g, atol: %.2g} would take them in. Look for a narrow "
-                   "temporary, a fast approximation or a rough constant.",
-                   rtol, atol);
-    finding_set(finding, "%s.tolerance={rtol: %.2g, atol: %.2g}", evidence->name, rtol, atol);
-}
-
-Clue rounding_detect_precision(const Evidence *evidence)
+ErrorSize rounding_measure(const Evidence *evidence)
 {
     const Comparison *output = evidence->output;
     if (evidence->wrong_count == 0 || output->non_finite || output->unwritten)
-        return (Clue){0};
+        return (ErrorSize){0};
     double typical = typical_size(evidence), worst = 0, squares = 0;
     for (int i = 0; i <= evidence->wrong_count; i++) {
         const Element *element = i ? &evidence->wrong[i - 1] : &output->worst;
@@ -128,20 +64,8 @@ Clue rounding_detect_precision(const Evidence *evidence)
     const Format *held = type_of_values(evidence);
     bool small = usual < 0.02 + output->bound.epsilon * 2 && worst < 0.15;
     /* A narrow sum of positive terms stops growing, and is then far out. */
-    if (!small && !(held && type_of_errors(evidence)))
-        return (Clue){0};
-
-    Finding *finding = finding_new(
-        FINDING_PRECISION, evidence->name,
-        "%s %s out by about %.2g of the size of the values, and by %.2g at worst: up to %.3g times "
-        "what is allowed.",
-        evidence_subject(evidence, evidence->wrong_count).text,
-        evidence_verb(evidence, "is", "are"), usual, worst, output->worst.ratio);
-    advise_precision(evidence, finding, held, worst, typical);
-    Clue clue = evidence_clue(evidence, finding, held ? DEPTH_MODEL : DEPTH_ROUNDING,
-                              evidence->wrong_count);
-    finding->flat = output->worst.flat;
-    return clue;
+    return (ErrorSize){
+        .usual = usual, .worst = worst, .held = held, .small = small || (held && worst < 0.5)};
 }
 
 Clue rounding_detect_impossible(const Evidence *evidence)
@@ -153,9 +77,9 @@ Clue rounding_detect_impossible(const Evidence *evidence)
         const Element *element = &evidence->wrong[i];
         if (!(fabs(element->got - element->want) <=
               bound_ulp(&output->bound, element->want) +
-                  output->bound.growth * magnitude_of(output, element->flat)))
+                  output->bound.growth * comparison_magnitude(output, element->flat)))
             return (Clue){0};
-        refused += !evidence_fits(evidence, rounded(format, element->want), NULL, element->flat);
+        refused += !evidence_fits(evidence, format_nearest(format, element->want), NULL, element->flat);
     }
     if (!refused)
         return (Clue){0};
@@ -175,22 +99,24 @@ typedef struct {
     double inward, downward, squares;
 } Lean;
 
-static Lean measure_lean(const Comparison *output)
+/* Of the elements whose reference needs rounding, or else of those where it is `prerounded`: a
+ * quantizing reference, or one in the output's own type. */
+static Lean measure_lean(const Comparison *output, bool prerounded)
 {
     /* A bias finer than f16's last place is that of any matrix unit. */
     const double finest = 1.0 / 2048;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
-    int64_t count = MIN(output->elements, BIAS_SAMPLES), step = output->elements / MAX(count, 1);
+    const Format *format = output->got.format;
+    int64_t count = MIN(output->elements, BIAS_SAMPLES);
     Lean lean = {0};
     for (int64_t i = 0; i < count; i++) {
-        int64_t flat = i * step + i * 7 % step;
-        double got, want = output->want[flat], nearest = rounded(output->got.format, want);
-        tensor_read(&output->got, flat, 1, &got);
-        /* Equal values round alike, and one that needs no rounding says nothing. */
-        if (!isfinite(got + nearest) || nearest == want || output->grades[flat] == GRADE_EXCUSED ||
-            want > output->got.format->max || want < output->got.format->lowest ||
-            fabs(want) < output->got.format->min_normal * (output->bound.epsilon > 0) ||
-            !g_hash_table_add(seen, (void *)&output->want[flat]))
+        Element element = comparison_sample(output, i, count);
+        double got = element.got, want = element.want, nearest = format_nearest(format, want);
+        if (!comparison_is_checked(output, &element) || (nearest == want) != prerounded ||
+            want == 0 || fabs(want) < format->min_normal * (output->bound.epsilon > 0))
+            continue;
+        /* Equal values round alike, but equal results of rounding were not equal before it. */
+        if (!prerounded && !g_hash_table_add(seen, (void *)&output->want[element.flat]))
             continue;
         double unit = MAX(bound_ulp(&output->bound, want), finest * fabs(want));
         double error = CLAMP((nearest - got) / unit, -4, 4);
@@ -205,7 +131,9 @@ static Lean measure_lean(const Comparison *output)
 
 Finding *rounding_find_bias(const Comparison *output)
 {
-    Lean lean = measure_lean(output);
+    Lean lean = measure_lean(output, false);
+    if (lean.count == 0)
+        lean = measure_lean(output, true);
     bool inward = fabs(lean.inward) >= fabs(lean.downward);
     double sum = inward ? lean.inward : lean.downward;
     if (lean.count < LEAST_BIAS_SAMPLES || fabs(sum) < 0.2 * lean.count ||

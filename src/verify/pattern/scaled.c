@@ -77,7 +77,7 @@ static bool is_near(const Evidence *evidence, double ratio, double candidate)
 }
 
 /* The ratio in terms of a number that the kernel knows, or "". */
-static Label name_in_terms_of(const Evidence *evidence, double ratio, const char *name, double n)
+static Label name_in_terms_of(const Evidence *evidence, double ratio, double slack, const char *name, double n)
 {
     const struct {
         double value;
@@ -94,13 +94,13 @@ static Label name_in_terms_of(const Evidence *evidence, double ratio, const char
         {sqrt((n - 1) / n), "sqrt(1 - 1 / ", ")"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
-        if (is_near(evidence, ratio, forms[i].value))
+        if (fabs(ratio - forms[i].value) < slack || is_near(evidence, ratio, forms[i].value))
             return text_label(", which is %s%s%s%s", forms[i].before, name, forms[i].after,
                               forms[i].twice ? name : "");
     return (Label){0};
 }
 
-static Label name_ratio(const Evidence *evidence, double ratio)
+Label scaled_name_ratio(const Evidence *evidence, double ratio, double slack)
 {
     const Problem *problem = evidence->output->problem;
     for (int i = 0; i < problem->param_count; i++) {
@@ -112,7 +112,7 @@ static Label name_ratio(const Evidence *evidence, double ratio)
                 continue;
             Label name = text_label(is_list ? "%s[%d]" : "%s", param->name, (int)j);
             double number = value->kind == VALUE_REAL ? value->real : (double)value->integer;
-            Label text = name_in_terms_of(evidence, ratio, name.text, number);
+            Label text = name_in_terms_of(evidence, ratio, slack, name.text, number);
             if (*text.text && number != -1)
                 return text;
         }
@@ -131,9 +131,13 @@ static Clue detect_line(const Evidence *evidence, Fit fit)
     int hits = count_on_line(evidence, evidence->wrong, evidence->wrong_count, line);
     if (hits < MOST * evidence->wrong_count || (fit != FIT_OFFSET && line.ratio == 0))
         return (Clue){0};
-    Label name = fit == FIT_RATIO ? name_ratio(evidence, line.ratio) : (Label){0};
+    Label name = fit == FIT_RATIO ? scaled_name_ratio(evidence, line.ratio, 0) : (Label){0};
     /* A line can be drawn through any few points. */
     bool telling = evidence_varies(evidence) && hits >= (fit == FIT_BOTH ? 6 : 3);
+    bool constant = hits >= 3 && !evidence_varies(evidence) &&
+                    evidence->wrong[0].want != evidence->wrong[evidence->wrong_count - 1].want;
+    if (constant)
+        return (Clue){0};
     if (!telling && (fit != FIT_RATIO || !(*name.text || is_round(evidence, line.ratio))))
         return (Clue){0};
 
@@ -230,7 +234,8 @@ static Clue detect_constant(const Evidence *evidence)
 
 Clue scaled_detect(const Evidence *evidence)
 {
-    if (evidence->wrong_count == 0)
+    /* Under a drift, the wrong elements are only those that were also rounded its way. */
+    if (evidence->wrong_count == 0 || evidence->output->answer.persistent)
         return (Clue){0};
     Clue clue = {0};
     for (Fit fit = 0; fit < FIT_COUNT && !clue.finding; fit++)

@@ -86,6 +86,25 @@ static Finding *find_excused(const Comparison *output)
                        output->operand->name, output->bound.compute->name);
 }
 
+static Finding *find_non_finite(const Comparison *output)
+{
+    const Format *format = output->got.format;
+    int64_t nans = 0, beyond = 0, count = MIN(output->elements, SAMPLES);
+    for (int64_t i = 0; i < count; i++) {
+        double want = comparison_sample(output, i, count).want;
+        nans += isnan(want) != 0;
+        beyond += format->kind == FORMAT_FLOAT && fabs(want) > format->max;
+    }
+    if ((nans + beyond) * 2 <= count)
+        return NULL;
+    Label kind = text_label("%s%s%s%s", nans ? "NaN" : "", nans && beyond ? " or " : "",
+                            beyond ? "past the range of " : "", beyond ? format->name : "");
+    return finding_new(FINDING_WEAK_TEST, output->operand->name,
+                       "The reference is %s in %d%% of %s, where a wrong kernel is likely to give "
+                       "the same. Choose inputs that give a result to check.",
+                       kind.text, (int)(100 * (nans + beyond) / count), output->operand->name);
+}
+
 static Finding *find_low_bits(const Comparison *output)
 {
     if (output->got.format->kind == FORMAT_FLOAT || output->got.format->bits < 64)
@@ -142,7 +161,9 @@ Finding *weak_find(const Comparison *output, const double *start)
                                                              find_low_bits, find_wrapped};
     if (output->elements == 0)
         return NULL;
-    Finding *finding = find_idle(output, start);
+    Finding *finding = find_non_finite(output);
+    if (!finding)
+        finding = find_idle(output, start);
     for (size_t i = 0; !finding && i < G_N_ELEMENTS(others); i++)
         finding = others[i](output);
     return finding;
