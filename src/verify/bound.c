@@ -49,6 +49,7 @@ static void allow_rounding(Bound *bound)
     bool narrow = bound->compute->bits <= 16;
     double steps = 4 * sqrt(bound->terms) + (narrow ? 0 : bound->terms / 4);
     double share = MIN(epsilon_of(bound->compute) / 2 * steps, MOST_GROWTH);
+    bound->ceiling = narrow && share > 0 ? bound->largest / 4 / share : INFINITY;
     bound->growth = narrow ? share / 4 : share;
     if (bound->tolerance.kind != TOLERANCE_DERIVED)
         return;
@@ -143,7 +144,7 @@ Judgement bound_judge(const Bound *bound, double got, double want, const double 
     if (bound_overflows(bound, own_magnitude))
         allowed = bound_derived(bound, want, fabs(want));
     else if (tolerance->kind == TOLERANCE_DERIVED)
-        allowed = bound_derived(bound, want, own_magnitude + bound->typical);
+        allowed = bound_derived(bound, want, bound_magnitude(bound, want, own_magnitude));
     else if (tolerance->kind == TOLERANCE_GIVEN)
         allowed = tolerance->atol + tolerance->rtol * fabs(want);
     else if (tolerance->kind == TOLERANCE_STEPS)

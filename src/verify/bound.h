@@ -18,6 +18,7 @@ typedef struct {
     double growth;  /* the share of an element's magnitude that rounding in `compute` may cost */
     double noise;   /* a further share, for rounding that goes both ways; see drift.h */
     double largest; /* of a sample of |want|; infinite if that is not known */
+    double ceiling; /* of a magnitude, so that narrow arithmetic still checks the larger values */
     double typical; /* rms(want): stands in for the size of terms that the reference did not give */
     double epsilon; /* the format's unit in the last place at 1; 0 for an integer */
 } Bound;
@@ -35,6 +36,12 @@ static inline double bound_ulp(const Bound *bound, double want)
     double binade;
     memcpy(&binade, &bits, sizeof binade);
     return MAX(binade * bound->epsilon, bound->format->smallest);
+}
+
+/* What the derived bound takes for an element, given the reference's magnitude or else `want`. */
+static inline double bound_magnitude(const Bound *bound, double want, double given)
+{
+    return MIN(fabs(given) + bound->typical, MAX(bound->ceiling, 2 * fabs(want)));
 }
 
 static inline double bound_noise(const Bound *bound, double magnitude)

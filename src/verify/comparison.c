@@ -130,11 +130,11 @@ VECTORIZED static double grade_plain(const Bound *shared, const double *got, con
 #pragma omp simd reduction(max : greatest, excess)
     for (int i = 0; i < count; i++) {
         double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
-        double magnitude = fabs(sizes[i]) + bound.typical;
+        double magnitude = bound_magnitude(&bound, want[i], sizes[i]);
         double allowed = bound_derived(&bound, want[i], magnitude);
         /* Under a tolerance that is not derived, only an exact value is plain. An infinite
          * allowance, times 0, makes the ratio NaN. */
-        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty + (fabs(sizes[i]) > range) * 2;
+        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty + !(fabs(sizes[i]) <= range) * 2;
         ratios[i] = ratio <= 1 ? ratio : 2;
         grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
         greatest = ratios[i] > greatest ? ratios[i] : greatest;
@@ -307,7 +307,8 @@ Element comparison_sample(const Comparison *comparison, int64_t index, int64_t c
 double comparison_magnitude(const Comparison *comparison, int64_t flat)
 {
     const double *magnitude = element_of(comparison->answer.magnitude, flat);
-    return magnitude ? fabs(*magnitude) : fabs(comparison->want[flat]) + comparison->bound.typical;
+    double want = comparison->want[flat];
+    return bound_magnitude(&comparison->bound, want, magnitude ? *magnitude : want);
 }
 
 bool comparison_is_checked(const Comparison *comparison, const Element *element)

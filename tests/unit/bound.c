@@ -12,13 +12,15 @@ static Bound bound_for(const char *format, Tolerance tolerance)
 {
     Operand output = {
         .format = format_find(format), .tolerance = tolerance, .terms = 16, .has_magnitude = true};
-    return bound_new(&output, format_find("f32"), NULL);
+    return bound_new(&output, format_find("f32"), NULL, true);
 }
 
 static const Example examples[] = {
     {"f16", 1, 1.0001, JUDGED_EXACT},
     {"f16", 1, 1.0009, JUDGED_WITHIN}, /* truncated */
-    {"f16", 1, 1.0011, JUDGED_WRONG},
+    {"f16", 1, 1.0024, JUDGED_WITHIN}, /* and three temporaries rounded */
+    {"f16", 1, 1.0025, JUDGED_WRONG},
+    {"f8E4M3FN", 1, 1.13, JUDGED_WRONG}, /* which no kernel has in 8 bits */
     {"f32", NAN, 1, JUDGED_NON_FINITE},
     {"f32", 1, NAN, JUDGED_NON_FINITE},
     {"f32", NAN, NAN, JUDGED_EXACT},
@@ -35,6 +37,8 @@ static const Example examples[] = {
     {"f16", 1e-5, 3e-5, JUDGED_WRONG},
     {"f16", 0, 7e-5, JUDGED_WRONG},
     {"f64", INFINITY, 1e39, JUDGED_EXCUSED}, /* past what f32 sums can hold */
+    {"f64", -7, 1e39, JUDGED_WRONG},
+    {"f64", 0, 1e39, JUDGED_WRONG},
     {"i8", -56, 200, JUDGED_EXACT},
     {"i8", 127, 200, JUDGED_EXACT},
     {"i8", 126, 200, JUDGED_WRONG},
@@ -61,6 +65,18 @@ START_TEST(the_derived_bound_follows_its_formula)
     ck_assert_double_eq(bound_judge(&bound, 3, 3, &magnitude).allowed, allowed);
     ck_assert_int_eq(bound_judge(&bound, 3 + allowed * 0.99, 3, &magnitude).outcome, JUDGED_WITHIN);
     ck_assert_int_eq(bound_judge(&bound, 3 + allowed * 1.01, 3, &magnitude).outcome, JUDGED_WRONG);
+}
+END_TEST
+
+START_TEST(no_compute_type_or_length_allows_a_quarter_of_a_value)
+{
+    for (int i = 0; format_at(i); i++) {
+        for (int64_t terms = 1; terms < INT64_C(1) << 40; terms *= 16) {
+            Operand output = {.format = format_find("f32"), .terms = terms};
+            Bound bound = bound_new(&output, format_at(i), NULL, true);
+            ck_assert_int_eq(bound_judge(&bound, 1.25, 1, NULL).outcome, JUDGED_WRONG);
+        }
+    }
 }
 END_TEST
 
@@ -97,6 +113,7 @@ void unit_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, edge_values_are_judged_in_kind, 0, G_N_ELEMENTS(examples));
     tcase_add_test(tests, the_derived_bound_follows_its_formula);
+    tcase_add_test(tests, no_compute_type_or_length_allows_a_quarter_of_a_value);
     tcase_add_test(tests, a_stated_tolerance_replaces_it);
     tcase_add_test(tests, the_quick_ulp_is_the_formats);
 }

@@ -37,6 +37,9 @@ static bool advise_param(Inquiry *inquiry, const Comparison *own, Finding *findi
 {
     const Problem *problem = inquiry->session->problem;
     for (size_t t = 0; t < G_N_ELEMENTS(narrow_types); t++) {
+        /* A pass has shown no temporary coarser than its output. */
+        if (!own->mismatches && format_find(narrow_types[t]) != own->got.format)
+            continue;
         for (int i = 0; i < problem->param_count; i++) {
             const Param *param = &problem->params[i];
             if (param->value.kind != VALUE_WORD ||
@@ -49,7 +52,7 @@ static bool advise_param(Inquiry *inquiry, const Comparison *own, Finding *findi
             g_autoptr(Neighbour) neighbour =
                 neighbour_run(inquiry, &(Experiment){.settings = (char *[]){setting.text, NULL}});
             const Comparison *output = neighbour_output(neighbour, own->operand->name);
-            if (!output || output->mismatches || (output->noisy && !own->mismatches))
+            if (!output || output->mismatches || output->worst.ratio > 0.9 * own->worst.ratio)
                 continue;
             finding_append(finding, "They fit %s: %s. State that if it is meant.", param->name,
                            narrow_types[t]);
