@@ -92,17 +92,14 @@ static void append_finding(GString *text, const Result *result, const Finding *f
     append_experiment(text, result, finding);
 }
 
-static void append_power(GString *text, const Result *result)
+static void append_weakness(GString *text, const Result *result)
 {
-    Power power = result_power(result);
     const Finding *stronger = result->stronger;
-    g_autofree char *paragraph =
-        g_strdup_printf("power%s: %s%s%s", power_is_weak(&power) ? " (weak)" : "",
-                        power_text(&power).text, stronger ? ". " : "",
-                        stronger ? stronger->message : "");
+    if (!stronger)
+        return;
+    g_autofree char *paragraph = g_strconcat("weak pass: ", stronger->message, NULL);
     append_paragraph(text, paragraph);
-    if (stronger)
-        append_experiment(text, result, stronger);
+    append_experiment(text, result, stronger);
 }
 
 static bool has_trace_finding(const Result *result)
@@ -124,8 +121,7 @@ char *prose_details(const Result *result)
         append_output(text, result->trace, result->outputs->pdata[i]);
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
-    if (result->verdict == VERDICT_PASS)
-        append_power(text, result);
+    append_weakness(text, result);
     if (result->trace && result->verdict == VERDICT_PASS && !has_trace_finding(result))
         g_string_append(text, "  The trace saw no fault with these sizes and values.\n");
     return g_string_free(text, FALSE);
@@ -190,6 +186,10 @@ static void append_headline(GString *text, const json_t *record)
     if (json_object_get(record, "timing"))
         append_timing(text, json_object_get(record, "timing"));
     g_string_append_c(text, '\n');
+    Power power;
+    if (record_power(record, &power))
+        g_string_insert(text, (gssize)strcspn(text->str, "\n"),
+                        text_label("  %s", power_brief(&power).text).text);
 }
 
 char *prose_record(const json_t *record, bool colour)

@@ -179,7 +179,8 @@ static Buffer *perturb(const Operand *input, const Buffer *buffer, double factor
         random_uniform(random, first / RANDOM_BLOCK, false, draws);
         for (int64_t i = 0; i < length; i++) {
             double value = values[first + i];
-            to[first + i] = factor * (value + share * (2 * draws[i] - 1) * MIN(fabs(value), spread));
+            to[first + i] =
+                factor * (value + share * (2 * draws[i] - 1) * MIN(fabs(value), spread));
         }
         format_round_many(input->format, to + first, length);
     }

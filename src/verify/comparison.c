@@ -134,7 +134,8 @@ VECTORIZED static double grade_plain(const Bound *shared, const double *got, con
         double allowed = bound_derived(&bound, want[i], magnitude);
         /* Under a tolerance that is not derived, only an exact value is plain. An infinite
          * allowance, times 0, makes the ratio NaN. */
-        double ratio = error / allowed + allowed * 0 + (error != 0) * penalty + !(fabs(sizes[i]) <= range) * 2;
+        double ratio =
+            error / allowed + allowed * 0 + (error != 0) * penalty + !(fabs(sizes[i]) <= range) * 2;
         ratios[i] = ratio <= 1 ? ratio : 2;
         grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
         greatest = ratios[i] > greatest ? ratios[i] : greatest;
@@ -160,9 +161,9 @@ static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t 
     int32_t plain[CHUNK];
     tensor_read(&comparison->got, first, count, got);
     Tally tally = empty_tally;
-    double greatest =
-        grade_plain(&comparison->bound, got, comparison->want + first,
-                    element_of(comparison->answer.magnitude, first), count, ratios, plain, &tally.noisy);
+    double greatest = grade_plain(&comparison->bound, got, comparison->want + first,
+                                  element_of(comparison->answer.magnitude, first), count, ratios,
+                                  plain, &tally.noisy);
     if (greatest <= MIN(worst_ratio, 1) && !memchr(grades + first, GRADE_UNWRITTEN, count)) {
         narrow_grades(plain, count, grades + first);
         return tally;

@@ -36,7 +36,7 @@ typedef struct {
     Buffer *magnitude; /* or NULL */
     Buffer *flushed;   /* `want` had subnormal inputs been zero, or NULL */
     Buffer *finite;    /* the magnitude had NaN and infinite inputs been zero, or NULL */
-    bool persistent;       /* the kernel's errors are not rounding, so it is allowed no noise */
+    bool persistent;   /* the kernel's errors are not rounding, so it is allowed no noise */
 } Answer;
 
 void answer_clear(Answer *answer);

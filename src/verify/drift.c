@@ -68,7 +68,8 @@ static void find_limits(const Comparison *output, Drift *drift)
         allow_constant(bound->format, 1 / bound->terms, counts);
     for (int side = 0; side < 2; side++) {
         drift->limit[side] = MAX(reals[side], apart ? counts[side] : 0) + bound->growth;
-        drift->offset_limit = MAX(drift->offset_limit, MAX(reals[side], counts[side]) + bound->growth);
+        drift->offset_limit =
+            MAX(drift->offset_limit, MAX(reals[side], counts[side]) + bound->growth);
     }
 }
 
@@ -83,7 +84,8 @@ Drift drift_measure(const Comparison *output)
         double magnitude = comparison_magnitude(output, element.flat);
         double error = element.got - element.want, size = fabs(element.want);
         if (element.grade > GRADE_LIMIT || !(fabs(error) <= element.allowed) ||
-            size < bound->format->min_normal || !(magnitude > 0) || drift_may_be_absorbed(output, &element))
+            size < bound->format->min_normal || !(magnitude > 0) ||
+            drift_may_be_absorbed(output, &element))
             continue;
         regression_add(&ratio, element.want / magnitude, error / magnitude);
         regression_add(&offset, 1, error / magnitude);

@@ -14,11 +14,11 @@ typedef struct {
 } Reach;
 
 typedef struct {
-    Reach bound, firm;   /* with and without the allowance for noise */
-    int64_t checked;     /* finite elements that are held to the bound */
-    int64_t witnesses;   /* of those, the ones that a dropped term would take out of it */
-    int64_t by_one;      /* and the ones that a change of 1 would */
-    bool fractions;      /* some value of the reference is not a whole number */
+    Reach bound, firm; /* with and without the allowance for noise */
+    int64_t checked;   /* finite elements that are held to the bound */
+    int64_t witnesses; /* of those, the ones that a dropped term would take out of it */
+    int64_t by_one;    /* and the ones that a change of 1 would */
+    bool fractions;    /* some value of the reference is not a whole number */
 } Survey;
 
 /* Works on sizes. A scaled value fails once it rounds past the last value that is allowed. */
@@ -63,8 +63,8 @@ static void survey_add(Survey *survey, const Comparison *output, const Element *
     /* A sum's magnitude is its size plus the root of its terms' squares. */
     double root = output->answer.magnitude ? magnitude - size : 0;
     double term = MAX(root / sqrt(bound->terms), size / bound->terms);
-    double room = element->allowed + fabs(element->got - element->want) +
-                  bound_ulp(bound, element->want) / 2;
+    double room =
+        element->allowed + fabs(element->got - element->want) + bound_ulp(bound, element->want) / 2;
     survey->checked++;
     survey->witnesses += term > room;
     survey->by_one += 1 > room;
@@ -188,6 +188,12 @@ Label power_relative_text(const Power *power)
     return text_label("%.2g", power->relative);
 }
 
+/* Of those from which a dropped term would show, whatever kind of sum it is. */
+static int64_t longest_sum(const Power *power)
+{
+    return (int64_t)CLAMP(0.5 / power->relative, 0, 1e18);
+}
+
 Label power_text(const Power *power)
 {
     if (!isfinite(power->relative))
@@ -195,13 +201,31 @@ Label power_text(const Power *power)
     if (power->relative == 0)
         return text_label("has no element to check");
     Label rest = {""};
-    double longest = floor(0.5 / power->relative);
+    int64_t longest = longest_sum(power);
     if (power->dropped == DROPPED_CAUGHT)
         rest = text_label(", and one dropped term");
     else if (power->dropped == DROPPED_MISSED || (power->dropped == DROPPED_UNKNOWN && longest < 2))
         rest = text_label(", but may miss a dropped term");
     else if (power->dropped == DROPPED_UNKNOWN)
-        rest = text_label(", and one dropped term in sums of up to %s", text_count((int64_t)longest).text);
+        rest = text_label(", and one dropped term in sums of up to %s", text_count(longest).text);
     return text_label("catches a relative error of %s%s", power_relative_text(power).text,
                       rest.text);
+}
+
+Label power_brief(const Power *power)
+{
+    if (!isfinite(power->relative))
+        return text_label("weak: catches no relative error");
+    if (power->relative == 0)
+        return text_label("nothing to check");
+    Label rest = {""};
+    int64_t longest = longest_sum(power);
+    if (power->dropped == DROPPED_CAUGHT)
+        rest = text_label(", a dropped term");
+    else if (power->dropped == DROPPED_UNKNOWN && longest > 1)
+        rest = text_label(", 1 dropped term in %s", text_count(longest).text);
+    else if (power->dropped != DROPPED_NO_SUM)
+        rest = text_label(", may miss a dropped term");
+    return text_label("%scatches %s error%s", power_is_weak(power) ? "weak: " : "",
+                      power_relative_text(power).text, rest.text);
 }

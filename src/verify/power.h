@@ -30,5 +30,8 @@ Label power_relative_text(const Power *power);
 /* "catches a relative error of 0.05%, and one dropped term" */
 Label power_text(const Power *power);
 
+/* "catches 0.05% error, a dropped term" */
+Label power_brief(const Power *power);
+
 /* Whether each element is a sum of its own, and not one of many that share a statistic. */
 bool power_sums_apart(const Comparison *output);

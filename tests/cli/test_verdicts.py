@@ -234,8 +234,9 @@ def test_a_weak_pass_offers_the_test_that_tells(name, settings, offer):
 def test_power_is_printed_for_a_pass_and_for_one_that_was_saved(tmp_path):
     config = KERNELS / "product.yaml"
     saved = write(tmp_path / "r.json", hiplens("run", config, "--json").stdout)
-    assert "  power: catches a relative error of 0.0" in hiplens("run", config).stdout
-    assert "and one dropped term" in yaml.safe_load(saved.read_text())["details"]
+    (line,) = hiplens("run", config, "--no-timing").stdout.splitlines()
+    assert line.endswith("768 elements  catches 0.033% error, a dropped term")
+    assert "catches 0.033% error" in hiplens("report", saved).stdout
     assert "power" not in own("product", status=1, gain=2)
 
 

@@ -17,8 +17,8 @@ Label scaled_name_ratio(const Evidence *evidence, double ratio, double slack);
 
 typedef struct {
     double usual, worst; /* errors, over the size of the values */
-    const Format *held;  /* a type coarser than the output's that holds every wrong value, or NULL */
-    bool small;          /* enough for rounding to have given them */
+    const Format *held; /* a type coarser than the output's that holds every wrong value, or NULL */
+    bool small;         /* enough for rounding to have given them */
 } ErrorSize;
 
 ErrorSize rounding_measure(const Evidence *evidence);

@@ -79,7 +79,8 @@ Clue rounding_detect_impossible(const Evidence *evidence)
               bound_ulp(&output->bound, element->want) +
                   output->bound.growth * comparison_magnitude(output, element->flat)))
             return (Clue){0};
-        refused += !evidence_fits(evidence, format_nearest(format, element->want), NULL, element->flat);
+        refused +=
+            !evidence_fits(evidence, format_nearest(format, element->want), NULL, element->flat);
     }
     if (!refused)
         return (Clue){0};
@@ -120,6 +121,8 @@ static Lean measure_lean(const Comparison *output, bool prerounded)
             continue;
         double unit = MAX(bound_ulp(&output->bound, want), finest * fabs(want));
         double error = CLAMP((nearest - got) / unit, -4, 4);
+        if (prerounded && fabs(error) > 1)
+            continue;
         lean.count++;
         lean.inexact += error != 0;
         lean.inward += want < 0 ? -error : error;

@@ -77,7 +77,8 @@ static bool is_near(const Evidence *evidence, double ratio, double candidate)
 }
 
 /* The ratio in terms of a number that the kernel knows, or "". */
-static Label name_in_terms_of(const Evidence *evidence, double ratio, double slack, const char *name, double n)
+static Label name_in_terms_of(const Evidence *evidence, double ratio, double slack,
+                              const char *name, double n)
 {
     const struct {
         double value;
