@@ -17,7 +17,7 @@ section() {
     printf '\n== %s\n' "$1"
     shift
     "$hiplens" run "$@" >out 2>&1 || status=1
-    grep -v '^PASS' out || cat out
+    awk '/^[^ ]/ { weak = 0 } /^  weak pass:/ { weak = 1 } !weak' out | grep -v '^PASS' || cat out
 }
 
 "$hiplens" --version

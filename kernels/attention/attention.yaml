@@ -16,12 +16,8 @@ let:
   problem: [heads, kv_heads, queries, keys, head_dim, causal]
   diagonal: min(queries, keys)
   pairs: "causal ? diagonal * (diagonal + 1) / 2 + (queries - diagonal) * keys : queries * keys"
-  # The weights' unit roundoff, where it is coarser than f32's. The bound multiplies a magnitude
-  # by a few roundoffs of a 16-bit output, and otherwise by at least 4 sqrt(terms) of f32's.
-  weight_roundoff: "weight_type == f16 ? pow(2, -11) : weight_type == bf16 ? pow(2, -8) : 0"
-  coarseness: >-
-    weight_roundoff *
-    (type == f16 ? pow(2, 11) : type == bf16 ? pow(2, 8) : pow(2, 24) / sqrt(keys + head_dim + 4))
+  # The weights' unit roundoff as a multiple of f32's, where it is coarser.
+  coarseness: "weight_type == f16 ? pow(2, 13) : weight_type == bf16 ? pow(2, 16) : 0"
 requires:
   is_float(type) && is_signed(type): attention needs a signed floating-point type, not ${type}
   heads % kv_heads == 0: ${heads} heads cannot be shared evenly among kv_heads = ${kv_heads}
@@ -32,7 +28,12 @@ inputs:
   k: {type: type, shape: [batch, kv_heads, keys, head_dim], generator: normal 0 1}
   v: {type: type, shape: [batch, kv_heads, keys, head_dim], generator: normal 0 1}
 outputs:
-  o: {type: type, shape: [batch, heads, queries, head_dim], terms: keys + head_dim + 4}
+  o:
+    type: type
+    shape: [batch, heads, queries, head_dim]
+    terms: keys + head_dim + 4
+    # Narrow weights are in the magnitude already, as so many roundings of f32.
+    temporaries: "coarseness > 0 ? 0 : 3"
 flops: 4 * batch * heads * head_dim * pairs
 reference:
   source: reference.hip

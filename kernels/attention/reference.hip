@@ -16,7 +16,8 @@ __device__ Score score_of(const double *q, const double *k, index_t dim, double 
     return {scale * sum, fabs(scale) * (fabs(sum) + sqrt(squares))};
 }
 
-// A thread for each query. `coarseness` is what rounding a weight adds to its magnitude.
+// A thread for each query. `coarseness` is how many times worse than the rest of its arithmetic a
+// kernel may round each weight.
 __global__ void attention_reference(const double *q, const double *k, const double *v, double *o,
                                     double *magnitude, index_t batch, Problem problem, double scale,
                                     double coarseness)
@@ -33,9 +34,9 @@ __global__ void attention_reference(const double *q, const double *k, const doub
         peak = fmax(peak, score_of(q, k + j * dim, dim, scale).value);
 
     // The bound multiplies a magnitude by at least 4 sqrt(terms), which suits a sum over them all.
-    // A score sums only dim terms.
+    // A score sums only dim terms, and a weight is rounded once.
     const double terms = problem.keys + dim + 4;
-    const double of_score = sqrt((dim + 4) / terms);
+    const double of_score = sqrt((dim + 4) / terms), of_weight = coarseness / sqrt(terms);
     double total = 0, total_squares = 0;
     for (index_t d = 0; d < dim; d++)
         o[d] = magnitude[d] = 0;
@@ -45,7 +46,7 @@ __global__ void attention_reference(const double *q, const double *k, const doub
         // exp turns a score's error into a relative error of its weight. Below 2^-14, an f16
         // weight is subnormal and its error stops shrinking.
         const double error = (weight == 0 ? 0 : weight * (1 + of_score * score.magnitude)) +
-                             coarseness * fmax(weight, 0x1p-14);
+                             of_weight * fmax(weight, 0x1p-14);
         total += weight;
         total_squares += error * error;
         for (index_t d = 0; d < dim; d++) {

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    DEFAULT_TEMPORARIES = 3
+};
+
 /* So that a size in bits, or as doubles, never overflows. */
 static const int64_t MOST_ELEMENTS = (int64_t)1 << 52;
 
@@ -282,7 +286,8 @@ static bool add_operand(Resolver *resolver, Scope *scope, const char *name, Role
                        .place = tensor->keys[active]->place,
                        .role = role,
                        .of_reference = tensor->of_reference,
-                       .terms = -1};
+                       .terms = -1,
+                       .temporaries = DEFAULT_TEMPORARIES};
     if (!resolve_layout(scope, tensor, &operand))
         return false;
     if (role != ROLE_INPUT && layout_overlaps(&operand.layout)) {
@@ -292,7 +297,8 @@ static bool add_operand(Resolver *resolver, Scope *scope, const char *name, Role
     }
     if (!resolve_generator(resolver, scope, node_get(node, "generator"), &operand) ||
         !resolve_tolerance(scope, node_get(node, "tolerance"), &operand.tolerance) ||
-        !evaluate_integer(scope, node_get(node, "terms"), 0, &operand.terms))
+        !evaluate_integer(scope, node_get(node, "terms"), 0, &operand.terms) ||
+        !evaluate_integer(scope, node_get(node, "temporaries"), 0, &operand.temporaries))
         return false;
     operand.expected = expected ? evaluate_path(scope, expected, G_FILE_TEST_EXISTS) : NULL;
     if (expected && !operand.expected)

@@ -1,7 +1,6 @@
 #include "verify/bound.h"
 
 enum {
-    TEMPORARIES = 3, /* that a kernel may round to the output's format */
     SAMPLES = 4096,
     LEAST_SAMPLES = 64,
 };
@@ -42,7 +41,7 @@ static double largest_sampled(const double *values, int64_t count)
     return finite >= LEAST_SAMPLES ? largest : INFINITY;
 }
 
-static void allow_rounding(Bound *bound)
+static void allow_rounding(Bound *bound, int64_t temporaries)
 {
     /* Rounding errors add like a random walk; the linear part is for matrix units, which truncate
      * their wide sums. */
@@ -57,7 +56,8 @@ static void allow_rounding(Bound *bound)
     /* No hardware does its arithmetic in fewer than 16 bits. */
     if (bound->terms > 0 && bound->format->bits >= 16 &&
         bound->epsilon > epsilon_of(bound->compute))
-        bound->noise = MAX(bound->noise, TEMPORARIES * bound->epsilon / 2);
+        bound->noise = CLAMP((double)temporaries * bound->epsilon / 2, bound->noise,
+                             MOST_GROWTH - bound->growth);
 }
 
 Bound bound_new(const Operand *output, const Format *compute, const double *want,
@@ -74,7 +74,7 @@ Bound bound_new(const Operand *output, const Format *compute, const double *want
     };
     if (bound.tolerance.kind == TOLERANCE_DERIVED && output->format->kind != FORMAT_FLOAT)
         bound.tolerance.kind = TOLERANCE_EXACT;
-    allow_rounding(&bound);
+    allow_rounding(&bound, output->temporaries);
     if (bound.tolerance.kind == TOLERANCE_DERIVED && !has_magnitudes)
         bound.typical = root_mean_square(want, elements);
     return bound;

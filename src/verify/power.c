@@ -60,8 +60,9 @@ static void survey_add(Survey *survey, const Comparison *output, const Element *
     if (bound->noise > 0)
         reach_add(&survey->firm, bound, element, element->allowed - bound_noise(bound, magnitude));
 
-    /* A sum's magnitude is its size plus the root of its terms' squares. */
-    double root = output->answer.magnitude ? magnitude - size : 0;
+    /* A sum's magnitude is its size plus the root of its terms' squares. A reference may have added
+     * other roundings to it; the root is seldom more than a usual element. */
+    double root = output->answer.magnitude ? MIN(magnitude - size, bound->largest / 3) : 0;
     double term = MAX(root / sqrt(bound->terms), size / bound->terms);
     double room =
         element->allowed + fabs(element->got - element->want) + bound_ulp(bound, element->want) / 2;

@@ -68,6 +68,11 @@ def test_a_right_kernel_passes_however_it_rounds(tmp_path, name, kind):
     assert [result["case"] for result in results if result["verdict"] != "pass"] == []
 
 
+def test_a_config_may_allow_no_temporaries(tmp_path):
+    results = run_cases(tmp_path, "rms", every(style=[0, 1], **{"y.temporaries": [0]}))
+    assert [result["verdict"] for result in results] == ["pass", "fail"]
+
+
 @pytest.mark.parametrize("name", ["rms", "layer"])
 def test_a_variance_over_n_minus_1_is_scaled_though_it_is_as_small_as_rounding(name):
     lead = own(name, status=1, fault=WRONG_COUNT)["findings"][0]
@@ -260,7 +265,7 @@ def test_advice_fits_rounding_and_nothing_much_larger(name, settings):
     assert abs(worst["got"] - worst["want"]) > 0.7 * worst["allowed"]
 
 
-@pytest.mark.parametrize(("kind", "weights"), [("f16", "f16"), ("f32", "bf16"), ("f32", "f16")])
+@pytest.mark.parametrize(("kind", "weights"), [("f16", "f16"), ("f16", "bf16"), ("f32", "f16")])
 def test_an_operations_own_param_is_advised_first(kind, weights):
     entry = f"attention<hiplens::{kind}, hiplens::{weights}, 64>"
     settings = sets(type=kind, batch=1, heads=1, queries=16, keys=200, kernel__entry=entry)

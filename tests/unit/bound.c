@@ -10,8 +10,11 @@ typedef struct {
 
 static Bound bound_for(const char *format, Tolerance tolerance)
 {
-    Operand output = {
-        .format = format_find(format), .tolerance = tolerance, .terms = 16, .has_magnitude = true};
+    Operand output = {.format = format_find(format),
+                      .tolerance = tolerance,
+                      .terms = 16,
+                      .temporaries = 3,
+                      .has_magnitude = true};
     return bound_new(&output, format_find("f32"), NULL, true);
 }
 

@@ -52,7 +52,7 @@ static bool advise_param(Inquiry *inquiry, const Comparison *own, Finding *findi
             g_autoptr(Neighbour) neighbour =
                 neighbour_run(inquiry, &(Experiment){.settings = (char *[]){setting.text, NULL}});
             const Comparison *output = neighbour_output(neighbour, own->operand->name);
-            if (!output || output->mismatches || output->worst.ratio > 0.9 * own->worst.ratio)
+            if (!output || output->mismatches || (output->noisy && !own->mismatches))
                 continue;
             finding_append(finding, "They fit %s: %s. State that if it is meant.", param->name,
                            narrow_types[t]);
