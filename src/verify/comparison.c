@@ -2,6 +2,8 @@
 
 #include "tensor/simd.h"
 
+#include <float.h>
+
 enum {
     CHUNK = 2048,
     PARALLEL_ELEMENTS = 1 << 17,
@@ -116,33 +118,41 @@ static void tally_count(Tally *tally, const Element *element)
     }
 }
 
-/* Nearly every element is a finite one within the derived bound. This grades those and gives their
- * error over what is allowed; the rest get a ratio of 2. It returns the greatest ratio. */
+static bool needs_noise(const Comparison *comparison, const Element *element)
+{
+    if (comparison->bound.noise == 0 || element->grade == GRADE_EXACT ||
+        element->grade > GRADE_LIMIT)
+        return false;
+    double noise = bound_noise(&comparison->bound, comparison_magnitude(comparison, element->flat));
+    return fabs(element->got - element->want) > element->allowed - noise;
+}
+
+/* Nearly every element is a finite one of moderate magnitude, within the derived bound without its
+ * noise. This grades those and gives their error over what is allowed; the rest get a ratio of 2.
+ * It returns the greatest ratio. */
 VECTORIZED static double grade_plain(const Bound *shared, const double *got, const double *want,
                                      const double *magnitudes, int count, double *restrict ratios,
-                                     int32_t *restrict grades, bool *noisy)
+                                     int32_t *restrict grades)
 {
     const Bound bound = *shared;
     const double *sizes = magnitudes ? magnitudes : want;
-    const double penalty = bound.tolerance.kind == TOLERANCE_DERIVED ? 0 : 2;
-    const double range = bound.compute->kind == FORMAT_FLOAT ? bound.compute->max : INFINITY;
-    double greatest = 0, excess = 0;
-#pragma omp simd reduction(max : greatest, excess)
+    const double range = bound.compute->kind == FORMAT_FLOAT ? bound.compute->max : DBL_MAX;
+    const double most_magnitude = MIN(range, bound.ceiling);
+    /* Under a tolerance that is not derived, only an exact value is plain. */
+    const double most_error = bound.tolerance.kind == TOLERANCE_DERIVED ? DBL_MAX : 0;
+    const double least_noise = bound.noise * bound.format->min_normal;
+    double greatest = 0;
+#pragma omp simd reduction(max : greatest)
     for (int i = 0; i < count; i++) {
         double error = fabs(got[i] - want[i]), ulp = bound_ulp(&bound, want[i]);
-        double magnitude = bound_magnitude(&bound, want[i], sizes[i]);
-        double allowed = bound_derived(&bound, want[i], magnitude);
-        /* Under a tolerance that is not derived, only an exact value is plain. An infinite
-         * allowance, times 0, makes the ratio NaN. */
-        double ratio =
-            error / allowed + allowed * 0 + (error != 0) * penalty + !(fabs(sizes[i]) <= range) * 2;
-        ratios[i] = ratio <= 1 ? ratio : 2;
+        double magnitude = fabs(sizes[i]) + bound.typical;
+        double firm = ulp + bound.growth * magnitude;
+        double ratio = error / (firm + MAX(bound.noise * magnitude, least_noise));
+        ratio = error <= MIN(firm, most_error) ? ratio : 2;
+        ratios[i] = magnitude <= most_magnitude ? ratio : 2;
         grades[i] = (error > ulp / 2) * grade_within(ratios[i]);
         greatest = ratios[i] > greatest ? ratios[i] : greatest;
-        double beyond = (ratios[i] <= 1) * (error - allowed + bound_noise(&bound, magnitude));
-        excess = beyond > excess ? beyond : excess;
     }
-    *noisy = bound.noise > 0 && excess > 0;
     return greatest;
 }
 
@@ -161,9 +171,9 @@ static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t 
     int32_t plain[CHUNK];
     tensor_read(&comparison->got, first, count, got);
     Tally tally = empty_tally;
-    double greatest = grade_plain(&comparison->bound, got, comparison->want + first,
-                                  element_of(comparison->answer.magnitude, first), count, ratios,
-                                  plain, &tally.noisy);
+    double greatest =
+        grade_plain(&comparison->bound, got, comparison->want + first,
+                    element_of(comparison->answer.magnitude, first), count, ratios, plain);
     if (greatest <= MIN(worst_ratio, 1) && !memchr(grades + first, GRADE_UNWRITTEN, count)) {
         narrow_grades(plain, count, grades + first);
         return tally;
@@ -177,6 +187,7 @@ static Tally grade_chunk(const Comparison *comparison, uint8_t *grades, int64_t 
             grades[first + i] = element.grade;
             ratio = element.ratio;
             tally_count(&tally, &element);
+            tally.noisy = tally.noisy || needs_noise(comparison, &element);
         }
         if (__builtin_expect(ratio > tally.worst_ratio, false)) {
             tally.worst_ratio = ratio;

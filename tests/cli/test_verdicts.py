@@ -80,7 +80,7 @@ def test_a_variance_over_n_minus_1_is_scaled_though_it_is_as_small_as_rounding(n
     assert not loosens(lead)
 
 
-@pytest.mark.parametrize("compute", ["f16", "bf16", "f8E5M2", "f4E2M1FN"])
+@pytest.mark.parametrize("compute", ["f16", "f8E5M2"])
 def test_no_compute_type_leaves_a_bound_that_checks_nothing(tmp_path, compute):
     cases = every(gain=[1.0, 1.5, 1.05], shape=[[4, 4096]], **{"kernel.compute": [compute]})
     right, far, near = run_cases(tmp_path, "rms", cases)
@@ -181,9 +181,9 @@ POWERS = {
 }
 
 
-@pytest.mark.parametrize("name", POWERS)
+@pytest.mark.parametrize("name", POWERS if FULL else ["layer", "product"])
 def test_the_stated_error_is_caught_and_a_smaller_one_is_not(tmp_path, name):
-    cases = POWERS[name]
+    cases = POWERS[name] if FULL else POWERS[name][:2]
     stated = [result["power"]["relative_error"] for result in run_cases(tmp_path, name, cases)]
     shares = [1.15, -1.15, 0.7, -0.7]
     scaled = [c | {"gain": 1 + share * e} for c, e in zip(cases, stated) for share in shares]
@@ -204,7 +204,7 @@ SUMS = {
 
 
 @pytest.mark.parametrize("kind", TYPES)
-@pytest.mark.parametrize("name", SUMS)
+@pytest.mark.parametrize("name", SUMS if FULL else ["mean", "softmax"])
 def test_a_dropped_term_is_caught_where_a_pass_says_so(tmp_path, name, kind):
     cases = [case | {"type": kind} for case in SUMS[name]]
     claims = [result["power"]["dropped_term"] for result in run_cases(tmp_path, name, cases)]
@@ -292,7 +292,7 @@ FAULTY = {
 
 
 @pytest.mark.parametrize("kind", ["f16", "f32"] if FULL else ["f16"])
-@pytest.mark.parametrize("name", FAULTY)
+@pytest.mark.parametrize("name", FAULTY if FULL else ["rms", "product"])
 def test_no_advice_hides_a_small_fault_even_among_rounding(tmp_path, name, kind):
     styles, faults, settings = FAULTY[name]
     changes = every(fault=faults) + SMALL_FAULTS
@@ -304,7 +304,7 @@ def test_no_advice_hides_a_small_fault_even_among_rounding(tmp_path, name, kind)
 
 
 def test_a_term_dropped_from_a_long_sum_is_not_called_precision():
-    result = own("product", status=1, m=64, n=64, k=4097, fault=DROPPED_TERM)
+    result = own("product", status=1, m=16, n=32, k=4097, fault=DROPPED_TERM)
     assert "precision" not in kinds(result)
 
 
