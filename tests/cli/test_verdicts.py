@@ -1,4 +1,4 @@
-"""No right kernel fails, no wrong one passes, a pass knows its power, and no advice hides a fault."""
+"""Right kernels pass and wrong ones fail, a pass knows its power, and no advice hides a fault."""
 
 import itertools
 import shlex
@@ -25,7 +25,7 @@ def run_cases(folder, name, cases):
 
 
 def every(**choices):
-    return [dict(zip(choices, row)) for row in itertools.product(*choices.values())]
+    return [dict(zip(choices, row, strict=True)) for row in itertools.product(*choices.values())]
 
 
 def own(name, *arguments, status=0, **settings):
@@ -186,7 +186,9 @@ def test_the_stated_error_is_caught_and_a_smaller_one_is_not(tmp_path, name):
     cases = POWERS[name] if FULL else POWERS[name][:2]
     stated = [result["power"]["relative_error"] for result in run_cases(tmp_path, name, cases)]
     shares = [1.15, -1.15, 0.7, -0.7]
-    scaled = [c | {"gain": 1 + share * e} for c, e in zip(cases, stated) for share in shares]
+    scaled = [
+        c | {"gain": 1 + share * e} for c, e in zip(cases, stated, strict=True) for share in shares
+    ]
     verdicts = [result["verdict"] for result in run_cases(tmp_path, name, scaled)]
     for number, case in enumerate(cases):
         more_up, more_down, *less = verdicts[4 * number : 4 * number + 4]
@@ -210,7 +212,7 @@ def test_a_dropped_term_is_caught_where_a_pass_says_so(tmp_path, name, kind):
     claims = [result["power"]["dropped_term"] for result in run_cases(tmp_path, name, cases)]
     dropped = run_cases(tmp_path, name, [case | {"fault": DROPPED_TERM} for case in cases])
     assert "caught" in claims
-    for claim, result in zip(claims, dropped):
+    for claim, result in zip(claims, dropped, strict=True):
         assert claim == "may-miss" or result["verdict"] == "fail", result["case"]
 
 
