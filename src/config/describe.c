@@ -21,6 +21,7 @@ void describe_operand(const Operand *operand, GString *text)
     g_string_append_printf(text, "%s %d %s %d %a %a %" PRId64 " %" PRId64, operand->name,
                            operand->role, operand->format->name, tolerance->kind, tolerance->rtol,
                            tolerance->atol, tolerance->steps, operand->terms);
+    g_string_append_printf(text, " %" PRId64, operand->temporaries);
     for (int axis = 0; axis < operand->layout.rank; axis++)
         g_string_append_printf(text, " %" PRId64 ":%" PRId64, operand->layout.shape[axis],
                                operand->layout.strides[axis]);

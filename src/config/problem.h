@@ -56,6 +56,7 @@ typedef struct {
     /* Of an output. */
     Tolerance tolerance;
     int64_t terms;        /* -1 if not given */
+    int64_t temporaries;  /* that a kernel may round to its format */
     bool has_magnitude;   /* the reference takes NAME.magnitude */
     const char *expected; /* the absolute path of a .npy file, or NULL */
 } Operand;

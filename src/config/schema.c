@@ -46,6 +46,7 @@ static const Key keys[] = {
     {"when", IN_TENSOR | IN_STEP | IN_TOLERANCE, {FORM_EXPRESSION}, "left out unless this holds"},
     {"tolerance", IN_OUTPUT, {FORM_TOLERANCE, IN_TOLERANCE}, "the error that is allowed"},
     {"terms", IN_OUTPUT, {FORM_EXPRESSION}, "how many terms are summed into an element"},
+    {"temporaries", IN_OUTPUT, {FORM_EXPRESSION}, "how many may be rounded to its type"},
     {"expected", IN_OUTPUT, {FORM_PATH}, "a .npy file, in place of a reference"},
 
     {"rtol", IN_TOLERANCE, {FORM_EXPRESSION}, "relative to the expected value"},
