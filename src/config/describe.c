@@ -45,16 +45,19 @@ static void describe_action(const Action *action, GString *text)
     describe_value("", &action->arguments, text);
 }
 
+void describe_source(const Source *source, GString *text)
+{
+    g_string_append_printf(text, "%s %d\n", source->path, source->kind);
+    const char *const *lists[] = {source->entries, source->symbols, source->includes,
+                                  source->defines, source->flags,   source->types};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        describe_words(lists[list], text);
+}
+
 void describe_procedure(const Procedure *procedure, GString *text)
 {
-    for (int i = 0; i < procedure->source_count; i++) {
-        const Source *source = &procedure->sources[i];
-        g_string_append_printf(text, "%s %d\n", source->path, source->kind);
-        const char *const *lists[] = {source->entries, source->symbols, source->includes,
-                                      source->defines, source->flags,   source->types};
-        for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-            describe_words(lists[list], text);
-    }
+    for (int i = 0; i < procedure->source_count; i++)
+        describe_source(&procedure->sources[i], text);
     for (int i = 0; i < procedure->binding_count; i++) {
         const Binding *binding = &procedure->bindings[i];
         describe_value(procedure->sources[binding->source].symbols[binding->symbol],
@@ -80,5 +83,8 @@ char *describe_problem(const Problem *problem)
         describe_operand(&problem->operands[i], text);
     describe_procedure(&problem->kernel, text);
     describe_procedure(&problem->reference, text);
+    for (int i = 0; i < problem->waiver_count; i++)
+        g_string_append_printf(text, "%s %s:%d\n", problem->waivers[i].kind,
+                               problem->waivers[i].file, problem->waivers[i].line);
     return g_string_free(text, FALSE);
 }

@@ -5,6 +5,7 @@
 #include "config/problem.h"
 
 void describe_operand(const Operand *operand, GString *text);
+void describe_source(const Source *source, GString *text);
 void describe_procedure(const Procedure *procedure, GString *text);
 
 /* The caller frees it. */

@@ -77,6 +77,70 @@ static bool resolve_reference(Resolver *resolver)
     return true;
 }
 
+/* LINE, FILE:LINE, or ../FILE:LINE for a path from the config's folder. */
+static bool resolve_waived_line(Resolver *resolver, const Node *node, Waiver *waiver)
+{
+    const Procedure *kernel = &resolver->problem.kernel;
+    const char *colon = strrchr(node->text, ':');
+    guint64 line = 0;
+    if (colon == node->text ||
+        !g_ascii_string_to_unsigned(colon ? colon + 1 : node->text, 10, 1, G_MAXINT, &line, NULL)) {
+        error_set(&resolver->error, NOWHERE, "'%s' is not a line", node->text);
+        error_advise(&resolver->error,
+                     "write a line of the kernel's source, as 12, or a file and a "
+                     "line, as sync.h:40");
+        return node_blame(node, 0, &resolver->error);
+    }
+    bool one_source = kernel->source_count > 0;
+    for (int i = 1; i < kernel->source_count; i++)
+        one_source &= g_str_equal(kernel->sources[i].path, kernel->sources[0].path);
+    if (!colon && !one_source) {
+        error_set(&resolver->error, NOWHERE, "line %s could be in any of the kernel's sources",
+                  node->text);
+        error_advise(&resolver->error, "name the file, as FILE:%s", node->text);
+        return node_blame(node, 0, &resolver->error);
+    }
+    g_autofree char *file =
+        colon ? g_strndup(node->text, colon - node->text) : g_strdup(kernel->sources[0].path);
+    g_autofree char *folder = node_folder(node);
+    bool whole = *file == '/' || *file == '.';
+    waiver->file =
+        arena_take(resolver->arena, whole ? g_canonicalize_filename(file, folder) : g_strdup(file));
+    waiver->line = (int)line;
+    return true;
+}
+
+static bool resolve_waivers(Resolver *resolver)
+{
+    static const char *const kinds[] = {
+        "race",       "out-of-bounds", "uninitialized",  "divergent-barrier",
+        "misaligned", "inactive-lane", "input-modified", NULL,
+    };
+    const Node *waive = node_get(resolver->kernel, "waive");
+    GArray *waivers = arena_array(resolver->arena, sizeof(Waiver));
+    for (int i = 0; i < node_count(waive); i++) {
+        const Node *key = waive->keys[i], *lines = node_get(waive, key->text), *line;
+        if (!g_strv_contains(kinds, key->text)) {
+            error_set(&resolver->error, NOWHERE,
+                      "'%s' is not a finding of the trace, so it cannot be waived", key->text);
+            error_suggest(&resolver->error, key->text, kinds);
+            return node_blame(key, 0, &resolver->error);
+        }
+        for (int n = 0; lines && (line = node_item(lines, n)); n++) {
+            /* A setting has no place of its own. */
+            Place config = {
+                .file = g_intern_string(config_path(case_config(resolver->problem.origin)))};
+            Waiver waiver = {.kind = key->text, .place = line->place.file ? line->place : config};
+            if (!resolve_waived_line(resolver, line, &waiver))
+                return false;
+            g_array_append_val(waivers, waiver);
+        }
+    }
+    resolver->problem.waivers = (const Waiver *)waivers->data;
+    resolver->problem.waiver_count = (int)waivers->len;
+    return true;
+}
+
 static bool resolve_kernel(Resolver *resolver)
 {
     Problem *problem = &resolver->problem;
@@ -85,7 +149,8 @@ static bool resolve_kernel(Resolver *resolver)
            (evaluate_format(resolver->kernel_scope, node_get(resolver->kernel, "compute"),
                             &problem->compute) &&
             procedure_resolve(resolver, resolver->kernel_scope, resolver->kernel, false,
-                              &problem->kernel));
+                              &problem->kernel) &&
+            resolve_waivers(resolver));
 }
 
 static bool resolve_work(Resolver *resolver)

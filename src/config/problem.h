@@ -109,6 +109,14 @@ typedef struct {
     const Error *unsupported; /* the rule that this case breaks, or NULL */
 } KernelChoice;
 
+/* A kind of finding that the trace may make at one line without failing the case. */
+typedef struct {
+    const char *kind;
+    const char *file; /* absolute, or the end of a path: sync.h */
+    int line;
+    Place place; /* in the config */
+} Waiver;
+
 typedef struct {
     Case *origin;
     uint64_t seed;
@@ -122,6 +130,8 @@ typedef struct {
     Procedure kernel;     /* empty if the chosen one is unsupported */
     Procedure reference;  /* empty if every output has `expected`, or with a baseline */
     const char *baseline; /* the one of the choices that stands in for the reference, or NULL */
+    const Waiver *waivers;
+    int waiver_count;
     const Format *compute;
     double flops; /* 0 if not given */
     double bytes;

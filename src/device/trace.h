@@ -1,15 +1,17 @@
 /* The sheet on which hiplens asks the emulator for a trace and the emulator fills it in. It is one
  * buffer that both map, large and mostly untouched; its arrays are at offsets from its start.
  *
- * A trace runs blocks one after another on one core, so it is the same every time. Its clock ticks
- * whenever a group of a wave's lanes resumes. */
+ * A trace runs on one core, so it is the same every time. A block keeps the core until it ends or
+ * waits for another block. The clock ticks whenever a group of a wave's lanes resumes. */
 #pragma once
 
 #include "device/device.h"
 #include "tensor/layout.h"
 
 enum {
-    TRACE_MOST_EVENTS = 64,
+    /* A trace that needs more events or slices than these stops with an error. */
+    TRACE_MOST_EVENTS = 1 << 20,
+    TRACE_SPARE_SLICES = 1 << 24, /* beyond one for each block */
     TRACE_MOST_READS = 1 << 24,
     TAG_SITE_BITS = 18,
     TAG_THREAD_BITS = 10,
@@ -44,9 +46,11 @@ enum {
     SITE_WRITES = 2,
     SITE_ATOMIC = 4,
     SITE_VOLATILE = 8,
-    SITE_ACQUIRES = 16, /* the thread acts on what it read from an atomic or a volatile */
-    SITE_RELEASES = 32, /* a fence, or an atomic that is one too */
-    SITE_NARROW = 64,   /* an atomic or a fence whose scope is no wider than its block */
+    SITE_ACQUIRES = 16, /* a fence or an atomic with that order; a fence neither reads nor writes */
+    SITE_RELEASES = 32,
+    SITE_NARROW = 64,    /* an atomic or a fence whose scope is no wider than its block */
+    SITE_OBSERVES = 128, /* an atomic or volatile read whose value the thread acts on */
+    SITE_SPINS = 256,    /* one of those, in a loop that does nothing else */
 };
 
 /* An instruction of the kernel. */
@@ -57,7 +61,8 @@ typedef struct {
 
 typedef enum {
     EVENT_OUTSIDE,       /* of a tensor or an array */
-    EVENT_PADDING,       /* between a tensor's elements */
+    EVENT_PADDING_WRITE, /* between a tensor's elements */
+    EVENT_MISALIGNED,    /* the range's size is the alignment that its type needs */
     EVENT_RACE,          /* with `other` */
     EVENT_INPUT_WRITE,   /* which may have left the value as it was */
     EVENT_OTHER_BARRIER, /* `other` waits at another */
@@ -65,6 +70,7 @@ typedef enum {
 
     /* These give a thread a value that means nothing, which is harmless if it is discarded. */
     EVENT_UNWRITTEN,
+    EVENT_PADDING_READ,
     EVENT_UNSET_LOCAL,
     EVENT_INACTIVE, /* the range's offset is the lane */
     EVENT_KIND_COUNT,
@@ -87,7 +93,15 @@ typedef struct {
     bool shared;
     int64_t extent; /* bytes */
     Range range;
+    bool unacquired; /* of a race: a flag was seen, and only the fence after it is missing */
+    bool spoiled;    /* of a doubt, set beforehand: its values are to be made of `junk` */
 } Event;
+
+/* The time from when a block gets the core until another does. */
+typedef struct {
+    int64_t clock;
+    int64_t block; /* counted on from one launch to the next */
+} Slice;
 
 typedef struct {
     Address address;
@@ -110,21 +124,21 @@ typedef struct {
 } TraceRead;
 
 typedef struct {
-    /* The thread whose reads are wanted. Blocks count on from one launch to the next; -1 is none.
-     */
-    int64_t watched_block;
+    /* What is asked. */
+    int64_t watched_block; /* with the next, the thread whose reads are wanted; or -1 */
     int watched_thread;
+    int junk;       /* the byte for the spoiled events that the sheet starts with */
+    bool reversed;  /* later waves and blocks run first */
+    int64_t budget; /* accesses, after which the trace gives up */
 
-    /* If `junk` is not -1, meaningless values are made of that byte: those of one event's kind and
-     * line, or all if its count is 0. */
-    int junk;
-    Event junk_event;
-
-    int64_t starts; /* int64_t for each block: the clock when it started */
-    int64_t block_count;
+    /* What is found. */
+    bool cut_short;   /* by the budget, so the outputs mean nothing */
+    bool handed_over; /* a flag ordered two accesses, as it might not if others ran first */
+    int64_t slices;   /* Slice */
+    int64_t slice_count, slice_room;
     int64_t reads; /* TraceRead */
     int64_t read_count;
-    Event events[TRACE_MOST_EVENTS];
+    int64_t events; /* Event */
     int event_count;
     int tensor_count;
     TraceTensor tensors[];
@@ -138,11 +152,11 @@ static inline void *sheet_at(const TraceSheet *sheet, int64_t offset)
 /* Which block, counted over all launches, was running at a tag's time. */
 static inline int64_t sheet_block(const TraceSheet *sheet, Tag tag)
 {
-    const int64_t *starts = sheet_at(sheet, sheet->starts);
+    const Slice *slices = sheet_at(sheet, sheet->slices);
     int64_t low = 0;
-    for (int64_t count = sheet->block_count; count > 1; count -= count / 2)
-        low += starts[low + count / 2] <= tag_clock(tag) ? count / 2 : 0;
-    return low;
+    for (int64_t count = sheet->slice_count; count > 1; count -= count / 2)
+        low += slices[low + count / 2].clock <= tag_clock(tag) ? count / 2 : 0;
+    return slices[low].block;
 }
 
 /* On an emulated device: compiles the steps' programs for a trace, and adds to `sites` each Site

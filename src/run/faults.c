@@ -83,33 +83,53 @@ static char *padding(const Fault *fault)
     Label after = flat < 0 ? text_label("at offset %" PRId64, offset)
                            : text_label("%" PRId64 " after %s%s", back, fault->operand->name,
                                         layout_index_text(layout, flat).text);
-    return g_strdup_printf("%s %s the stride padding of %s, %s. Check that the index uses the "
-                           "stride, and stops at the end of a row.",
-                           fault->who.text, verb_of(fault, fault->event->tag), fault->operand->name,
-                           after.text);
+    return g_strdup_printf(
+        "%s %s the stride padding of %s, %s%s. Check that the index uses the "
+        "stride, and stops at the end of a row.",
+        fault->who.text, verb_of(fault, fault->event->tag), fault->operand->name, after.text,
+        event_is_doubt(fault->event->kind) ? ", and the result depends on it" : "");
+}
+
+static char *misaligned(const Fault *fault)
+{
+    int64_t alignment = fault->event->range.size;
+    int64_t past = (int64_t)((uint64_t)fault->event->range.offset % alignment);
+    return g_strdup_printf("%s accesses %s through a type that must be aligned to %" PRId64
+                           " bytes, at an address that is %" PRId64 " past a multiple of that. "
+                           "NVIDIA's GPUs fault there. Use narrower accesses up to the first "
+                           "aligned address, or pad each row.",
+                           fault->who.text, place_text(fault).text, alignment, past);
+}
+
+static const char *race_remedy(const Fault *fault)
+{
+    const Event *event = fault->event;
+    int both = flags_of(fault, event->tag) & flags_of(fault, event->other);
+    int either = flags_of(fault, event->tag) | flags_of(fault, event->other);
+    if (event->unacquired)
+        return "The writer's flag was seen, but this read may come from a stale cache: put a "
+               "__threadfence() after the wait.";
+    if (both & SITE_ATOMIC)
+        return "An atomic whose scope is one block is not atomic between blocks: widen it.";
+    if (both & SITE_WRITES && !(either & SITE_ATOMIC) &&
+        fault->own.place.line == fault->other.place.line)
+        return "Give each thread its own place, or combine with an atomic.";
+    if (fault->own.block != fault->other.block)
+        return "No barrier orders blocks: use atomics for both, or a second launch, or a flag with "
+               "a __threadfence() before it is set and another after it is seen.";
+    if (fault->own.wave == fault->other.wave)
+        return "Put a __syncthreads() between them; even in one wave the compiler may reorder "
+               "accesses that are not volatile.";
+    return "Put a __syncthreads() between them.";
 }
 
 static char *race(const Fault *fault)
 {
     const Event *event = fault->event;
-    const char *remedy = "Put a __syncthreads() between them.";
-    int both = flags_of(fault, event->tag) & flags_of(fault, event->other);
-    int either = flags_of(fault, event->tag) | flags_of(fault, event->other);
-    if (both & SITE_ATOMIC)
-        remedy = "An atomic whose scope is one block is not atomic between blocks: widen it.";
-    else if (both & SITE_WRITES && !(either & SITE_ATOMIC) &&
-             fault->own.place.line == fault->other.place.line)
-        remedy = "Give each thread its own place, or combine with an atomic.";
-    else if (fault->own.block != fault->other.block)
-        remedy = "No barrier orders blocks: use atomics for both, a __threadfence() and a flag, or "
-                 "a second launch.";
-    else if (fault->own.wave == fault->other.wave)
-        remedy = "Put a __syncthreads() between them; even in one wave the compiler may reorder "
-                 "accesses that are not volatile.";
     return g_strdup_printf("%s %s %s, which %s %s at %s, and nothing orders the two. %s",
                            fault->who.text, verb_of(fault, event->tag), place_text(fault).text,
                            fault->whom.text, verb_of(fault, event->other),
-                           trace_line_text(fault->other.place).text, remedy);
+                           trace_line_text(fault->other.place).text, race_remedy(fault));
 }
 
 static char *input_write(const Fault *fault)
@@ -168,14 +188,34 @@ static const struct {
 } kinds[] = {
     {EVENT_OTHER_BARRIER, FINDING_DIVERGENT_BARRIER, other_barrier},
     {EVENT_SKIPPED, FINDING_DIVERGENT_BARRIER, skipped},
-    {EVENT_PADDING, FINDING_OUT_OF_BOUNDS, padding},
+    {EVENT_PADDING_WRITE, FINDING_OUT_OF_BOUNDS, padding},
+    {EVENT_PADDING_READ, FINDING_OUT_OF_BOUNDS, padding},
     {EVENT_OUTSIDE, FINDING_OUT_OF_BOUNDS, outside},
     {EVENT_RACE, FINDING_RACE, race},
     {EVENT_INPUT_WRITE, FINDING_INPUT_MODIFIED, input_write},
     {EVENT_UNSET_LOCAL, FINDING_UNINITIALIZED, unset_local},
     {EVENT_UNWRITTEN, FINDING_UNINITIALIZED, unwritten},
     {EVENT_INACTIVE, FINDING_INACTIVE_LANE, inactive},
+    {EVENT_MISALIGNED, FINDING_MISALIGNED, misaligned},
 };
+
+G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == EVENT_KIND_COUNT);
+
+static bool is_at(const Waiver *waiver, Place place)
+{
+    if (place.line != waiver->line || !g_str_has_suffix(place.file, waiver->file))
+        return false;
+    size_t start = strlen(place.file) - strlen(waiver->file);
+    return start == 0 || (*waiver->file != '/' && place.file[start - 1] == '/');
+}
+
+bool faults_waiver_fits(const Waiver *waiver, const Finding *finding)
+{
+    /* The other line of a divergent barrier is only where another thread happened to be. */
+    return g_str_equal(waiver->kind, finding_kind_name(finding->kind)) &&
+           (is_at(waiver, finding->place) ||
+            (finding->kind == FINDING_RACE && is_at(waiver, finding->other_place)));
+}
 
 static Finding *describe(const Trace *trace, const Event *event, size_t row)
 {
@@ -199,7 +239,27 @@ static Finding *describe(const Trace *trace, const Event *event, size_t row)
     finding->culprit = fault.own.at;
     finding->other_place = fault.other.place;
     finding->other_culprit = fault.other.at;
+    for (int i = 0; i < trace->problem->waiver_count && !finding->harmless; i++) {
+        const Waiver *waiver = &trace->problem->waivers[i];
+        finding->harmless = faults_waiver_fits(waiver, finding);
+        if (finding->harmless) {
+            finding->waiver = waiver->place;
+            finding_append(finding, "It is waived %s.",
+                           waiver->place.line
+                               ? text_label("at %s", trace_line_text(waiver->place).text).text
+                               : "by a setting");
+        }
+    }
     return finding;
+}
+
+bool faults_is_waived(const Trace *trace, const Event *event)
+{
+    size_t row = 0;
+    while (kinds[row].event != event->kind)
+        row++;
+    g_autoptr(Finding) finding = describe(trace, event, row);
+    return finding->harmless;
 }
 
 void faults_describe(const Trace *trace, const GPtrArray *events, GPtrArray *findings)

@@ -3,5 +3,11 @@
 
 #include "run/trace.h"
 
-/* Adds a finding for each Event, causes before their effects. */
+/* Adds a finding for each Event, causes before their effects. One that the config waives says so,
+ * and is harmless. */
 void faults_describe(const Trace *trace, const GPtrArray *events, GPtrArray *findings);
+
+bool faults_is_waived(const Trace *trace, const Event *event);
+
+/* Whether the waiver is for this finding's kind, and for either of its lines. */
+bool faults_waiver_fits(const Waiver *waiver, const Finding *finding);

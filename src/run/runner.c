@@ -1,7 +1,16 @@
 #include "run/runner.h"
 
+#include "config/describe.h"
 #include "run/diagnosis.h"
 #include "run/explain/repeat.h"
+#include "run/tracing.h"
+
+enum {
+    /* A trace needs a build of its own. A sweep gets so many for each kernel, then one in so many.
+     */
+    FREE_TRACED_BUILDS = 2,
+    BUILDS_PER_TRACED = 8,
+};
 
 struct Runner {
     Device *device;
@@ -9,6 +18,8 @@ struct Runner {
     DeviceInfo info;        /* once it has started */
     GMutex lock;            /* over `companions` */
     GHashTable *companions; /* by device name */
+    GHashTable *builds;     /* that small cases have used: whether each is traced unasked */
+    GHashTable *kernels;    /* how many of those each has */
 };
 
 Runner *runner_new(const char *device)
@@ -17,7 +28,9 @@ Runner *runner_new(const char *device)
     *runner = (Runner){.device = device_new(device),
                        .store = store_new(),
                        .companions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                           (GDestroyNotify)runner_free)};
+                                                           (GDestroyNotify)runner_free),
+                       .builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_mutex_init(&runner->lock);
     return runner;
 }
@@ -34,6 +47,8 @@ void runner_free(Runner *runner)
     device_free(runner->device);
     store_free(runner->store);
     g_hash_table_unref(runner->companions);
+    g_hash_table_unref(runner->builds);
+    g_hash_table_unref(runner->kernels);
     g_mutex_clear(&runner->lock);
     g_free(runner);
 }
@@ -150,6 +165,34 @@ static bool measure(Session *session, Result *result, Error **error)
     return true;
 }
 
+static bool affords_build(Runner *runner, const Procedure *procedure)
+{
+    g_autoptr(GString) kernel = g_string_new(NULL);
+    g_autoptr(GString) build = g_string_new(NULL);
+    for (int i = 0; i < procedure->source_count; i++) {
+        const Source *source = &procedure->sources[i];
+        describe_source(source, build);
+        g_string_append(kernel, source->path);
+        for (const char *const *entry = source->entries; *entry; entry++)
+            g_string_append_printf(kernel, " %.*s", (int)strcspn(*entry, "<"), *entry);
+    }
+    if (!g_hash_table_contains(runner->builds, build->str)) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(runner->kernels, kernel->str)) + 1;
+        bool traced = count <= FREE_TRACED_BUILDS || count % BUILDS_PER_TRACED == 0;
+        g_hash_table_insert(runner->kernels, g_strdup(kernel->str), GINT_TO_POINTER(count));
+        g_hash_table_insert(runner->builds, g_strdup(build->str), GINT_TO_POINTER(traced));
+    }
+    return g_hash_table_lookup(runner->builds, build->str);
+}
+
+/* A caller that shows each verdict at once is not kept waiting by a build. */
+static bool traces_unasked(Runner *runner, const Session *session, const Result *result)
+{
+    return result->verdict == VERDICT_PASS && result->device.emulated && !result->traced &&
+           g_strcmp0(g_getenv("HIPLENS_AUTO_TRACE"), "0") != 0 && tracing_is_small(session) &&
+           (session->options->on_result || affords_build(runner, &session->problem->kernel));
+}
+
 static bool run_stages(Runner *runner, Result *result, const RunOptions *options, Error **error)
 {
     if (!resolve(runner, result, error))
@@ -162,6 +205,7 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
             return false;
         result->verdict = VERDICT_FAULT;
     }
+    tracing_add_waived(result);
     show_progress(result, options);
     /* Timing comes first, because an experiment may cost the worker its life. */
     if (options->timing && result->verdict != VERDICT_FAULT && !measure(&session, result, error))
@@ -170,6 +214,13 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
         return true;
     session_announce(&session, "explaining");
     bool explained = diagnosis_run(&session, result);
+    if (explained && traces_unasked(runner, &session, result)) {
+        if (options->on_pass)
+            options->on_pass(result, options->context);
+        show_progress(result, options);
+        tracing_warn(&session, result);
+        explained = !device_is_cancelled(runner->device);
+    }
     session_announce(&session, NULL);
     if (explained)
         return true;

@@ -11,6 +11,7 @@ Trace *trace_new(Problem *problem, int wave)
         .launches = g_array_new(FALSE, FALSE, sizeof(TracedLaunch)),
         .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
         .reads = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .waived = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref),
     };
     return trace;
 }
@@ -28,6 +29,7 @@ static void clear(void *box)
     g_array_unref(trace->launches);
     g_array_unref(trace->sites);
     g_ptr_array_unref(trace->reads);
+    g_ptr_array_unref(trace->waived);
 }
 
 void trace_unref(Trace *trace)

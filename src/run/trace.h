@@ -30,8 +30,9 @@ typedef struct {
     GArray *launches; /* of TracedLaunch */
     Buffer *sheet;    /* a TraceSheet, with a tensor for each operand */
     GArray *sites;
-    Writer watched;   /* RunOptions.watch */
-    GPtrArray *reads; /* see trace_reads */
+    Writer watched;    /* RunOptions.watch */
+    GPtrArray *reads;  /* see trace_reads */
+    GPtrArray *waived; /* findings, which join the result's once it has its verdict */
 } Trace;
 
 /* With no launches and no sheet yet. */

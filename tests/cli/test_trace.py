@@ -1,9 +1,11 @@
 """What the trace reports, and the right code that it must leave alone."""
 
+import os
+
 import numpy as np
 import pytest
 from kernel_files import echo
-from support import kinds, run_one, sets
+from support import hiplens, kinds, run, run_one, sets, write
 
 pytestmark = pytest.mark.emu
 
@@ -211,3 +213,147 @@ def test_an_unwritten_element_has_no_writer():
     result = run_one("bugs/last-column", "--device", "emu", "--trace", *sets(m=4), status=1)
     assert result["outputs"][0]["first"]["writer"] == {"count": 0}
     assert "written by no thread" in result["details"]
+
+
+def test_many_harmless_doubts_hide_neither_a_race_nor_the_doubt_that_matters(tmp_path):
+    discarded = "".join(f"junk += s[{i}];\n" for i in range(70))
+    body = f"""__shared__ int s[128], r; int junk = 0;
+        {discarded} int kept = s[100];
+        if (!t) r = 1; y[t] = blockIdx.x ? junk : r - kept;"""
+    result = traced(tmp_path, body, [2] * 128, status=1)
+    found = [(f["kind"], f["line"]) for f in result["findings"]]
+    assert found == [("race", 75), ("uninitialized", 74)]
+
+
+def test_padding_may_be_loaded_but_not_used(tmp_path):
+    source = """__global__ void echo(double *y, const float *x, int kept) {
+        float4 row = ((const float4 *)x)[threadIdx.x];
+        y[threadIdx.x] = row.x + row.y + row.z + (kept ? row.w == 0 : 0); }"""
+    x = {"type": "f32", "shape": [3, 3], "strides": [4, 1], "generator": "constant 1"}
+    top = {"params": {"kept": 0}, "inputs": {"x": x}}
+    config = echo(tmp_path, source, [3, 3], ["y", "x", "kept"], top, block=[2])
+    assert run_one(config, "--trace", "--device", "emu")["verdict"] == "pass"
+    result = run_one(config, "--trace", "--device", "emu", *sets(kept=1), status=1)
+    assert kinds(result) == ["out-of-bounds"]
+    assert (
+        "padding of x, 1 after x[0, 2], and the result depends" in result["findings"][0]["message"]
+    )
+
+
+def two_races(folder, waive=None):
+    """Right numbers, with a race between lines 4 and 5 and another within line 2 of sync.h."""
+    write(folder / "sync.h", "__device__ int r;\n__device__ void count() { r++; }\n")
+    source = """#include "sync.h"
+        __global__ void echo(double *y, int value) {
+            __shared__ int s; count();
+            if (!threadIdx.x) s = value;
+            y[threadIdx.x] = s;
+        }"""
+    config = echo(folder, source, [5] * 128, ["y", "value"], {"params": {"value": 5}}, block=[128])
+    if waive:
+        config.write_text(config.read_text().replace("kernel:\n", f"kernel:\n  waive: {waive}\n"))
+    return config
+
+
+def waived(folder, waive, *more, status):
+    return run_one(two_races(folder, waive), "--device", "emu", *more, status=status)
+
+
+def waiver_line(folder):
+    return (folder / "echo.yaml").read_text().splitlines().index("kernel:") + 2
+
+
+@pytest.mark.parametrize("lines", ["[4, sync.h:2]", "[echo.hip:5, ./sync.h:2]"])
+def test_a_waived_race_is_shown_and_passes(tmp_path, monkeypatch, lines):
+    monkeypatch.delenv("HIPLENS_AUTO_TRACE", raising=False)
+    for more in (["--trace"], []):
+        result = waived(tmp_path, f"{{race: {lines}}}", *more, status=0)
+        assert [f["waiver"]["line"] for f in result["findings"] if f["kind"] == "race"] == [
+            waiver_line(tmp_path)
+        ] * 2
+        assert "(waived)" in result["details"]
+        assert "log" not in result
+
+
+@pytest.mark.parametrize("waive", ["{race: [4, 2, ync.h:2]}", "{race: 5, misaligned: sync.h:2}"])
+def test_a_waiver_hides_no_other_line_or_kind_and_is_named_if_unused(tmp_path, waive):
+    result = waived(tmp_path, waive, "--trace", status=1)
+    assert [(f["line"], "waiver" in f) for f in result["findings"]] == [(2, False), (5, True)]
+    assert "ync.h:2 to waive" in result["log"]
+
+
+def test_a_waiver_hides_no_wrong_number(tmp_path):
+    result = waived(tmp_path, "{race: [4, sync.h:2]}", "--trace", *sets(value=6), status=1)
+    assert result["outputs"][0]["mismatches"] == 128
+    assert kinds(result)[0] != "race"
+
+
+@pytest.mark.parametrize(
+    ("waive", "words"),
+    [
+        ("{rase: 4}", "race"),
+        ("{scaled: 4}", "cannot be waived"),
+        ("{race: 0}", "as sync.h:40"),
+        ("{race: [4, sync.h]}", "'sync.h' is not a line"),
+    ],
+)
+def test_a_bad_waiver_is_an_error(tmp_path, waive, words):
+    error = hiplens("run", two_races(tmp_path, waive), "--device", "emu", status=2).stderr
+    assert f"echo.yaml:{waiver_line(tmp_path)}:" in error
+    assert words in error
+
+
+def test_a_small_pass_is_traced_unasked_and_only_warned_of(tmp_path, monkeypatch):
+    monkeypatch.delenv("HIPLENS_AUTO_TRACE", raising=False)
+    config = two_races(tmp_path)
+    result = run_one(config, "--device", "emu")
+    races = [f for f in result["findings"] if f["kind"] == "race"]
+    assert [(f["line"], f["warning"]) for f in races] == [(2, True), (5, True)]
+    assert races[-1]["next"].endswith("--trace")
+    text = hiplens("run", config, "--device", "emu", "--no-timing").stdout
+    assert (text.count("PASS"), text.count("(warning)")) == (1, 2)
+    assert run_one(config, "--device", "emu", "--trace", status=1)["verdict"] == "fail"
+    quiet = run_one(config, "--device", "emu", env=os.environ | {"HIPLENS_AUTO_TRACE": "0"})
+    assert "race" not in kinds(quiet)
+
+
+def test_small_is_a_matter_of_counts(tmp_path, monkeypatch):
+    monkeypatch.delenv("HIPLENS_AUTO_TRACE", raising=False)
+    source = """__device__ int r, w[64]; __global__ void echo(double *y, int before, int after) {
+        for (int i = 0; i < before; i++) w[threadIdx.x] += i;
+        __syncthreads(); if (!blockIdx.x) { r++; *y = 7; }
+        for (int i = 0; i < after; i++) w[threadIdx.x] += i; }"""
+    cases = [{"after": 40_000}, {"before": 40_000}, {"blocks": 1 << 15}, {}]
+    top = {"params": {"before": 0, "after": 0, "blocks": 1}, "cases": cases}
+    config = echo(tmp_path, source, [7], ["y", "before", "after"], top, block=[64], grid=["blocks"])
+    results = run(config, "--device", "emu")
+    assert ["race" in kinds(result) for result in results] == [True, False, False, True]
+    assert ["tracing" in result["stages"] for result in results] == [True, True, False, True]
+
+
+def test_a_sweep_rations_the_builds_that_it_traces(tmp_path, monkeypatch):
+    monkeypatch.delenv("HIPLENS_AUTO_TRACE", raising=False)
+    top = {"params": {"build": 0, "n": 0}, "sweep": {"build": [0, 1, 2], "n": [0, 1]}}
+    source = "__global__ void echo(double *y) { *y = 7; }"
+    results = run(
+        echo(tmp_path, source, [7], ["y"], top, defines={"B": "build"}), "--device", "emu"
+    )
+    assert ["tracing" in result["stages"] for result in results] == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize(("device", "units"), [("emu", 104), ("emu:gfx1100", 48)])
+def test_units_are_the_architectures(tmp_path, device, units):
+    source = "__global__ void echo(double *y, int units) { *y = units; }"
+    config = echo(tmp_path, source, [units], ["y", "device.units"])
+    run_one(config, "--device", device, env=os.environ | {"OMP_NUM_THREADS": "1"})
+
+
+def test_a_grid_barrier_holds_as_many_blocks_as_the_hardware(tmp_path):
+    source = """__device__ int c; __global__ void echo(double *y) {
+        if (atomicAdd(&c, 1) == 0) *y = 7;
+        while (atomicAdd(&c, 0) < gridDim.x); }"""
+    top = {"params": {"more": 0}}
+    config = echo(tmp_path, source, [7], ["y"], top, grid=["device.units * 2 + more"], shared=32768)
+    run_one(config, "--device", "emu")
+    result = run_one(config, "--device", "emu", "--timeout", 0.5, *sets(more=1), status=1)
+    assert "timed out" in result["reason"]

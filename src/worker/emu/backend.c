@@ -2,14 +2,14 @@
 #include "worker/backend.h"
 
 #include "device/wire.h"
+#include "worker/emu/access.h"
+#include "worker/emu/block.h"
 #include "worker/emu/heap.h"
-#include "worker/emu/launch.h"
-#include "worker/emu/shadow.h"
 #include "worker/emu/translate.h"
+#include "worker/probe.h"
 #include "worker/toolchain.h"
 
 #include <llvm-c/Core.h>
-#include <omp.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,13 +18,17 @@ typedef struct {
     const char *arch;
     const char *model;
     int wave;
+    int units; /* as HIP counts them, which on RDNA is in pairs of compute units */
 } Architecture;
 
 /* The first is the default. */
 static const Architecture architectures[] = {
-    {"gfx90a", "CDNA 2 (MI200)", 64},    {"gfx908", "CDNA (MI100)", 64},
-    {"gfx942", "CDNA 3 (MI300)", 64},    {"gfx1030", "RDNA 2 (RX 6800)", 32},
-    {"gfx1100", "RDNA 3 (RX 7900)", 32}, {"gfx1201", "RDNA 4 (RX 9070)", 32},
+    {.arch = "gfx90a", .model = "CDNA 2 (MI200)", .wave = 64, .units = 104},
+    {.arch = "gfx908", .model = "CDNA (MI100)", .wave = 64, .units = 120},
+    {.arch = "gfx942", .model = "CDNA 3 (MI300)", .wave = 64, .units = 304},
+    {.arch = "gfx1030", .model = "RDNA 2 (RX 6800)", .wave = 32, .units = 30},
+    {.arch = "gfx1100", .model = "RDNA 3 (RX 7900)", .wave = 32, .units = 48},
+    {.arch = "gfx1201", .model = "RDNA 4 (RX 9070)", .wave = 32, .units = 32},
 };
 
 struct Module {
@@ -42,7 +46,7 @@ static DeviceInfo describe(const Architecture *architecture)
 {
     DeviceInfo info = {
         .wave = architecture->wave,
-        .units = omp_get_max_threads(),
+        .units = architecture->units,
         .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
         .emulated = true,
     };
@@ -86,7 +90,7 @@ static bool emu_open(const char *which, DeviceInfo *info, Error **error)
     if (!has_clang(error))
         return false;
     translate_start();
-    launch_start();
+    block_catch_signals();
     *info = describe(target);
     return true;
 }
@@ -111,14 +115,26 @@ static Module *emu_compile(const Unit *unit, Provenance *provenance, Error **err
     return g_memdup2(&module, sizeof module);
 }
 
+/* The probe of the signatures is never traced, and would be much of a small kernel's build. */
+static Code *build_traced(const Module *module, Error **error)
+{
+    Source source = *module->source;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (const char *const *entry = source.entries; *entry && !g_str_equal(*entry, PROBE_ENTRY);
+         entry++)
+        g_ptr_array_add(entries, (char *)*entry);
+    g_ptr_array_add(entries, NULL);
+    source.entries = (const char *const *)entries->pdata;
+    return code_build(target->arch, &(Unit){&source, module->appendix}, true, NULL, error);
+}
+
 static bool emu_instrument(const GPtrArray *modules, json_t *sites, Error **error)
 {
     tracer_reset();
     for (guint i = 0; i < modules->len; i++) {
         Module *module = modules->pdata[i];
         if (!module->traced)
-            module->traced = code_build(target->arch, &(Unit){module->source, module->appendix},
-                                        true, NULL, error);
+            module->traced = build_traced(module, error);
         if (!module->traced)
             return false;
         module->first_site = tracer_add_sites(module->traced);
@@ -126,15 +142,6 @@ static bool emu_instrument(const GPtrArray *modules, json_t *sites, Error **erro
     }
     return json_array_size(sites) < 1 << TAG_SITE_BITS ||
            error_set_kind(error, ERROR_UNSUPPORTED, NOWHERE, "the kernel is too long to trace");
-}
-
-static void emu_trace(TraceSheet *sheet)
-{
-    tracer_use_sheet(sheet);
-    if (sheet)
-        shadow_start();
-    else
-        shadow_end();
 }
 
 static Code *code_of(const Module *module)
@@ -172,18 +179,22 @@ static _Noreturn void report_crash(const Step *step, const Crash *crash)
     Label thread = {0};
     if (crash->thread >= 0)
         thread = text_label("thread %s of ", launch_coordinates(crash->thread, step->block).text);
-    Place place = crash->place.file || !tracer.sheet ? crash->place : tracer_place(crash->thread);
-    error_set_kind(&error, crash->kind, place, "%s, in %sblock %s", crash->reason.text, thread.text,
-                   launch_coordinates(crash->block, step->grid).text);
+    error_set_kind(&error, crash->kind, crash->place, "%s, in %sblock %s", crash->reason.text,
+                   thread.text, launch_coordinates(crash->block, step->grid).text);
     worker_abort(error);
 }
 
 static bool run_kernel(Module *module, const Step *step, Error **error)
 {
-    int wave = toolchain_wave_size(target->arch, module->source->flags);
-    Launch launch = {code_of(module), step, wave, tracer.sheet != NULL};
-    if (launch.traced)
-        tracer_start_launch(module->first_site, wave);
+    Launch launch = {
+        .code = code_of(module),
+        .step = step,
+        .wave = toolchain_wave_size(target->arch, module->source->flags),
+        .units = target->units,
+        .traced = tracer.sheet != NULL,
+        .reversed = tracer.sheet && tracer.sheet->reversed,
+        .first_site = module->first_site,
+    };
     Crash crash;
     if (!launch_run(&launch, &crash, error))
         return false;
@@ -205,7 +216,7 @@ static bool set_symbol(const Code *code, const Step *step, Error **error)
 static bool emu_submit(Module *module, const Step *step, Error **error)
 {
     if (tracer.sheet && (step->kind == STEP_FILL || step->kind == STEP_COPY))
-        shadow_fill(step->to, step->size);
+        access_fill(step->to, step->size);
     switch (step->kind) {
     case STEP_LAUNCH:
         return run_kernel(module, step, error);
@@ -261,5 +272,5 @@ const Backend emu_backend = {
     .start_timer = emu_start_timer,
     .stop_timer = emu_stop_timer,
     .instrument = emu_instrument,
-    .trace = emu_trace,
+    .trace = tracer_use_sheet,
 };

@@ -97,7 +97,11 @@ static void instrument_function(Ir *ir, LLVMValueRef function)
 
 void instrument_locals(Ir *ir)
 {
-    EACH_FUNCTION (function, ir)
-        if (!LLVMIsDeclaration(function) && LLVMGetSubprogram(function))
+    EACH_FUNCTION (function, ir) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        ir_add_attribute(ir, function, "sanitize_thread");
+        if (LLVMGetSubprogram(function))
             instrument_function(ir, function);
+    }
 }

@@ -1,7 +1,7 @@
 #include "worker/emu/runtime.h"
 
-#include "worker/emu/launch.h"
-#include "worker/emu/shadow.h"
+#include "worker/emu/access.h"
+#include "worker/emu/block.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -98,19 +98,19 @@ static GArray *printf_numbers(GArray *message, int count, uint64_t a, uint64_t b
 
 static void fault(const char *reason)
 {
-    launch_stop(ERROR_FAULT, NOWHERE, reason);
+    block_stop(ERROR_FAULT, NOWHERE, reason);
 }
 
 static void unsupported(const char *reason)
 {
-    launch_stop(ERROR_UNSUPPORTED, NOWHERE, reason);
+    block_stop(ERROR_UNSUPPORTED, NOWHERE, reason);
 }
 
 static void assertion_failed(const char *text, const char *file, int line)
 {
     g_autofree char *path = g_canonicalize_filename(file, NULL);
-    launch_stop(ERROR_FAULT, (Place){g_intern_string(path), line},
-                text_label("assert(%.120s) failed", text).text);
+    block_stop(ERROR_FAULT, (Place){g_intern_string(path), line},
+               text_label("assert(%.120s) failed", text).text);
 }
 
 static uint64_t nanoseconds(void)
@@ -155,12 +155,14 @@ const RuntimeFunction runtime_functions[] = {
     FUNCTION("__truncdfbf2", double_to_bfloat),
     FUNCTION("hiplens_assert", assertion_failed),
     FUNCTION("hiplens_fault", fault),
-    FUNCTION("hiplens_is_private", launch_is_private),
+    FUNCTION("hiplens_is_private", block_is_private),
     FUNCTION("hiplens_nanoseconds", nanoseconds),
-    FUNCTION("hiplens_self", launch_lane),
-    FUNCTION("hiplens_trace_access", shadow_access),
+    FUNCTION("hiplens_poll", block_poll),
+    FUNCTION("hiplens_self", block_lane),
+    FUNCTION("hiplens_trace_access", access_check),
     FUNCTION("hiplens_trace_inactive", tracer_inactive),
     FUNCTION("hiplens_trace_leave_local", tracer_leave_local),
+    FUNCTION("hiplens_trace_misaligned", access_misaligned),
     FUNCTION("hiplens_trace_unset", tracer_unset),
     FUNCTION("hiplens_trace_wait", tracer_wait),
     FUNCTION("hiplens_unsupported", unsupported),

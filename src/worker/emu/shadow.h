@@ -1,19 +1,13 @@
-/* Remembers who last wrote and read each part of a traced kernel's memory, and checks each access
- * against that. */
+/* Checks each access of a traced kernel against the earlier ones, for races and for reads of what
+ * was never written. */
 #pragma once
 
-#include "worker/emu/tracer.h"
+#include "worker/emu/region.h"
 
-/* Round a whole trace, while the tracer has its sheet. */
-void shadow_start(void);
-void shadow_end(void);
+/* Before an access that lies within a region that has shadow memory. */
+void shadow_check(Region *region, Tag tag, Range range);
 
-/* `shared` is where the block's shared memory starts, with `dynamic` bytes from the launch. */
-void shadow_start_launch(const Code *code, char *shared, int64_t dynamic);
-void shadow_end_block(void);
-
-/* A step other than a launch has given this memory values. */
-void shadow_fill(Address address, int64_t size);
-
-/* From kernels, before each access. Gives the address to use. */
-void *shadow_access(const EmuLane *lane, char *address, int64_t size, int site);
+/* Threads that store the same value do no harm, which shows only after the store. So this must be
+ * called before the next access, if `shadow_unsettled` is set, and before another block runs. */
+void shadow_settle(void);
+extern const char *shadow_unsettled;

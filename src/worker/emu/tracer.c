@@ -1,7 +1,10 @@
 #include "worker/emu/tracer.h"
 
 #include "device/wire.h"
-#include "worker/emu/launch.h"
+#include "worker/emu/access.h"
+#include "worker/emu/block.h"
+#include "worker/emu/order.h"
+#include "worker/emu/shadow.h"
 
 Tracer tracer;
 
@@ -9,6 +12,7 @@ void tracer_reset(void)
 {
     g_clear_pointer(&tracer.sites, g_array_unref);
     tracer.sites = g_array_new(FALSE, TRUE, sizeof(TracedSite));
+    tracer.site_flags = 0;
 }
 
 int tracer_add_sites(const Code *code)
@@ -20,18 +24,51 @@ int tracer_add_sites(const Code *code)
         TracedSite site = {wire_place(json_object_get(packed, "place")),
                            (int)wire_integer(packed, "flags"), (int)wire_integer(packed, "array")};
         g_array_append_val(tracer.sites, site);
+        tracer.site_flags |= site.flags;
     }
     return first;
 }
 
+static bool same_line(Tag a, Tag b)
+{
+    Place left = tracer_site(a)->place, right = tracer_site(b)->place;
+    return left.file == right.file && left.line == right.line;
+}
+
+static gboolean same_fault(const void *left, const void *right)
+{
+    const Event *a = left, *b = right;
+    return a->kind == b->kind && a->tensor == b->tensor && g_str_equal(a->array, b->array) &&
+           ((same_line(a->tag, b->tag) && same_line(a->other, b->other)) ||
+            (same_line(a->tag, b->other) && same_line(a->other, b->tag)));
+}
+
+static guint hash_fault(const void *key)
+{
+    const Event *event = key;
+    guint line = tracer_site(event->tag)->place.line, other = tracer_site(event->other)->place.line;
+    return (MAX(line, other) * 65599 + MIN(line, other)) * EVENT_KIND_COUNT + event->kind;
+}
+
 void tracer_use_sheet(TraceSheet *sheet)
 {
+    if (!sheet) {
+        tracer.sheet->cut_short = tracer.budget < 0;
+        tracer.sheet = NULL;
+        g_clear_pointer(&tracer.events, g_hash_table_unref);
+        access_end();
+        order_start_launch();
+        return;
+    }
     tracer.sheet = sheet;
-    tracer.clock = tracer.device.released = tracer.within_block.released = 0;
+    tracer.budget = sheet->budget;
+    tracer.clock = tracer.first_block = tracer.blocks = 0;
     for (guint i = 0; i < tracer.sites->len; i++)
         g_array_index(tracer.sites, TracedSite, i).barrier = 0;
-    memset(tracer.latest, 0, sizeof tracer.latest);
-    memset(tracer.waiting, 0, sizeof tracer.waiting);
+    tracer.events = g_hash_table_new(hash_fault, same_fault);
+    for (int i = 0; i < sheet->event_count; i++)
+        g_hash_table_add(tracer.events, (Event *)sheet_at(sheet, sheet->events) + i);
+    access_start();
 }
 
 /* Multiples of an odd constant lie far apart, so no key makes one of them look like another. */
@@ -47,20 +84,65 @@ void tracer_forget_repeats(void)
     tracer.repeats.across_waves = fresh_stamp();
 }
 
-void tracer_start_launch(int first_site, int wave)
+void tracer_start_launch(const Launch *launch, int64_t blocks, int threads)
 {
-    tracer.first_site = first_site;
-    tracer.wave = wave;
+    tracer.first_site = launch->first_site;
+    tracer.wave = launch->wave;
+    tracer.threads = threads;
+    tracer.first_block += tracer.blocks;
+    tracer.blocks = blocks;
+    tracer.unfinished = 0;
     tracer.launch = tracer.clock + 1;
+    order_start_launch();
+    access_start_launch(launch->code);
 }
 
-void tracer_start_block(void)
+TracedBlock *tracer_new_block(const Code *code, char *shared, int64_t dynamic)
+{
+    TracedBlock *block = g_new0(TracedBlock, 1);
+    block->arrays = access_new_arrays(code, shared, dynamic);
+    return block;
+}
+
+void tracer_free_block(TracedBlock *block)
+{
+    if (tracer.block == block)
+        tracer.block = NULL;
+    order_free(block->order);
+    g_array_unref(block->arrays);
+    g_free(block);
+}
+
+void tracer_start_block(TracedBlock *block, int64_t index)
+{
+    block->number = tracer.first_block + index;
+    block->start = block->barrier = tracer.clock + 1;
+    g_clear_pointer(&block->order, order_free);
+    tracer.unfinished++;
+    tracer_resume_block(block);
+}
+
+void tracer_resume_block(TracedBlock *block)
 {
     TraceSheet *sheet = tracer.sheet;
-    tracer.block = tracer.barrier = ++tracer.clock;
-    tracer.device.acquired = tracer.within_block.acquired = 0;
-    ((int64_t *)sheet_at(sheet, sheet->starts))[sheet->block_count++] = tracer.block;
+    tracer.block = block;
+    if (sheet->slice_count == sheet->slice_room) {
+        Error *error = NULL;
+        error_set_kind(&error, ERROR_TIMEOUT, NOWHERE,
+                       "blocks still wait for each other after %s turns",
+                       text_count(TRACE_SPARE_SLICES).text);
+        worker_abort(error);
+    }
+    tracer.slice = ++tracer.clock;
+    ((Slice *)sheet_at(sheet, sheet->slices))[sheet->slice_count++] =
+        (Slice){.clock = tracer.slice, .block = block->number};
     tracer_forget_repeats();
+}
+
+void tracer_leave_block(bool finished)
+{
+    shadow_settle();
+    tracer.unfinished -= finished;
 }
 
 void tracer_resume_lanes(void)
@@ -71,31 +153,40 @@ void tracer_resume_lanes(void)
 
 void tracer_wait(const EmuLane *lane, int site)
 {
-    tracer.waiting[lane->index] = tracer_tag(lane, site);
+    tracer.block->waiting[lane->index] = tracer_tag(lane, site);
 }
 
 /* A thread that left while others waited is harmless, unless it first ran code that they run after
  * the barrier. That is known only when they get there. */
 static void compare_with_waiter(Tag waiter, int thread)
 {
-    Tag waiting = tracer.waiting[thread], latest = tracer.latest[thread];
-    if (tag_clock(waiting) >= tracer.barrier) {
+    Tag waiting = tracer.block->waiting[thread], latest = tracer.block->latest[thread];
+    if (tag_clock(waiting) >= tracer.block->barrier) {
         if (tag_site(waiting) != tag_site(waiter))
             tracer_report(&(Event){EVENT_OTHER_BARRIER, waiter, waiting, .tensor = -1});
-    } else if (tag_clock(latest) >= tracer.barrier && tag_site(latest) > tag_site(waiter)) {
+    } else if (tag_clock(latest) >= tracer.block->barrier && tag_site(latest) > tag_site(waiter)) {
         tracer_site(latest)->passed = latest;
         tracer_site(latest)->barrier = waiter;
     }
 }
 
-void tracer_pass_barrier(int threads)
+void tracer_check_skipped(TracedSite *site)
 {
-    int first = 0;
-    while (first < threads && tag_clock(tracer.waiting[first]) < tracer.barrier)
+    if (!tracer_is_own(site->barrier))
+        return;
+    tracer_report(&(Event){EVENT_SKIPPED, site->barrier, site->passed, .tensor = -1});
+    site->barrier = 0;
+}
+
+void tracer_pass_barrier(void)
+{
+    int first = 0, threads = tracer.threads;
+    while (first < threads && tag_clock(tracer.block->waiting[first]) < tracer.block->barrier)
         first++;
     for (int thread = 0; first < threads && thread < threads; thread++)
-        compare_with_waiter(tracer.waiting[first], thread);
-    tracer.barrier = ++tracer.clock;
+        compare_with_waiter(tracer.block->waiting[first], thread);
+    tracer.block->barrier = ++tracer.clock;
+    order_pass_barrier();
     tracer_forget_repeats();
 }
 
@@ -104,39 +195,34 @@ void tracer_leave_local(const EmuLane *lane, int64_t offset, int64_t size, int64
     Tag tag = tracer_tag(lane, site);
     tracer_report(
         &(Event){EVENT_OUTSIDE, tag, .tensor = -1, .extent = extent, .range = {offset, size}});
-    launch_stop(ERROR_FAULT, tracer_site(tag)->place, "an access outside a local array");
+    block_stop(ERROR_FAULT, tracer_site(tag)->place, "an access outside a local array");
 }
 
 Place tracer_place(int thread)
 {
-    bool seen = thread >= 0 && tag_clock(tracer.latest[thread]) >= tracer.block;
-    return seen ? tracer_site(tracer.latest[thread])->place : NOWHERE;
-}
-
-static bool same_line(Tag a, Tag b)
-{
-    Place left = tracer_site(a)->place, right = tracer_site(b)->place;
-    return left.file == right.file && left.line == right.line;
-}
-
-static bool same_fault(const Event *a, const Event *b)
-{
-    return a->kind == b->kind && a->tensor == b->tensor && g_str_equal(a->array, b->array) &&
-           ((same_line(a->tag, b->tag) && same_line(a->other, b->other)) ||
-            (same_line(a->tag, b->other) && same_line(a->other, b->tag)));
+    bool seen = thread >= 0 && tag_clock(tracer.block->latest[thread]) >= tracer.block->start;
+    return seen ? tracer_site(tracer.block->latest[thread])->place : NOWHERE;
 }
 
 int tracer_report(const Event *event)
 {
     TraceSheet *sheet = tracer.sheet;
-    Event *known = sheet->events;
-    while (known < sheet->events + sheet->event_count && !same_fault(known, event))
-        known++;
-    if (known == sheet->events + sheet->event_count && sheet->event_count < TRACE_MOST_EVENTS)
-        sheet->events[sheet->event_count++] = *event;
-    if (known < sheet->events + sheet->event_count)
-        known->count++;
-    return !sheet->junk_event.count || same_fault(&sheet->junk_event, event) ? sheet->junk : -1;
+    /* Accesses are no longer followed, so the order of things is not known. */
+    if (tracer.budget < 0)
+        return -1;
+    Event *known = g_hash_table_lookup(tracer.events, event);
+    if (!known) {
+        if (sheet->event_count == TRACE_MOST_EVENTS) {
+            Error *error = NULL;
+            error_set(&error, NOWHERE, "the trace has too many different faults to follow");
+            worker_abort(error);
+        }
+        known = (Event *)sheet_at(sheet, sheet->events) + sheet->event_count++;
+        *known = *event;
+        g_hash_table_add(tracer.events, known);
+    }
+    known->count++;
+    return known->spoiled ? sheet->junk : -1;
 }
 
 static uint64_t doubt(const Event *event, uint64_t value)

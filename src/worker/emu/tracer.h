@@ -1,12 +1,10 @@
-/* Follows a traced kernel, one thread at a time, and fills in the sheet (device/trace.h).
- *
- * Two accesses are in order if one thread made both, or a wave operation of their one wave lies
- * between them, or a barrier of their one block, or a fence and then an atomic or volatile read. */
+/* Follows a traced kernel, one thread at a time, and fills in the sheet (device/trace.h). This
+ * module keeps the clock and the events, and checks barriers. access.h checks where an access goes,
+ * shadow.h what came before it, and order.h knows what fences and flags have put in order. */
 #pragma once
 
 #include "device/trace.h"
-#include "emulator/abi.h"
-#include "worker/emu/code.h"
+#include "worker/emu/launch.h"
 
 typedef struct {
     Place place;
@@ -16,28 +14,36 @@ typedef struct {
     Tag barrier;
 } TracedSite;
 
-/* Clocks, for fences of one scope and wider. */
+/* What the trace keeps of a block while others run. When it ends, a later block takes this over. */
 typedef struct {
-    int64_t released; /* at the latest fence */
-    int64_t acquired; /* the fence that this block has since seen the effects of */
-} Handover;
-
-typedef struct {
-    TraceSheet *sheet; /* NULL when there is no trace */
-    GArray *sites;     /* of TracedSite, for every instrumented module */
-    int first_site;    /* of the module that is running */
-    int wave;
-
-    /* The clock, and what it read when each of these began. */
-    int64_t clock;
-    int64_t launch;
-    int64_t block;
+    int64_t number; /* as a Slice has it */
+    int64_t start;  /* the clock when it started */
     int64_t barrier;
-    Handover device;
-    Handover within_block;
-
+    struct BlockOrder *order;
+    GArray *arrays;             /* of Region: its __shared__ variables */
     Tag latest[EMU_MAX_BLOCK];  /* each thread's last access */
     Tag waiting[EMU_MAX_BLOCK]; /* and its __syncthreads, since the last barrier */
+} TracedBlock;
+
+typedef struct {
+    TraceSheet *sheet;  /* NULL when there is no trace */
+    GHashTable *events; /* the sheet's, by their kind, memory and lines */
+    GArray *sites;      /* of TracedSite, for every instrumented module */
+    int site_flags;     /* that any of them has */
+    int64_t budget;     /* what is left of the sheet's; below 0 once it is spent */
+
+    /* Of the launch. */
+    int first_site;
+    int wave;
+    int threads; /* in a block */
+    int64_t first_block, blocks;
+    int unfinished; /* blocks that have started and not ended */
+    TracedBlock *block;
+
+    /* The clock, and what it read when the launch and the slice began. */
+    int64_t clock;
+    int64_t launch;
+    int64_t slice;
     EmuRepeats repeats;
 } Tracer;
 
@@ -52,11 +58,15 @@ int tracer_add_sites(const Code *code);
 /* Kernels are traced until this is called with NULL. */
 void tracer_use_sheet(TraceSheet *sheet);
 
-/* From the scheduler. */
-void tracer_start_launch(int first_site, int wave);
-void tracer_start_block(void);
+/* From the scheduler. A TracedBlock serves one launch; `shared` is where its LDS starts. */
+void tracer_start_launch(const Launch *launch, int64_t blocks, int threads);
+TracedBlock *tracer_new_block(const Code *code, char *shared, int64_t dynamic);
+void tracer_free_block(TracedBlock *block);
+void tracer_start_block(TracedBlock *block, int64_t index);
+void tracer_resume_block(TracedBlock *block);
+void tracer_leave_block(bool finished);
 void tracer_resume_lanes(void);
-void tracer_pass_barrier(int threads);
+void tracer_pass_barrier(void);
 
 /* From kernels. The last two give the value to go on with. */
 void tracer_wait(const EmuLane *lane, int site);
@@ -79,6 +89,17 @@ static inline Tag tracer_tag(const EmuLane *lane, int site)
 {
     return tag_make(tracer.clock, (int)lane->index, tracer.first_site + site);
 }
+
+/* Whether the running block made the tag. */
+static inline bool tracer_is_own(Tag tag)
+{
+    return tag_clock(tag) >= tracer.slice ||
+           (tag_clock(tag) >= tracer.block->start &&
+            sheet_block(tracer.sheet, tag) == tracer.block->number);
+}
+
+/* Reports a barrier that another thread went round, if it came to this site. */
+void tracer_check_skipped(TracedSite *site);
 
 /* Counts an event. For a doubt, returns the byte to make its value of, or -1 to leave it. */
 int tracer_report(const Event *event);

@@ -44,6 +44,15 @@ SUPPORT("lockstep", void, ())
     meet();
 }
 
+extern "C" DEVICE void hiplens_poll(const void *address, u64 value, u32 key, int spins);
+
+/* After a read that may wait for another block, unless it was an update that succeeded. */
+SUPPORT("poll", void, (const void *address, u64 value, u32 site, int spins, int succeeded))
+{
+    if (!succeeded && u64(address) >> 32)
+        hiplens_poll(address, value, site * EMU_MAX_BLOCK + self()->index, spins);
+}
+
 /* The scheduler takes a lane that stops without meeting or leaving to be at a barrier. */
 INLINE void barrier()
 {

@@ -5,6 +5,8 @@
 
 /* Gives the address to use, which is a harmless one in place of one that would crash. */
 extern "C" DEVICE void *hiplens_trace_access(EmuLane *lane, void *address, u64 size, u32 site);
+extern "C" DEVICE void hiplens_trace_misaligned(EmuLane *lane, const void *address, u64 alignment,
+                                                u32 site);
 extern "C" DEVICE u64 hiplens_trace_unset(EmuLane *lane, u64 bits, u32 site);
 extern "C" DEVICE __attribute__((noreturn)) void
 hiplens_trace_leave_local(EmuLane *lane, u64 offset, u64 size, u64 extent, u32 site);
@@ -22,6 +24,12 @@ SUPPORT("read_shared", void *, (void *address, u64 size, u32 site))
     if (__builtin_expect(stamp == repeats->across_waves || stamp == repeats->within_wave, true))
         return address;
     return hiplens_trace_access(self(), address, size, site);
+}
+
+SUPPORT("aligned", void, (const void *address, u64 alignment, u32 site))
+{
+    if (__builtin_expect(u64(address) & (alignment - 1), false))
+        hiplens_trace_misaligned(self(), address, alignment, site);
 }
 
 SUPPORT("access_local", void, (u64 offset, u64 size, u64 extent, u32 site))
