@@ -127,9 +127,10 @@ typedef struct {
     /* What is asked. */
     int64_t watched_block; /* with the next, the thread whose reads are wanted; or -1 */
     int watched_thread;
-    int junk;       /* the byte for the spoiled events that the sheet starts with */
-    bool reversed;  /* later waves and blocks run first */
-    int64_t budget; /* accesses, after which the trace gives up */
+    int junk;        /* the byte for the spoiled events that the sheet starts with */
+    bool reversed;   /* later waves and blocks run first */
+    int64_t budget;  /* accesses, after which the trace gives up */
+    int64_t ignored; /* a bool for each site: whether the race check leaves it out */
 
     /* What is found. */
     bool cut_short;   /* by the budget, so the outputs mean nothing */

@@ -209,6 +209,15 @@ static bool is_at(const Waiver *waiver, Place place)
     return start == 0 || (*waiver->file != '/' && place.file[start - 1] == '/');
 }
 
+bool faults_is_race_waived_at(const Problem *problem, Place place)
+{
+    for (int i = 0; i < problem->waiver_count; i++)
+        if (faults_waiver_fits(&problem->waivers[i],
+                               &(Finding){.kind = FINDING_RACE, .place = place}))
+            return true;
+    return false;
+}
+
 bool faults_waiver_fits(const Waiver *waiver, const Finding *finding)
 {
     /* The other line of a divergent barrier is only where another thread happened to be. */

@@ -7,6 +7,7 @@
  * and is harmless. */
 void faults_describe(const Trace *trace, const GPtrArray *events, GPtrArray *findings);
 
+bool faults_is_race_waived_at(const Problem *problem, Place place);
 bool faults_is_waived(const Trace *trace, const Event *event);
 
 /* Whether the waiver is for this finding's kind, and for either of its lines. */

@@ -47,10 +47,12 @@ static TraceTensor describe(const Trial *trial, int operand, int64_t *size)
 typedef struct {
     Trial *trial;
     GArray *steps;
+    int wave;
     int64_t blocks;
     int64_t budget;
     bool reversed;
-    GPtrArray *outputs; /* of the first run: an image for each */
+    bool without_waived; /* for races alone, among the lines where none is waived */
+    GPtrArray *outputs;  /* of the first run: an image for each */
     bool crashed;
 } Tracing;
 
@@ -68,6 +70,7 @@ static Buffer *new_sheet(const Tracing *tracing, Error **error)
     sheet->slices = reserve(&size, sheet->slice_room * (int64_t)sizeof(Slice));
     sheet->reads = reserve(&size, TRACE_MOST_READS * sizeof(TraceRead));
     sheet->events = reserve(&size, TRACE_MOST_EVENTS * sizeof(Event));
+    sheet->ignored = reserve(&size, sizeof(bool) << TAG_SITE_BITS);
     sheet->tensor_count = count;
     for (int i = 0; i < count; i++)
         sheet->tensors[i] = describe(tracing->trial, i, &size);
@@ -196,7 +199,7 @@ static void add_findings(Tracing *tracing, const Trace *trace, GPtrArray *findin
             g_ptr_array_add(races, event);
     }
     /* Apart, or one that is waived could answer for the rest. */
-    for (int waived = 0; waived < 2 && !sheet->cut_short; waived++) {
+    for (int waived = 0; waived < 2 && !sheet->cut_short && !tracing->without_waived; waived++) {
         g_autoptr(GPtrArray) doubts = g_ptr_array_new();
         for (int i = 0; i < sheet->event_count; i++) {
             Event *event = event_at(sheet, i);
@@ -209,16 +212,29 @@ static void add_findings(Tracing *tracing, const Trace *trace, GPtrArray *findin
     faults_describe(trace, events, findings);
 }
 
-/* NULL if the kernel crashed; `findings` then has what came before. */
-static Trace *trace_in_order(Session *session, Tracing *tracing, int wave, GPtrArray *findings,
-                             Error **error)
+/* What orders threads must stay, wherever it is. */
+static void ignore_waived(const Trace *trace)
 {
-    g_autoptr(Trace) trace = trace_new(session->problem, wave);
+    const TraceSheet *sheet = trace->sheet->data;
+    bool *ignored = sheet_at(sheet, sheet->ignored);
+    for (guint i = 0; i < trace->sites->len; i++) {
+        const Site *site = &g_array_index(trace->sites, Site, i);
+        ignored[i] = !(site->flags & (SITE_ATOMIC | SITE_SPINS)) &&
+                     faults_is_race_waived_at(trace->problem, site->place);
+    }
+}
+
+/* NULL if the kernel crashed; `findings` then has what came before. */
+static Trace *trace_in_order(Session *session, Tracing *tracing, GPtrArray *findings, Error **error)
+{
+    g_autoptr(Trace) trace = trace_new(session->problem, tracing->wave);
     tracing->blocks = list_launches(session->trial->plan, trace->launches);
     if (!device_instrument(session->device, plan_steps(tracing->steps), trace->sites, error) ||
         !(trace->sheet = new_sheet(tracing, error)))
         return NULL;
     trace_watch(trace, &session->options->watch);
+    if (tracing->without_waived)
+        ignore_waived(trace);
     g_autoptr(GPtrArray) outputs = tracing->outputs = run_once(tracing, trace->sheet, error);
     tracing->crashed = !outputs;
     add_findings(tracing, trace, findings);
@@ -250,8 +266,36 @@ static bool all_waived(const GPtrArray *findings)
     return true;
 }
 
-/* A thread that happens to read a counter after another has released to it is in order by luck. So
- * where flags gave the order, the kernel is traced again with the last waves and blocks first. */
+/* Traces again, unless the case fails already, and adds what is new. False if the kernel crashed.
+ */
+static bool look_again(Session *session, Tracing *tracing, GPtrArray *findings, Error **error)
+{
+    if (tracing->crashed || !all_waived(findings))
+        return true;
+    g_autoptr(GPtrArray) more = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
+    g_autoptr(Trace) trace = trace_in_order(session, tracing, more, error);
+    for (guint i = 0; i < more->len; i++)
+        if (!has_same(findings, more->pdata[i]))
+            g_ptr_array_add(findings, finding_ref(more->pdata[i]));
+    if (!trace && tracing->reversed)
+        error_prefix(error, "with later waves and blocks running first: ");
+    return trace;
+}
+
+/* Shadow memory forgets an access once a later one stands for it, so one at a waived line can
+ * cover for another line's. */
+static bool look_behind_waivers(Session *session, Tracing *tracing, GPtrArray *findings,
+                                Error **error)
+{
+    bool raced = false;
+    for (guint i = 0; i < findings->len; i++)
+        raced |= ((const Finding *)findings->pdata[i])->kind == FINDING_RACE;
+    tracing->without_waived = true;
+    bool survived = !raced || look_again(session, tracing, findings, error);
+    tracing->without_waived = false;
+    return survived;
+}
+
 static Trace *trace_kernel(Session *session, int wave, int64_t budget, GPtrArray *findings,
                            Error **error)
 {
@@ -259,22 +303,18 @@ static Trace *trace_kernel(Session *session, int wave, int64_t budget, GPtrArray
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     g_array_append_vals(steps, plan->setup->data, plan->setup->len);
     g_array_append_vals(steps, plan->steps->data, plan->steps->len);
-    Tracing tracing = {.trial = session->trial, .steps = steps, .budget = budget};
+    Tracing tracing = {.trial = session->trial, .steps = steps, .wave = wave, .budget = budget};
     session_announce(session, "tracing");
-    g_autoptr(Trace) trace = trace_in_order(session, &tracing, wave, findings, error);
-    if (!trace || tracing.crashed || !all_waived(findings) ||
-        !((const TraceSheet *)trace->sheet->data)->handed_over)
-        return g_steal_pointer(&trace);
-
-    tracing.reversed = true;
-    g_autoptr(GPtrArray) more = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
-    g_autoptr(Trace) second = trace_in_order(session, &tracing, wave, more, error);
-    for (guint i = 0; i < more->len; i++)
-        if (!has_same(findings, more->pdata[i]))
-            g_ptr_array_add(findings, finding_ref(more->pdata[i]));
-    if (!second)
-        error_prefix(error, "with later waves and blocks running first: ");
-    return second ? g_steal_pointer(&trace) : NULL;
+    g_autoptr(Trace) trace = trace_in_order(session, &tracing, findings, error);
+    if (!trace || !look_behind_waivers(session, &tracing, findings, error))
+        return NULL;
+    /* A thread that happens to read a counter after another has released to it is in order by
+     * luck, which the opposite order of waves and blocks shows. */
+    tracing.reversed = ((const TraceSheet *)trace->sheet->data)->handed_over;
+    if (tracing.reversed && (!look_again(session, &tracing, findings, error) ||
+                             !look_behind_waivers(session, &tracing, findings, error)))
+        return NULL;
+    return g_steal_pointer(&trace);
 }
 
 /* Adds the first of the findings that are waived, or of those that are not. */
@@ -354,12 +394,13 @@ void tracing_warn(Session *session, Result *result)
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
     device_set_timeout(session->device, MIN(session->options->timeout, SMALL_TIMEOUT));
     trace_unref(trace_kernel(session, result->device.wave, SMALL_ACCESSES, found, NULL));
-    guint first = result->findings->len;
-    show_findings(found, false, result->findings);
-    for (guint i = first; i < result->findings->len; i++) {
-        Finding *finding = result->findings->pdata[i];
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    show_findings(found, false, shown);
+    show_findings(found, true, shown);
+    for (guint i = 0; i < shown->len; i++) {
+        Finding *finding = shown->pdata[i];
+        finding->next.trace = i == 0 && !finding->waiver.file;
         finding->harmless = true;
-        finding->next.trace = i + 1 == result->findings->len;
+        g_ptr_array_insert(result->findings, (int)i, finding);
     }
-    show_findings(found, true, result->findings);
 }

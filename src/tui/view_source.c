@@ -139,19 +139,42 @@ static bool is_at(Place place, int64_t line)
     return place.file && g_str_equal(place.file, source.path) && place.line == line + 1;
 }
 
-/* What an error or a finding says of a line, or NULL. */
-static const char *remark_on(const Explorer *explorer, int64_t line)
+static const Error *error_at(const Explorer *explorer, int64_t line)
 {
     const Error *error = desk_error(explorer);
-    if (error && is_at(error->place, line))
-        return error->message;
+    return error && is_at(error->place, line) ? error : NULL;
+}
+
+static const Finding *finding_at(const Explorer *explorer, int64_t line)
+{
     const Result *result = desk_result(explorer);
     for (guint i = 0; result && i < result->findings->len; i++) {
         const Finding *finding = result->findings->pdata[i];
         if (is_at(finding->place, line) || is_at(finding->other_place, line))
-            return finding->message;
+            return finding;
     }
     return NULL;
+}
+
+/* What an error or a finding says of a line, or NULL. */
+static char *remark_on(const Explorer *explorer, int64_t line)
+{
+    if (error_at(explorer, line))
+        return g_strdup(error_at(explorer, line)->message);
+    const Finding *finding = finding_at(explorer, line);
+    if (!finding || !*finding_qualifier(finding))
+        return finding ? g_strdup(finding->message) : NULL;
+    return g_strdup_printf("%s%s: %s", finding_kind_name(finding->kind), finding_qualifier(finding),
+                           finding->message);
+}
+
+static void draw_gutter(const Explorer *explorer, Pen *pen, int digits, int64_t line)
+{
+    const Finding *finding = finding_at(explorer, line);
+    bool fails = error_at(explorer, line) || (finding && !finding->harmless);
+    Style style = finding ? STYLE_WARNING : STYLE_COMMENT;
+    pen_print(pen, fails ? STYLE_BADGE_BAD : style, "%*" PRId64, digits, line + 1);
+    pen_column(pen, fails ? STYLE_BAD : style, 2, fails || finding ? theme_glyphs()->pointer : "");
 }
 
 static void draw_title(const Explorer *explorer, Pen pen)
@@ -180,7 +203,7 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
         return;
     }
     draw_title(explorer, pen_next(&area));
-    const char *remark = remark_on(explorer, pager->list.cursor);
+    g_autofree char *remark = remark_on(explorer, pager->list.cursor);
     if (remark) {
         int height = MIN(draw_paragraph_height(area.width - 2, remark), area.height / 3);
         Rect foot = rect_inset(rect_take_bottom(&area, height + 1), 1, 0);
@@ -191,9 +214,7 @@ static void draw(Explorer *explorer, Rect area, bool focused G_GNUC_UNUSED)
     int64_t end = list_frame(&pager->list, area, pager->count);
     for (int64_t line = pager->list.top; line < end; line++) {
         Pen pen = list_pen(&pager->list, line, false);
-        bool marked = remark_on(explorer, line) != NULL;
-        pen_print(&pen, marked ? STYLE_BADGE_BAD : STYLE_COMMENT, "%*" PRId64, digits, line + 1);
-        pen_column(&pen, STYLE_BAD, 2, marked ? theme_glyphs()->pointer : "");
+        draw_gutter(explorer, &pen, digits, line);
         pager_start(pager, &pen);
         Pen start = pen;
         syntax_draw(&pen, syntax_of(source.path), pager->lines[line], source.comments->data[line]);

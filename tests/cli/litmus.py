@@ -92,6 +92,8 @@ BARRIERS = {
     ),
     "all store to one word": racy("s[0] = t; SYNC; USE(s[0]);", tool="racecheck"),
     "all store one value": right("s[0] = 5; SYNC; EXPECT(s[0] == 5);"),
+    "all store one value and read it": right("s[0] = 5 + zero; EXPECT(s[zero] == 5);"),
+    "all store one value, then one another": racy("s[0] = 5; if (t == 127) s[zero] = 6;"),
     "neighbouring bytes": right("((char *)s)[t] = t; SYNC; USE(s[t / 4]);", tool="racecheck"),
     "a byte of another's word": racy(
         "if (!t) s[0] = 259 + zero; if (t == 127) USE(((char *)s)[1]);", tool="racecheck"
@@ -120,6 +122,12 @@ ATOMICS = {
     "split sum with atomics": right("atomicAdd((float *)g + t, 1.0f);", 4),
     "the last block assumed": racy(
         "if (!t) { USE(atomicAdd(c, 1)); if (b == N - 1) out[1] = *c; }", 4
+    ),
+    "a slot taken from a plain look": racy("int i = *c; atomicAdd(c, 1); USE(i);"),
+    "a look at whether there is room": right("if (*c < 50) atomicAdd(c, 1);"),
+    "a sum through volatile in a loop": racy("if (!t) for (int i = 0; i < 9; i++) V(*g) += i;", 4),
+    "a sum through volatile in LDS": racy(
+        "if (t % 64 == 0) V(*s) += 1; SYNC; USE(*s);", tool="racecheck"
     ),
     "a sum through volatile": racy("if (!t) V(*g) += 1;", 4),
     "a maximum through volatile": racy("if (!t && V(*g) < b + 1) V(*g) = b + 1;", 4),
@@ -282,6 +290,59 @@ FENCES = {
         SYNC; EXPECT(g[i * 1024 + (b + 1) % N * 128 + t] == 1); }""",
         5,
     ),
+    "a look back by a whole wave": right(
+        """if (t < 32) { int i = b - 1 - t, ready;
+        do ready = i < 0 || V(c[i]); while (!__all(ready));
+        FENCE; if (i >= 0) EXPECT(g[i] == 1); if (!t) { g[b] = 1; FENCE; V(c[b]) = 1; } }""",
+        40,
+    ),
+    "a wait by a vote of the block": right(
+        f"""if (!t && b == 2) {{ {SEND} }} while (!__syncthreads_or(!t && V(*c)));
+        FENCE; EXPECT(g[0] == 7);""",
+        3,
+    ),
+    "a buffer used in turns": right(
+        """if (!t) for (int i = 0; i < 4; i++) { while (LOAD(*c, ACQUIRE) != 2 * i + b);
+        if (b) EXPECT(g[0] == i); else g[0] = i; STORE(*c, 2 * i + b + 1, RELEASE); }""",
+        2,
+    ),
+    "a buffer refilled too soon": racy(
+        """if (!t) for (int i = 0; i < 4; i++) {
+        if (b) { while (LOAD(*c, ACQUIRE) <= i); USE(g[0]); }
+        else { g[0] = i; STORE(*c, i + 1, RELEASE); } }""",
+        2,
+    ),
+    "a tile refilled too soon": racy(
+        """if (t % 64 == 0) for (int i = 0; i < 4; i++) {
+        if (t) { while (PEEK(*f) <= i); BLOCK_FENCE; USE(s[0]); }
+        else { s[0] = i + 1; BLOCK_FENCE; atomicExch(f, i + 1); } }"""
+    ),
+    "a queue of work": right(
+        """for (;;) { SYNC; if (!t) *f = atomicAdd(c, 1); SYNC; if (*f >= 9) break;
+        g[*f * 128 + t] += 1; }""",
+        4,
+    ),
+    "tickets for each tile": right(
+        """g[b * 128 + t] = 1; FENCE; SYNC; if (!t) *f = atomicAdd(c + b / 3, 1); SYNC;
+        if (*f == 2) for (int i = 0; i < 3; i++)
+            EXPECT(g[(b / 3 * 3 + i) * 128 + 127 - t] == 1);""",
+        9,
+    ),
+    "tickets for the wrong tile": racy(
+        """g[b * 128 + t] = 1; FENCE; SYNC; if (!t) *f = atomicAdd(c + b % 3, 1); SYNC;
+        if (*f == 2) for (int i = 0; i < 3; i++) USE(g[(b / 3 * 3 + i) * 128 + t]);""",
+        9,
+    ),
+    "a ticket drawn before the other waves write": racy(
+        """g[b * 128 + t] = 1; FENCE; if (!t) *f = atomicAdd(c, 1); SYNC;
+        if (*f == N - 1) for (int i = 0; i < N; i++) USE(g[i * 128 + t]);""",
+        3,
+    ),
+    "a lock in LDS": right(
+        """if (t % 64 == 0) { while (atomicCAS(f, 0, 1)); BLOCK_FENCE; *s += 1; BLOCK_FENCE;
+        atomicExch(f, 0); } SYNC; EXPECT(*s == 2);"""
+    ),
+    "a read outside the lock": racy(locked() + "if (!t) USE(g[0]);", 3),
     "a wait with a barrier in it": right(
         f"""if (!t && b == 3) {{ {SEND} }}
         do {{ SYNC; if (!t) *f = PEEK(*c); SYNC; }} while (!*f);
@@ -310,6 +371,21 @@ MEMORY = {
     "int2 in LDS a word off": memory(
         "misaligned",
         "s[t] = t; SYNC; int2 v = *(int2 *)(s + 1 + zero + t / 2 * 2); USE(v.x + v.y);",
+    ),
+    "int4 stored to LDS in rows of 5": memory(
+        "misaligned", "if (t < 32) *(int4 *)&s[t * (5 + zero)] = ((int4 *)g)[t]; SYNC; USE(s[t]);"
+    ),
+    "int4 stored to LDS in rows of 8": memory(
+        None, "if (t < 32) *(int4 *)&s[t * (8 + zero)] = ((int4 *)g)[t]; SYNC; USE(s[t]);"
+    ),
+    "int4 from LDS to a local array": memory(
+        "misaligned",
+        """alignas(16) int r[4]; s[t] = t; SYNC; ((int4 *)r)[0] = ((int4 *)&s[t + zero])[0];
+        USE(r[0] + r[1] + r[2] + r[3]);""",
+    ),
+    "int4 from LDS by memcpy": right("int4 v; __builtin_memcpy(&v, &s[t], 16); USE(v.x + v.w);"),
+    "a struct of words from LDS": memory(
+        None, "struct Pair { int a, b; } p = *(Pair *)&s[t + zero]; USE(p.a + p.b);"
     ),
     "a word at an odd byte": memory("misaligned", "USE(*(int *)((char *)g + 1 + zero));"),
     "memcpy at an odd byte": memory(None, "int x; memcpy(&x, (char *)g + 1 + zero, 4); USE(x);"),

@@ -121,7 +121,9 @@ HIDDEN_RACES = {
 
 
 @pytest.mark.parametrize("name", HIDDEN_RACES)
-def test_an_atomic_does_not_hide_a_race(name, tmp_path):
+def test_an_atomic_does_not_hide_a_race(name, tmp_path, monkeypatch):
+    # On one core the race is never lost, so the numbers are right.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     body, blocks = HIDDEN_RACES[name]
     result = traced(tmp_path, body, [128], blocks=blocks, status=1, top="__device__ int g;")
     assert (result["outputs"][0]["mismatches"], {*kinds(result)}) == (0, {"race"})
@@ -282,6 +284,18 @@ def test_a_waiver_hides_no_other_line_or_kind_and_is_named_if_unused(tmp_path, w
     assert "ync.h:2 to waive" in result["log"]
 
 
+def test_a_waived_read_does_not_stand_for_another_lines(tmp_path):
+    body = """__shared__ int s; if (!t) s = 1; __syncthreads();
+        if (t == 0) y[0] = s;
+        if (t == 1) y[1] = s;
+        if (t == 127) s = 2;"""
+    result = traced(tmp_path, body, [1, 1], status=1, waive={"race": 4})
+    assert [(f["other"]["line"], "waiver" in f) for f in result["findings"]] == [
+        (5, False),
+        (4, True),
+    ]
+
+
 def test_a_waiver_hides_no_wrong_number(tmp_path):
     result = waived(tmp_path, "{race: [4, sync.h:2]}", "--trace", *sets(value=6), status=1)
     assert result["outputs"][0]["mismatches"] == 128
@@ -309,7 +323,7 @@ def test_a_small_pass_is_traced_unasked_and_only_warned_of(tmp_path, monkeypatch
     result = run_one(config, "--device", "emu")
     races = [f for f in result["findings"] if f["kind"] == "race"]
     assert [(f["line"], f["warning"]) for f in races] == [(2, True), (5, True)]
-    assert races[-1]["next"].endswith("--trace")
+    assert result["findings"][0]["next"].endswith("--trace")
     text = hiplens("run", config, "--device", "emu", "--no-timing").stdout
     assert (text.count("PASS"), text.count("(warning)")) == (1, 2)
     assert run_one(config, "--device", "emu", "--trace", status=1)["verdict"] == "fail"

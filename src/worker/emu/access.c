@@ -200,9 +200,9 @@ void *access_check(const EmuLane *lane, char *address, int64_t size, int number)
     Range range = {address - region->start, size};
     if (range.offset < 0 || range.offset + size > region->size)
         return stray(region, tag, range);
-    if (region->writes)
+    if (region->writes && !site->ignored)
         shadow_check(region, tag, range);
-    else if (site->flags & SITE_WRITES)
+    if (!region->writes && site->flags & SITE_WRITES)
         region_report(region, EVENT_INPUT_WRITE, tag, range);
     if (!region->tensor)
         return address;

@@ -324,6 +324,13 @@ static bool run_wave(Block *block, int index, bool from_barrier)
         wave->group = earliest(&block->lanes[index * block->launch->wave], wave->meeting);
         wave->meeting &= ~wave->group;
         resume_lanes(block, index, wave->group);
+        /* Whoever waits for a flag acts on it now, while the writer can still disturb the data. */
+        if (block->traced && tracer.published) {
+            tracer.published = false;
+            if (tracer.unfinished > 1)
+                give_up_core(BLOCK_WAITING);
+            break;
+        }
     }
     return wave->meeting != 0;
 }

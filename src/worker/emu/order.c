@@ -166,6 +166,7 @@ void order_publish(Tag access, const void *address, bool shared)
         /* An update continues the release sequence, and a store starts a new one. */
         if (site & SITE_READS && *flags)
             vector_clock_join(&left, g_hash_table_lookup(*flags, address));
+        tracer.published |= left != NULL;
         if (left && !*flags)
             *flags = g_hash_table_new_full(NULL, NULL, NULL, drop_clock);
         if (left)

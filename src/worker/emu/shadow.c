@@ -15,7 +15,10 @@
  * - Otherwise a flag can put any of the earlier accesses in order and leave out the rest, so all
  *   are kept, in a History: the last plain write, and lists of the plain reads and of the atomic
  *   accesses since then. An access takes the place of those at a list's head that it follows, so a
- *   list has about one entry for each wave. A plain write checks both lists and empties them. */
+ *   list has about one entry for each wave. A plain write checks both lists and empties them.
+ *
+ * Writes of one value do not race. The earlier is then kept among the reads, since it does race
+ * with a write of another value. */
 #include "worker/emu/shadow.h"
 
 #include "worker/emu/order.h"
@@ -110,11 +113,8 @@ static void report_races(const Region *region, Tag tag, Range range)
     }
 }
 
-/* For two accesses that conflict. True if they race. */
-static inline bool check_pair(const Region *region, Tag earlier, Tag now)
+static G_GNUC_NO_INLINE bool check_flags(Tag earlier, Tag now)
 {
-    if (in_order(region, earlier, now))
-        return false;
     Order order = order_between(earlier, now);
     bool cached = flags_of(now) == SITE_READS;
     if (order == ORDER_ACQUIRED || (order == ORDER_SEEN && !cached)) {
@@ -123,6 +123,12 @@ static inline bool check_pair(const Region *region, Tag earlier, Tag now)
     }
     add_rival(earlier, order == ORDER_SEEN);
     return true;
+}
+
+/* For two accesses that conflict. True if they race. */
+static inline bool check_pair(const Region *region, Tag earlier, Tag now)
+{
+    return !in_order(region, earlier, now) && check_flags(earlier, now);
 }
 
 /* Volatile stands in for atomic where it makes a flag. In LDS it more often serves lockstep, which
@@ -149,15 +155,20 @@ static bool has_seen_atomics(const Region *region, const History *history, Tag n
     return false;
 }
 
-/* Checks the entries that have any of the flags. */
-static void check_list(const Region *region, List list, Tag now, int flags)
+/* Checks the entries that have any of the flags. Returns the oldest that races, or 0. */
+static Tag check_list(const Region *region, List list, Tag now, int flags)
 {
+    Tag rival = 0;
     for (int races = 0; list && races < MOST_RACES_IN_LIST; list = list_entry(list)->next) {
         Tag tag = list_entry(list)->tag;
         if (tag_clock(tag) < tracer.launch)
-            return;
-        races += flags_of(tag) & flags && check_pair(region, tag, now);
+            break;
+        if (flags_of(tag) & flags && check_pair(region, tag, now)) {
+            rival = tag;
+            races++;
+        }
     }
+    return rival;
 }
 
 /* Whether another lane of the wave has checked the `other` list here, since that last changed. */
@@ -213,7 +224,7 @@ static void check_plain(const Region *region, History *history, Tag now)
         history->reads = remember(region, history->reads, now);
         return;
     }
-    check_list(region, history->reads, now, SITE_READS);
+    Tag rival = check_list(region, history->reads, now, SITE_READS | SITE_WRITES);
     if (has_seen_atomics(region, history, now, SITE_OBSERVES)) {
         /* Those who still wait for the last value may miss it. */
         for (List at = history->atomics; !(flags_of(list_entry(at)->tag) & SITE_WRITES) && at;
@@ -226,26 +237,40 @@ static void check_plain(const Region *region, History *history, Tag now)
         history->reads = list_pop(history->reads);
     while (history->atomics)
         history->atomics = list_pop(history->atomics);
+    if (!happens_before(region, history->assigned, now))
+        rival = history->assigned;
+    if (flags_of(rival) & SITE_WRITES)
+        history->reads = list_push(0, rival);
     history->assigned = now;
+}
+
+/* A volatile store is no update: it loses another's, unless it has waited for its turn. */
+static void check_volatile_store(const Region *region, History *history, Tag now)
+{
+    if (has_seen_atomics(region, history, now, SITE_SPINS)) {
+        while (flags_of(list_entry(history->reads)->tag) & SITE_VOLATILE)
+            history->reads = list_pop(history->reads);
+        return;
+    }
+    List at = history->atomics;
+    for (int count = 0; at && count < MOST_RACES_IN_LIST; at = list_entry(at)->next, count++) {
+        int flags = flags_of(list_entry(at)->tag);
+        if (flags & SITE_WRITES && flags & SITE_ATOMIC)
+            break;
+        if (flags & SITE_WRITES)
+            check_pair(region, list_entry(at)->tag, now);
+    }
 }
 
 static void check_atomic(const Region *region, History *history, Tag write, Tag now)
 {
-    int flags = flags_of(now), last = flags_of(write);
-    if ((flags | last) & SITE_NARROW && !region->shared && !tracer_is_own(write))
+    int flags = flags_of(now);
+    if ((flags | flags_of(write)) & SITE_NARROW && !region->shared && !tracer_is_own(write))
         check_pair(region, write, now);
-
-    /* A volatile store is no update: it loses another's, unless it has waited for its turn. */
-    bool stores = flags & SITE_WRITES && !(flags & SITE_ATOMIC);
-    bool in_turn = stores && has_seen_atomics(region, history, now, SITE_SPINS);
-    if (stores && !in_turn && !(last & SITE_ATOMIC))
-        check_pair(region, write, now);
-    if (in_turn) {
-        while (history->reads && flags_of(list_entry(history->reads)->tag) & SITE_VOLATILE)
-            history->reads = list_pop(history->reads);
-    }
+    if (flags & SITE_WRITES && !(flags & SITE_ATOMIC))
+        check_volatile_store(region, history, now);
     if (flags & SITE_WRITES && !is_checked(history->atomics, history->reads, now))
-        check_list(region, history->reads, now, SITE_READS);
+        check_list(region, history->reads, now, SITE_READS | SITE_WRITES);
     history->atomics = remember(region, history->atomics, now);
 }
 
@@ -316,8 +341,9 @@ static void check_write(const Region *region, Tag tag, Range range)
     for (int64_t cell = range.offset >> region->shift; cell <= end; cell++) {
         Tag write = region->writes[cell];
         if (region->reads) {
-            check_pair(region, write, tag);
-            check_pair(region, region->reads[cell], tag);
+            bool overwrites = check_pair(region, write, tag);
+            if (!check_pair(region, region->reads[cell], tag) && overwrites)
+                region->reads[cell] = write;
         } else {
             check_history(region, cell, tag);
         }

@@ -21,8 +21,11 @@ int tracer_add_sites(const Code *code)
     const json_t *sites = json_object_get(code->manifest, "sites");
     for (size_t i = 0; i < json_array_size(sites); i++) {
         const json_t *packed = json_array_get(sites, i);
-        TracedSite site = {wire_place(json_object_get(packed, "place")),
-                           (int)wire_integer(packed, "flags"), (int)wire_integer(packed, "array")};
+        TracedSite site = {
+            .place = wire_place(json_object_get(packed, "place")),
+            .flags = (int)wire_integer(packed, "flags"),
+            .array = (int)wire_integer(packed, "array"),
+        };
         g_array_append_val(tracer.sites, site);
         tracer.site_flags |= site.flags;
     }
@@ -63,8 +66,11 @@ void tracer_use_sheet(TraceSheet *sheet)
     tracer.sheet = sheet;
     tracer.budget = sheet->budget;
     tracer.clock = tracer.first_block = tracer.blocks = 0;
-    for (guint i = 0; i < tracer.sites->len; i++)
-        g_array_index(tracer.sites, TracedSite, i).barrier = 0;
+    for (guint i = 0; i < tracer.sites->len; i++) {
+        TracedSite *site = &g_array_index(tracer.sites, TracedSite, i);
+        site->barrier = 0;
+        site->ignored = ((const bool *)sheet_at(sheet, sheet->ignored))[i];
+    }
     tracer.events = g_hash_table_new(hash_fault, same_fault);
     for (int i = 0; i < sheet->event_count; i++)
         g_hash_table_add(tracer.events, (Event *)sheet_at(sheet, sheet->events) + i);

@@ -9,7 +9,8 @@
 typedef struct {
     Place place;
     int flags;
-    int array;  /* the __shared__ variable that it is known to index, or -1 */
+    int array; /* the __shared__ variable that it is known to index, or -1 */
+    bool ignored;
     Tag passed; /* a thread that came here from no barrier while `barrier` waited at one */
     Tag barrier;
 } TracedSite;
@@ -38,6 +39,7 @@ typedef struct {
     int threads; /* in a block */
     int64_t first_block, blocks;
     int unfinished; /* blocks that have started and not ended */
+    bool published; /* the running wave has released to a flag, until the scheduler clears this */
     TracedBlock *block;
 
     /* The clock, and what it read when the launch and the slice began. */
