@@ -14,6 +14,8 @@ enum {
     UNIT_BLOCKS = 32,
     /* A block may wait for any before it, so only as many as every device holds are reversed. */
     REVERSED_BLOCKS = 32,
+    /* Turns of all its waiting blocks, with none finishing, after which a core is stuck. */
+    IDLE_ROUNDS = 4,
 };
 
 typedef struct {
@@ -24,8 +26,13 @@ typedef struct {
     _Atomic int64_t next;
     _Atomic int64_t end; /* lowered by a crash */
     _Atomic int room;    /* for more blocks to be resident */
-    _Atomic int working; /* cores that have more to do than wait */
     Crash *crash;
+
+    /* An epoch ends when a waiting block finishes or more are started. Each core notes the last in
+     * which it was stuck; one that has no block is stuck in all. */
+    _Atomic int64_t epoch;
+    _Atomic int64_t *stuck;
+    int cores;
 } Grid;
 
 /* One core's part of a grid. */
@@ -70,8 +77,13 @@ static bool start_blocks(Share *share)
 {
     Grid *grid = share->grid;
     Crash crash;
-    bool placed = grid->room-- > 0;
-    for (int64_t turn = 0, last = 0; placed && !is_over(share); turn++) {
+    for (int room = grid->room;;) {
+        if (room == 0)
+            return false;
+        if (atomic_compare_exchange_weak(&grid->room, &room, room - 1))
+            break;
+    }
+    for (int64_t turn = 0, last = 0; !is_over(share); turn++) {
         if (turn == last) {
             turn = atomic_fetch_add(&grid->next, grid->batch);
             last = turn + grid->batch;
@@ -89,47 +101,57 @@ static bool start_blocks(Share *share)
     return false;
 }
 
-/* Gives each waiting block a turn. True if any finished. */
-static bool resume_blocks(Share *share)
+static void resume_blocks(Share *share)
 {
     Crash crash;
-    guint before = share->waiting.length;
-    for (guint i = 0; i < before && !is_over(share); i++) {
+    for (guint count = share->waiting.length; count > 0 && !is_over(share); count--) {
         Block *block = g_queue_pop_head(&share->waiting);
-        if (put_away(share, block, block_resume(block, &crash), &crash) == BLOCK_FINISHED)
+        if (put_away(share, block, block_resume(block, &crash), &crash) == BLOCK_FINISHED) {
             share->grid->room++;
+            share->grid->epoch++;
+        }
     }
-    return share->waiting.length < before;
 }
 
-/* Returns when all have finished. More blocks start only while every core waits, since each costs
- * memory; then their number doubles. */
+static bool all_stuck(const Grid *grid, int64_t epoch)
+{
+    for (int core = 0; core < grid->cores; core++)
+        if (grid->stuck[core] < epoch)
+            return false;
+    return true;
+}
+
+/* Returns when all have finished. Each block that waits costs memory and time, so more are started
+ * only when every core is stuck; then this core's double. */
 static void serve_waiting(Share *share)
 {
     Grid *grid = share->grid;
-    grid->working--;
     while (share->waiting.length && !is_over(share)) {
-        if (resume_blocks(share))
+        int64_t epoch = grid->epoch;
+        for (int round = 0; round < IDLE_ROUNDS && grid->epoch == epoch; round++)
+            resume_blocks(share);
+        grid->stuck[omp_get_thread_num()] = epoch;
+        if (grid->epoch != epoch)
             continue;
-        if (grid->working > 0) {
+        if (!all_stuck(grid, epoch)) {
             sched_yield();
             continue;
         }
         /* They may be waiting for the block that crashed. */
         share->crashed |= grid->end < grid->blocks;
+        grid->epoch++;
         for (guint count = share->waiting.length; count > 0 && start_blocks(share);)
             count--;
     }
-    grid->working++;
 }
 
 static void run_core(Grid *grid)
 {
     Share share = {.grid = grid};
-    grid->working++;
+    grid->stuck[omp_get_thread_num()] = -1;
     while (start_blocks(&share))
         serve_waiting(&share);
-    grid->working--;
+    grid->stuck[omp_get_thread_num()] = INT64_MAX;
     g_queue_clear_full(&share.waiting, (GDestroyNotify)block_free);
     g_queue_clear_full(&share.idle, (GDestroyNotify)block_free);
 }
@@ -216,7 +238,11 @@ bool launch_run(const Launch *launch, Crash *crash, Error **error)
         .batch = polls || kernel->meets ? 1 : CLAMP(blocks / cores / 16, 1, 64),
         .end = blocks,
         .crash = crash,
+        .stuck = g_new(_Atomic int64_t, cores),
+        .cores = cores,
     };
+    for (int core = 0; core < cores; core++)
+        grid.stuck[core] = INT64_MAX;
     for (int axis = 0; axis < 3; axis++) {
         grid.block.size[axis] = packet.block[axis] = implicit.block[axis] = step->block[axis];
         grid.block.grid[axis] = implicit.grid[axis] = step->grid[axis];
@@ -228,6 +254,7 @@ bool launch_run(const Launch *launch, Crash *crash, Error **error)
 #pragma omp parallel if (cores > 1)
     if (omp_get_thread_num() < cores)
         run_core(&grid);
+    g_free(grid.stuck);
     fflush(stdout);
     return true;
 }
