@@ -203,7 +203,7 @@ G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == EVENT_KIND_COUNT);
 
 static bool is_at(const Waiver *waiver, Place place)
 {
-    if (place.line != waiver->line || !g_str_has_suffix(place.file, waiver->file))
+    if (!place.file || place.line != waiver->line || !g_str_has_suffix(place.file, waiver->file))
         return false;
     size_t start = strlen(place.file) - strlen(waiver->file);
     return start == 0 || (*waiver->file != '/' && place.file[start - 1] == '/');

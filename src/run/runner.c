@@ -213,8 +213,10 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
     if (options->verdict_only)
         return true;
     session_announce(&session, "explaining");
+    int64_t generation = device_generation(runner->device);
     bool explained = diagnosis_run(&session, result);
-    if (explained && traces_unasked(runner, &session, result)) {
+    if (explained && device_generation(runner->device) == generation &&
+        traces_unasked(runner, &session, result)) {
         if (options->on_pass)
             options->on_pass(result, options->context);
         show_progress(result, options);

@@ -392,6 +392,9 @@ bool tracing_is_small(const Session *session)
 void tracing_warn(Session *session, Result *result)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
+    /* An experiment may have left its own values. */
+    if (!trial_load(session->trial, session->values, session->store, NULL))
+        return;
     device_set_timeout(session->device, MIN(session->options->timeout, SMALL_TIMEOUT));
     trace_unref(trace_kernel(session, result->device.wave, SMALL_ACCESSES, found, NULL));
     g_autoptr(GPtrArray) shown = g_ptr_array_new();

@@ -378,8 +378,8 @@ static void check_band(const Block *block)
                        .text);
 }
 
-/* The first function on a block's own stack. It has nowhere to return to. */
-static void run_threads(Block *block)
+/* The first function on a block's own stack. It never returns, so ASan must not mark its frame. */
+__attribute__((no_sanitize_address)) static void run_threads(Block *block)
 {
     if (block->kernel->fibers)
         run_fibers(block);
