@@ -101,7 +101,7 @@ typedef struct {
 typedef struct {
     int64_t clock;
     int64_t block; /* counted on from one launch to the next */
-} Slice;
+} TimeSlice;
 
 typedef struct {
     Address address;
@@ -135,7 +135,7 @@ typedef struct {
     /* What is found. */
     bool cut_short;   /* by the budget, so the outputs mean nothing */
     bool handed_over; /* a flag ordered two accesses, as it might not if others ran first */
-    int64_t slices;   /* Slice */
+    int64_t slices;   /* TimeSlice */
     int64_t slice_count, slice_room;
     int64_t reads; /* TraceRead */
     int64_t read_count;
@@ -153,7 +153,7 @@ static inline void *sheet_at(const TraceSheet *sheet, int64_t offset)
 /* Which block, counted over all launches, was running at a tag's time. */
 static inline int64_t sheet_block(const TraceSheet *sheet, Tag tag)
 {
-    const Slice *slices = sheet_at(sheet, sheet->slices);
+    const TimeSlice *slices = sheet_at(sheet, sheet->slices);
     int64_t low = 0;
     for (int64_t count = sheet->slice_count; count > 1; count -= count / 2)
         low += slices[low + count / 2].clock <= tag_clock(tag) ? count / 2 : 0;

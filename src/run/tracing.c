@@ -67,7 +67,7 @@ static Buffer *new_sheet(const Tracing *tracing, Error **error)
     sheet->reversed = tracing->reversed;
     sheet->budget = tracing->budget;
     sheet->slice_room = tracing->blocks + TRACE_SPARE_SLICES;
-    sheet->slices = reserve(&size, sheet->slice_room * (int64_t)sizeof(Slice));
+    sheet->slices = reserve(&size, sheet->slice_room * (int64_t)sizeof(TimeSlice));
     sheet->reads = reserve(&size, TRACE_MOST_READS * sizeof(TraceRead));
     sheet->events = reserve(&size, TRACE_MOST_EVENTS * sizeof(Event));
     sheet->ignored = reserve(&size, sizeof(bool) << TAG_SITE_BITS);

@@ -140,8 +140,8 @@ void tracer_resume_block(TracedBlock *block)
         worker_abort(error);
     }
     tracer.slice = ++tracer.clock;
-    ((Slice *)sheet_at(sheet, sheet->slices))[sheet->slice_count++] =
-        (Slice){.clock = tracer.slice, .block = block->number};
+    ((TimeSlice *)sheet_at(sheet, sheet->slices))[sheet->slice_count++] =
+        (TimeSlice){.clock = tracer.slice, .block = block->number};
     tracer_forget_repeats();
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
 /* What the trace keeps of a block while others run. When it ends, a later block takes this over. */
 typedef struct {
-    int64_t number; /* as a Slice has it */
+    int64_t number; /* as a TimeSlice has it */
     int64_t start;  /* the clock when it started */
     int64_t barrier;
     struct BlockOrder *order;
