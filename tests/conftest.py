@@ -21,6 +21,8 @@ def pytest_configure(config):
     # A sanitizer's own status is 1, which tests of failing kernels expect.
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         os.environ.setdefault(name, "exitcode=99")
+    # A second build of every passing kernel would add minutes; the tests of that turn it on.
+    os.environ.setdefault("HIPLENS_AUTO_TRACE", "0")
     os.environ["XDG_CACHE_HOME"] = os.environ["HIPLENS_TEST_CACHE"]
 
 

@@ -17,6 +17,8 @@ typedef struct {
     json_t *records; /* for --csv and --junit; or NULL */
     int64_t counts[VERDICT_COUNT];
     int64_t resumed;
+    bool shown; /* the only case's verdict is printed already, with so many findings */
+    guint shown_findings;
     Error *error; /* from writing a file: it ends the sweep */
 } Sweep;
 
@@ -60,7 +62,8 @@ static void count(Sweep *sweep, json_t *record, bool journaled)
     sweep->counts[record_verdict(record)]++;
     if (sweep->records)
         json_array_append(sweep->records, record);
-    output_record(record, sweep->options);
+    if (!sweep->shown)
+        output_record(record, sweep->options);
     if (sweep->journal && !journaled)
         journal_append(sweep->journal, record, &sweep->error);
 }
@@ -82,6 +85,24 @@ static Case *take(Sweep *sweep)
     return NULL;
 }
 
+static void show_pass(const Result *result, void *context)
+{
+    Sweep *sweep = context;
+    output_result(result, sweep->options);
+    sweep->shown = true;
+    sweep->shown_findings = result->findings->len;
+}
+
+static void show_warnings(const Result *result, const Sweep *sweep)
+{
+    g_autoptr(Result) rest = result_copy(result);
+    g_ptr_array_set_size(rest->outputs, 0);
+    g_ptr_array_set_size(rest->findings, (int)(rest->findings->len - sweep->shown_findings));
+    g_autofree char *text = prose_details(rest);
+    if (rest->findings->len)
+        output_text("%s", text);
+}
+
 static void *run_lane(void *context)
 {
     const Lane *lane = context;
@@ -91,6 +112,10 @@ static void *run_lane(void *context)
     run.verdict_only = sweep->options->wrap != NULL;
     if (sweep->options->wrap && run.timeout <= 0)
         run.timeout = 1e6;
+    if (sweep->cases->len == 1 && !sweep->options->json) {
+        run.on_pass = show_pass;
+        run.context = sweep;
+    }
     for (Case *selected; (selected = take(sweep));) {
         int64_t begun = g_get_real_time();
         g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
@@ -99,6 +124,8 @@ static void *run_lane(void *context)
         if (sweep->journal)
             journal_stamp(sweep->journal, result, begun, record);
         count(sweep, record, false);
+        if (sweep->shown)
+            show_warnings(result, sweep);
         g_autofree char *folder = sweep->options->dump ? dump_folder(result, sweep) : NULL;
         if (folder)
             dump_result(result, folder, &sweep->error);

@@ -81,12 +81,13 @@ static bool needs_lockstep(LLVMValueRef at)
     case LLVMLoad:
         return is_volatile(at, 0) || LLVMGetOrdering(at) != LLVMAtomicOrderingNotAtomic;
     case LLVMStore:
-        return is_volatile(at, 1);
+        return is_volatile(at, 1) || LLVMGetOrdering(at) >= LLVMAtomicOrderingRelease;
     case LLVMAtomicRMW:
-        return LLVMGetFirstUse(at) != NULL;
+        return LLVMGetFirstUse(at) || LLVMGetOrdering(at) >= LLVMAtomicOrderingRelease;
     case LLVMAtomicCmpXchg:
         /* A lock or a flag. Retrying an update needs no other lane, and is far quicker alone. */
-        return LLVMIsAConstant(LLVMGetOperand(at, 1));
+        return LLVMIsAConstant(LLVMGetOperand(at, 1)) ||
+               LLVMGetCmpXchgSuccessOrdering(at) >= LLVMAtomicOrderingRelease;
     case LLVMFence:
         return true;
     default:

@@ -338,6 +338,8 @@ static bool transform(Ir *ir, const Translation *translation, Error **error)
     if (!find_wanted(ir, translation, bodies, variables, error))
         return false;
     internalise(ir);
+    if (translation->traced)
+        instrument_alignments(ir);
     if (!link_library(ir, translation->library, error))
         return false;
     internalise(ir);
