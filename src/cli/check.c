@@ -5,12 +5,17 @@
 #include "report/record.h"
 
 /* Resolves the case with each of its kernels, unless one was chosen. */
-static bool check_case(Case *selected, Error **error)
+static bool check_case(Case *selected, const Options *options, Error **error)
 {
     Target target = runner_target(NULL);
     g_autoptr(Problem) problem = problem_resolve(selected, &target, error);
     if (!problem)
         return false;
+    const Error *unsupported = problem->choices[problem->chosen].unsupported;
+    if (unsupported && options->fail_unsupported) {
+        *error = error_copy(unsupported);
+        return error_prefix(error, "unsupported on %s: ", target.arch);
+    }
     /* A setting may name a key that only the chosen kernel has. */
     bool only_chosen = case_kernel(selected) || case_setting_count(selected);
     for (int i = 0; !only_chosen && i < problem->choice_count; i++) {
@@ -46,7 +51,7 @@ int command_check(const Options *options)
     for (guint i = 0; i < cases->len; i++) {
         Case *selected = cases->pdata[i];
         g_autoptr(Error) error = NULL;
-        valid += check_case(selected, &error);
+        valid += check_case(selected, options, &error);
         print_outcome(selected, error, options);
         if (!error)
             continue;

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 enum {
-    SEARCHING = GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_JSON | GROUP_SAVE
+    SEARCHING = GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_JSON | GROUP_SAVE | GROUP_STRICT
 };
 
 const Command commands[] = {
@@ -9,9 +9,9 @@ const Command commands[] = {
      command_explore, "open the explorer"},
     {"run", "PATH...", 1, -1,
      GROUP_SELECT | GROUP_DEVICE | GROUP_RUN | GROUP_TIMING | GROUP_BATCH | GROUP_EXPORT |
-         GROUP_JSON,
+         GROUP_STRICT | GROUP_JSON,
      command_run, "verify and time"},
-    {"check", "PATH...", 1, -1, GROUP_SELECT | GROUP_JSON, command_check,
+    {"check", "PATH...", 1, -1, GROUP_SELECT | GROUP_STRICT | GROUP_JSON, command_check,
      "validate without running"},
     {"list", "[PATH...]", 0, -1, GROUP_LIST | GROUP_JSON, command_list,
      "configs, with their case counts"},
@@ -19,15 +19,16 @@ const Command commands[] = {
      "each device found, and why the others were not"},
     {"new", "FILE.hip", 1, 1, GROUP_DRAFT | GROUP_KERNEL | GROUP_SAVE, command_new,
      "draft a config from the kernel's signature"},
-    {"compile", "PATH...", 1, -1, GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_JSON,
-     command_compile, "registers, shared memory, spills and assembly"},
+    {"compile", "PATH...", 1, -1,
+     GROUP_SELECT | GROUP_DEVICE | GROUP_COMPILE | GROUP_STRICT | GROUP_JSON, command_compile,
+     "registers, shared memory, spills and assembly"},
     {"audit", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_audit,
-     "look for a failing case"},
+     "look for failing cases"},
     {"shrink", "PATH", 1, 1, SEARCHING | GROUP_TIMING | GROUP_BUDGET, command_shrink,
      "the smallest case that still fails"},
-    {"tune", "PATH", 1, 1, SEARCHING, command_tune, "the fastest case that passes"},
-    {"report", "FILE...", 1, -1, GROUP_EXPORT | GROUP_BASELINE | GROUP_JSON, command_report,
-     "merge saved results, or compare two runs"},
+    {"tune", "PATH", 1, 1, SEARCHING, command_tune, "rank the cases that pass by their times"},
+    {"report", "FILE...", 1, -1, GROUP_EXPORT | GROUP_BASELINE | GROUP_STRICT | GROUP_JSON,
+     command_report, "merge saved results, or compare two runs"},
     {"import", "[FILE]", 0, 1, 0, command_import,
      "configs from other tools' command lines and logs"},
     {"schema", "", 0, 0, 0, command_schema, "the JSON Schema of configs, for editors"},

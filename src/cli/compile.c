@@ -86,7 +86,7 @@ int command_compile(const Options *options)
     }
     g_autofree char *arch = g_strdup(info ? info->arch : options->arch);
     json_auto_t *broken = json_array();
-    int64_t compiled = 0;
+    int64_t compiled = 0, unsupported = 0;
     g_autoptr(GPtrArray) cases = selection_cases(options, broken);
     size_t errors = json_array_size(broken);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -96,11 +96,18 @@ int command_compile(const Options *options)
         g_autofree char *log = device_take_log(device);
         compiled += !error;
         errors += error && error->kind != ERROR_UNSUPPORTED;
-        if (error && error->kind == ERROR_UNSUPPORTED)
+        if (error && error->kind == ERROR_UNSUPPORTED) {
             error_prefix(&error, "unsupported on %s: ", arch);
+            unsupported++;
+        }
         if (options->json)
             print_record(cases->pdata[i], arch, inspected, error);
         print_outcome(inspected, error, log, arch, options, seen);
     }
+    if (unsupported && !options->json)
+        output_text("%s of %s case%s did not compile, being unsupported.\n",
+                    text_count(unsupported).text, text_count(cases->len).text,
+                    text_plural(cases->len));
+    errors += unsupported && options->fail_unsupported;
     return errors || !compiled ? STATUS_ERROR : STATUS_PASSED;
 }

@@ -114,7 +114,43 @@ static json_t *hash_file(Journal *journal, const char *path)
     return json_object_get(journal->hashes, version);
 }
 
-void journal_stamp(Journal *journal, const Result *result, int64_t begun, json_t *record)
+static void describe_programs(Device *device, const Procedure *procedure, GString *text)
+{
+    for (int i = 0; i < procedure->source_count; i++) {
+        g_autoptr(Error) error = NULL;
+        g_autoptr(Program) program = device_start(device, &error)
+                                         ? device_compile(device, &procedure->sources[i], &error)
+                                         : NULL;
+        if (program) {
+            g_string_append_printf(text, "%s %s %s\n", program->compiler ? program->compiler : "",
+                                   program->hash, program->surroundings);
+        } else {
+            g_string_append_printf(text, "%s\n", error->message);
+            /* The run compiles it again, and so says the same again. */
+            g_free(device_take_log(device));
+        }
+    }
+}
+
+char *journal_code(Runner *runner, Case *selected)
+{
+    Target target = runner_target(runner_start(runner, NULL));
+    g_autoptr(Problem) problem = problem_resolve(selected, &target, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (problem && !problem->choices[problem->chosen].unsupported) {
+        describe_programs(runner_device(runner), &problem->kernel, text);
+        describe_programs(runner_device(runner), &problem->reference, text);
+    }
+    if (problem && problem->baseline && g_strcmp0(case_kernel(selected), problem->baseline) != 0) {
+        g_autoptr(Case) baseline = case_with_kernel(selected, problem->baseline);
+        g_autofree char *other = journal_code(runner, baseline);
+        g_string_append(text, other);
+    }
+    return g_strdup(hash_of(text->str, text->len).text);
+}
+
+void journal_stamp(Journal *journal, const Result *result, int64_t begun, const char *code,
+                   json_t *record)
 {
     /* A time-out says nothing of a run that is given longer. */
     if (result->reason && result->reason->kind == ERROR_TIMEOUT)
@@ -129,14 +165,16 @@ void journal_stamp(Journal *journal, const Result *result, int64_t begun, json_t
         if (paths_change_time(path) >= begun)
             return;
     }
-    json_object_set_new(
-        record, "resume",
-        json_pack("{ss sO}", "key", key_of(journal, result->origin).text, "files", files));
+    json_object_set_new(record, "resume",
+                        json_pack("{ss ss sO}", "key", key_of(journal, result->origin).text, "code",
+                                  code, "files", files));
 }
 
-json_t *journal_find(Journal *journal, Case *selected)
+json_t *journal_find(Journal *journal, Case *selected, const char *code)
 {
     json_t *record = json_object_get(journal->by_key, key_of(journal, selected).text);
+    if (!g_str_equal(record_text(json_object_get(record, "resume"), "code"), code))
+        return NULL;
     const char *path;
     json_t *hash;
     json_object_foreach(json_object_get(json_object_get(record, "resume"), "files"), path, hash)

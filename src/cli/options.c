@@ -105,6 +105,8 @@ static const Option table[] = {
      "every Nth case from number I, counting from 0"},
     {"resume", "FILE", GROUP_BATCH, take_text, AT(resume),
      "keep results in FILE, and skip those that it has"},
+    {"fail-unsupported", NULL, GROUP_STRICT, take_flag, AT(fail_unsupported),
+     "exit with 2 if a case is unsupported"},
     {"csv", "FILE", GROUP_EXPORT, take_text, AT(csv), "write a CSV report"},
     {"junit", "FILE", GROUP_EXPORT, take_text, AT(junit), "write a JUnit report"},
     {"baseline", "FILE", GROUP_BASELINE, take_text, AT(baseline),

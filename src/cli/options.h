@@ -22,6 +22,7 @@ typedef enum {
     GROUP_BASELINE = 1 << 11,
     GROUP_KERNEL = 1 << 12,
     GROUP_DRAFT = 1 << 13,
+    GROUP_STRICT = 1 << 14,
     GROUP_ALWAYS = 1 << 20,
 } OptionGroup;
 
@@ -53,6 +54,7 @@ typedef struct {
     double timeout;
     int repeat;
     bool no_timing;
+    bool fail_unsupported;
     bool trace;
     bool assembly;
     bool cases;

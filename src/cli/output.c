@@ -2,10 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "report/export.h"
 #include "report/prose.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 void output_text(const char *format, ...)
@@ -54,31 +52,34 @@ void output_result(const Result *result, const Options *options)
     output_record(record, options);
 }
 
-static bool export(const char *path, char *(*format)(const json_t *), const json_t *records)
+void output_not_run(const int64_t counts[VERDICT_COUNT], const Options *options)
 {
-    if (!path)
-        return true;
-    g_autofree char *text = format(records);
-    FILE *stream = fopen(path, "we");
-    bool written = stream && fputs(text, stream) >= 0;
-    if (stream && fclose(stream) == 0 && written)
-        return true;
-    g_autoptr(Error) error = NULL;
-    error_set(&error, NOWHERE, "cannot write %s: %s", path, g_strerror(errno));
-    output_error(error);
-    return false;
+    int64_t total = 0, unsupported = counts[VERDICT_UNSUPPORTED], errors = counts[VERDICT_ERROR];
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        total += counts[verdict];
+    bool fails = unsupported && options->fail_unsupported;
+    if (!fails && (options->json || !(unsupported || (errors && total > 1))))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s of %s case%s did not run: ", text_count(unsupported + errors).text,
+                    text_count(total).text, text_plural(total));
+    if (unsupported)
+        g_string_append_printf(text, "%s unsupported%s", text_count(unsupported).text,
+                               errors ? ", " : "");
+    if (errors)
+        g_string_append_printf(text, "%s with an error", text_count(errors).text);
+    if (fails)
+        g_string_append(text, ". That fails, because of --fail-unsupported");
+    else if (unsupported && output_status(counts, options) == STATUS_PASSED)
+        g_string_append(text, ". --fail-unsupported would make that fail");
+    fprintf(options->json ? stderr : stdout, "%s.\n", text->str);
 }
 
-bool output_exports(const json_t *records, const Options *options)
-{
-    return export(options->csv, export_csv, records) &&
-           export(options->junit, export_junit, records);
-}
-
-int output_status(const int64_t counts[VERDICT_COUNT])
+int output_status(const int64_t counts[VERDICT_COUNT], const Options *options)
 {
     if (counts[VERDICT_FAIL] || counts[VERDICT_FAULT])
         return STATUS_FAILED;
-    bool ran = counts[VERDICT_PASS] || counts[VERDICT_UNSUPPORTED];
-    return counts[VERDICT_ERROR] || !ran ? STATUS_ERROR : STATUS_PASSED;
+    if (counts[VERDICT_ERROR] || (counts[VERDICT_UNSUPPORTED] && options->fail_unsupported))
+        return STATUS_ERROR;
+    return counts[VERDICT_PASS] || counts[VERDICT_UNSUPPORTED] ? STATUS_PASSED : STATUS_ERROR;
 }

@@ -14,8 +14,8 @@ int output_error(const Error *error);
 void output_record(const json_t *record, const Options *options);
 void output_result(const Result *result, const Options *options);
 
-/* Writes the files that --csv and --junit name, or says why it cannot. */
-bool output_exports(const json_t *records, const Options *options);
+/* Says how many cases did not run, unless the one case's own error has said so. */
+void output_not_run(const int64_t counts[VERDICT_COUNT], const Options *options);
 
 /* The exit status for so many cases of each verdict. */
-int output_status(const int64_t counts[VERDICT_COUNT]);
+int output_status(const int64_t counts[VERDICT_COUNT], const Options *options);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/exports.h"
 #include "cli/output.h"
 #include "report/baseline.h"
 #include "report/prose.h"
@@ -87,15 +88,29 @@ static void print_dropped(const json_t *earlier, const json_t *records)
     }
 }
 
-static int64_t print_gaps(const json_t *records)
+/* Each becomes a record too, so that the exported reports do not look complete. */
+static int64_t print_gaps(json_t *records)
 {
     g_auto(GStrv) gaps = saved_gaps(records);
     for (char **gap = gaps; *gap; gap++) {
         g_autoptr(Error) error = NULL;
         error_set(&error, NOWHERE, "%s", *gap);
         output_error(error);
+        json_array_append_new(records, record_from_error("hiplens", error));
     }
     return g_strv_length(gaps);
+}
+
+static bool export_all(const json_t *records, const Options *options)
+{
+    g_autoptr(Error) error = NULL;
+    Exports *exports = exports_open(options, &error);
+    for (size_t i = 0; exports && i < json_array_size(records); i++)
+        exports_add(exports, json_array_get(records, i));
+    if (exports && exports_close(exports, &error))
+        return true;
+    output_error(error);
+    return false;
 }
 
 int command_report(const Options *options)
@@ -126,10 +141,12 @@ int command_report(const Options *options)
         print_dropped(earlier, records);
         puts(totals);
     }
+    output_not_run(counts, options);
     if (regressions && !options->json)
         printf("%s slower by more than %g%%\n", text_count(regressions).text,
                options->max_slowdown);
     counts[VERDICT_FAIL] += regressions;
-    counts[VERDICT_ERROR] += print_gaps(records) + !output_exports(records, options);
-    return output_status(counts);
+    counts[VERDICT_ERROR] += print_gaps(records);
+    counts[VERDICT_ERROR] += !export_all(records, options);
+    return output_status(counts, options);
 }

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/exports.h"
 #include "cli/journal.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -14,7 +15,7 @@ typedef struct {
     Journal *journal; /* or NULL */
     GMutex lock;      /* over the rest, and over printing */
     guint next;
-    json_t *records; /* for --csv and --junit; or NULL */
+    Exports *exports;
     int64_t counts[VERDICT_COUNT];
     int64_t resumed;
     bool shown; /* the only case's verdict is printed already, with so many findings */
@@ -60,29 +61,37 @@ static void count(Sweep *sweep, json_t *record, bool journaled)
         json_object_set_new(record, "shard", place);
     }
     sweep->counts[record_verdict(record)]++;
-    if (sweep->records)
-        json_array_append(sweep->records, record);
+    exports_add(sweep->exports, record);
     if (!sweep->shown)
         output_record(record, sweep->options);
     if (sweep->journal && !journaled)
         journal_append(sweep->journal, record, &sweep->error);
 }
 
-/* The next case that has no result yet, or NULL. */
+/* The next case, or NULL. */
 static Case *take(Sweep *sweep)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
-    while (!sweep->error && sweep->next < sweep->cases->len) {
-        Case *selected = sweep->cases->pdata[sweep->next];
-        progress_show((double)sweep->next / sweep->cases->len, case_id(selected));
-        sweep->next += MAX(sweep->options->shard.count, 1);
-        json_t *earlier = sweep->journal ? journal_find(sweep->journal, selected) : NULL;
-        if (!earlier)
-            return selected;
-        sweep->resumed++;
-        count(sweep, earlier, true);
-    }
-    return NULL;
+    if (sweep->error || sweep->next >= sweep->cases->len)
+        return NULL;
+    Case *selected = sweep->cases->pdata[sweep->next];
+    progress_show((double)sweep->next / sweep->cases->len, case_id(selected));
+    sweep->next += MAX(sweep->options->shard.count, 1);
+    return selected;
+}
+
+/* Counts the case's earlier result, if the journal has one that still stands. */
+static bool resume(const Lane *lane, Case *selected, const char *code)
+{
+    Sweep *sweep = lane->sweep;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
+    json_t *earlier = journal_find(sweep->journal, selected, code);
+    if (!earlier)
+        return false;
+    g_free(device_take_log(runner_device(lane->runner)));
+    sweep->resumed++;
+    count(sweep, earlier, true);
+    return true;
 }
 
 static void show_pass(const Result *result, void *context)
@@ -118,11 +127,14 @@ static void *run_lane(void *context)
     }
     for (Case *selected; (selected = take(sweep));) {
         int64_t begun = g_get_real_time();
+        g_autofree char *code = sweep->journal ? journal_code(lane->runner, selected) : NULL;
+        if (sweep->journal && resume(lane, selected, code))
+            continue;
         g_autoptr(Result) result = runner_run(lane->runner, selected, &run);
         json_auto_t *record = record_from_result(result);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
         if (sweep->journal)
-            journal_stamp(sweep->journal, result, begun, record);
+            journal_stamp(sweep->journal, result, begun, code, record);
         count(sweep, record, false);
         if (sweep->shown)
             show_warnings(result, sweep);
@@ -192,40 +204,51 @@ static void run_sweep(Sweep *sweep)
     }
 }
 
+static void print_totals(const Sweep *sweep)
+{
+    g_autofree char *totals = prose_totals(sweep->counts);
+    Label resumed = text_label("; %s from the earlier run", text_count(sweep->resumed).text);
+    if (sweep->cases->len > 1 && !sweep->options->json)
+        output_text("%s%s\n", totals, sweep->resumed ? resumed.text : "");
+    output_not_run(sweep->counts, sweep->options);
+}
+
 int command_run(const Options *options)
 {
     Sweep sweep = {.options = options, .next = options->shard.index};
-    json_auto_t *records = json_array();
+    g_autoptr(Error) unwritten = NULL;
     /* A report that cannot be written is better known before the sweep. */
-    if (!output_exports(records, options))
-        return STATUS_ERROR;
-    g_autoptr(GPtrArray) cases = selection_cases(options, records);
-    size_t unread = json_array_size(records);
-    sweep.counts[VERDICT_ERROR] = (int64_t)unread;
+    sweep.exports = exports_open(options, &unwritten);
+    if (!sweep.exports)
+        return output_error(unwritten);
+    json_auto_t *unread = json_array();
+    g_autoptr(GPtrArray) cases = selection_cases(options, unread);
+    for (size_t i = 0; i < json_array_size(unread); i++)
+        exports_add(sweep.exports, json_array_get(unread, i));
+    sweep.counts[VERDICT_ERROR] = (int64_t)json_array_size(unread);
     g_autoptr(Journal) journal =
         options->resume ? journal_open(options->resume, &sweep.error) : NULL;
     sweep.cases = cases;
     sweep.journal = journal;
-    sweep.records = options->csv || options->junit ? records : NULL;
     if (sweep.next < cases->len)
         run_sweep(&sweep);
     else if (cases->len)
         error_set(&sweep.error, NOWHERE, "this shard has no case: there are only %u", cases->len);
     /* Last, where the next run drops them. */
-    for (size_t i = 0; journal && i < unread; i++)
-        journal_append(journal, json_array_get(records, i), &sweep.error);
+    for (size_t i = 0; journal && i < json_array_size(unread); i++)
+        journal_append(journal, json_array_get(unread, i), &sweep.error);
 
     g_autoptr(Error) error = sweep.error;
-    g_autofree char *totals = prose_totals(sweep.counts);
     progress_clear();
-    if (error)
+    if (error) {
+        json_auto_t *record = record_from_error("hiplens", error);
+        exports_add(sweep.exports, record);
         output_error(error);
-    else if (cases->len > 1 && !options->json)
-        output_text(
-            "%s%s\n", totals,
-            sweep.resumed
-                ? text_label("; %s from the earlier run", text_count(sweep.resumed).text).text
-                : "");
-    sweep.counts[VERDICT_ERROR] += !output_exports(records, options) + !!error;
-    return output_status(sweep.counts);
+    } else {
+        print_totals(&sweep);
+    }
+    if (!exports_close(sweep.exports, &unwritten))
+        output_error(unwritten);
+    sweep.counts[VERDICT_ERROR] += error || unwritten;
+    return output_status(sweep.counts, options);
 }

@@ -1,13 +1,15 @@
 #include "cli/command.h"
 
 #include "cli/answer.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/selection.h"
 #include "report/record.h"
 #include "run/shrink.h"
 
-/* The first case that fails, or else the last. */
-static Case *starting_case(Runner *runner, const GPtrArray *cases, const Options *options)
+/* The first case that fails, or else the last. Counts the unsupported ones before it. */
+static Case *starting_case(Runner *runner, const GPtrArray *cases, const Options *options,
+                           int64_t *unsupported)
 {
     RunOptions run = options_for_run(options);
     run.timing = false;
@@ -18,6 +20,7 @@ static Case *starting_case(Runner *runner, const GPtrArray *cases, const Options
         g_autoptr(Result) result = runner_run(runner, cases->pdata[index], &run);
         if (result->verdict == VERDICT_FAIL || result->verdict == VERDICT_FAULT)
             break;
+        *unsupported += result->verdict == VERDICT_UNSUPPORTED;
     }
     return cases->pdata[index];
 }
@@ -39,9 +42,16 @@ int command_shrink(const Options *options)
         return STATUS_ERROR;
     g_autoptr(Runner) runner = runner_new(options->device);
     SearchOptions search = answer_search_options(options);
-    g_autoptr(Shrunk) shrunk = shrink_run(runner, starting_case(runner, cases, options), &search);
+    int64_t unsupported = 0;
+    Case *start = starting_case(runner, cases, options, &unsupported);
+    g_autoptr(Shrunk) shrunk = shrink_run(runner, start, &search);
     g_autofree char *summary = shrink_describe(shrunk);
     json_t *extra =
         json_pack("{so sb}", "neighbour", neighbour_record(shrunk), "complete", shrunk->complete);
-    return answer_print(shrunk->answer, summary, extra, shrunk->failed, options);
+    int status = answer_print(shrunk->answer, summary, extra, shrunk->failed, options);
+    if (unsupported && !options->json)
+        output_text("%s earlier case%s did not run, being unsupported.\n",
+                    text_count(unsupported).text, text_plural(unsupported));
+    return status == STATUS_PASSED && unsupported && options->fail_unsupported ? STATUS_ERROR
+                                                                               : status;
 }

@@ -29,7 +29,7 @@ static void print_table(const GPtrArray *ranking)
     for (guint i = 0; i < ranking->len; i++) {
         const Ranked *ranked = ranking->pdata[i];
         if (g_strcmp0(tensors, ranked->tensors) != 0 && *ranked->tensors)
-            output_text("%s\n", ranked->tensors);
+            output_text("%s%s\n", ranked->tensors, ranked->emulated ? " (CPU times)" : "");
         tensors = ranked->tensors;
         int place = ranking_place(ranking, i);
         best = place == 1 ? ranked->median : best;
@@ -79,7 +79,13 @@ static int print_winners(const GPtrArray *winners, const Options *options)
     int status = STATUS_PASSED;
     for (guint i = 0; i < winners->len; i++) {
         g_autofree char *command = result_command(winners->pdata[i], NULL);
-        g_autofree char *summary = g_strdup_printf("The fastest that passes: %s\n", command);
+        const Result *winner = winners->pdata[i];
+        g_autofree char *summary = g_strdup_printf(
+            winner->device.emulated
+                ? "The emulator's times are CPU times, which say nothing of speed on a GPU.\n"
+                  "Of those that pass, this took the least CPU time: %s\n"
+                : "The fastest that passes: %s\n",
+            command);
         status |= answer_print(winners->pdata[i], summary, json_pack("{sb}", "winner", true),
                                savable, options);
     }
@@ -112,9 +118,12 @@ int command_tune(const Options *options)
     progress_clear();
     if (!options->json)
         print_table(ranking);
-    if (winners->len)
-        return print_winners(winners, options);
+    output_not_run(counts, options);
+    if (winners->len) {
+        int status = print_winners(winners, options);
+        return counts[VERDICT_UNSUPPORTED] && options->fail_unsupported ? STATUS_ERROR : status;
+    }
     error_set(&error, NOWHERE, "no case passed, so there is no winner");
     output_error(error);
-    return output_status(counts) == STATUS_FAILED ? STATUS_FAILED : STATUS_ERROR;
+    return output_status(counts, options) == STATUS_FAILED ? STATUS_FAILED : STATUS_ERROR;
 }

@@ -1,5 +1,7 @@
 #include "report/export.h"
 
+#include <inttypes.h>
+
 /* A spreadsheet would run text that starts like a formula. */
 static void append_cell(GString *csv, const char *text)
 {
@@ -22,42 +24,46 @@ static const json_t *lead_finding(const json_t *record)
     return json_array_get(json_object_get(record, "findings"), 0);
 }
 
-char *export_csv(const json_t *records)
+static void append_csv_head(GString *csv, const int64_t counts[VERDICT_COUNT] G_GNUC_UNUSED)
+{
+    g_string_append(csv, "name,case,kernel,device,verdict,elements,mismatches,median_us,spread,"
+                         "samples,flops_per_second,bytes_per_second,finding,params,reason,"
+                         "model,compiler,source_hash,reproduce\r\n");
+}
+
+static void append_csv_row(GString *csv, const json_t *record, Verdict verdict G_GNUC_UNUSED)
 {
     static const char *const texts[] = {"name", "case", "kernel", "device", "verdict"};
     static const char *const totals[] = {"elements", "mismatches"};
     static const char *const times[] = {"median_us", "spread", "samples", "flops_per_second",
                                         "bytes_per_second"};
     static const char *const notes[] = {"reason", "model", "compiler", "source_hash", "reproduce"};
-    GString *csv =
-        g_string_new("name,case,kernel,device,verdict,elements,mismatches,median_us,spread,"
-                     "samples,flops_per_second,bytes_per_second,finding,params,reason,"
-                     "model,compiler,source_hash,reproduce\r\n");
-    size_t index;
-    json_t *record;
-    json_array_foreach(records, index, record)
-    {
-        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-            append_cell(csv, record_text(record, texts[i]));
-        for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
-            g_string_append_printf(csv, "%lld,", record_total(record, totals[i]));
-        for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-            append_number(csv, json_object_get(json_object_get(record, "timing"), times[i]));
-        append_cell(csv, record_text(lead_finding(record), "kind"));
-        g_autofree char *params = json_dumps(json_object_get(record, "params"), 0);
-        append_cell(csv, params ? params : "");
-        for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
-            append_cell(csv, record_text(record, notes[i]));
-        g_string_truncate(csv, csv->len - 1);
-        g_string_append(csv, "\r\n");
-    }
-    return g_string_free(csv, FALSE);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        append_cell(csv, record_text(record, texts[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
+        g_string_append_printf(csv, "%lld,", record_total(record, totals[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        append_number(csv, json_object_get(json_object_get(record, "timing"), times[i]));
+    append_cell(csv, record_text(lead_finding(record), "kind"));
+    g_autofree char *params = json_dumps(json_object_get(record, "params"), 0);
+    append_cell(csv, params ? params : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+        append_cell(csv, record_text(record, notes[i]));
+    g_string_truncate(csv, csv->len - 1);
+    g_string_append(csv, "\r\n");
 }
+
+const ExportFormat export_csv = {
+    .append_head = append_csv_head, .append_row = append_csv_row, .tail = ""};
 
 static void append_xml(GString *xml, const char *before, const char *text, const char *after)
 {
     g_autofree char *printable = text_printable(text);
-    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    /* Besides the controls, these two are all the valid UTF-8 that XML has no way to write. */
+    g_autoptr(GString) allowed = g_string_new(printable);
+    g_string_replace(allowed, "\uFFFE", "?", 0);
+    g_string_replace(allowed, "\uFFFF", "?", 0);
+    g_autofree char *escaped = g_markup_escape_text(allowed->str, -1);
     g_string_append_printf(xml, "%s%s%s", before, escaped, after);
 }
 
@@ -73,12 +79,15 @@ static bool is_too_slow(const json_t *record)
     return json_is_true(json_object_get(json_object_get(record, "baseline"), "too_slow"));
 }
 
-static Verdict junit_verdict(const json_t *record)
+Verdict export_verdict(const json_t *record, bool fail_unsupported)
 {
-    return is_too_slow(record) ? VERDICT_FAIL : record_verdict(record);
+    Verdict verdict = record_verdict(record);
+    if (verdict == VERDICT_UNSUPPORTED && fail_unsupported)
+        return VERDICT_ERROR;
+    return is_too_slow(record) ? VERDICT_FAIL : verdict;
 }
 
-static void append_testcase(GString *xml, const json_t *record)
+static void append_testcase(GString *xml, const json_t *record, Verdict verdict)
 {
     append_xml(xml, "    <testcase classname=\"", record_text(record, "name"), "\"");
     append_xml(xml, " name=\"", record_text(record, "case"), "");
@@ -86,7 +95,7 @@ static void append_testcase(GString *xml, const json_t *record)
         append_xml(xml, " ", record_text(record, "kernel"), "");
     g_string_append_printf(xml, "\" time=\"%.3f\">\n",
                            json_number_value(json_object_get(record, "seconds")));
-    const char *element = junit_elements[junit_verdict(record)];
+    const char *element = junit_elements[verdict];
     if (element) {
         const char *reason =
             is_too_slow(record) ? "slower than the baseline allows" : record_text(record, "reason");
@@ -102,20 +111,23 @@ static void append_testcase(GString *xml, const json_t *record)
     g_string_append(xml, "    </testcase>\n");
 }
 
-char *export_junit(const json_t *records)
+static void append_junit_head(GString *xml, const int64_t counts[VERDICT_COUNT])
 {
-    g_autoptr(GString) cases = g_string_new(NULL);
-    size_t counts[VERDICT_COUNT] = {0};
-    size_t index;
-    json_t *record;
-    json_array_foreach(records, index, record)
-    {
-        counts[junit_verdict(record)]++;
-        append_testcase(cases, record);
-    }
-    return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-                           "  <testsuite name=\"hiplens\" tests=\"%zu\" failures=\"%zu\" "
-                           "errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
-                           json_array_size(records), counts[VERDICT_FAIL] + counts[VERDICT_FAULT],
-                           counts[VERDICT_ERROR], counts[VERDICT_UNSUPPORTED], cases->str);
+    enum {
+        ROOM_FOR_COUNTS = 80
+    };
+    int64_t failures = counts[VERDICT_FAIL] + counts[VERDICT_FAULT];
+    int64_t errors = counts[VERDICT_ERROR], skipped = counts[VERDICT_UNSUPPORTED];
+    Label totals =
+        text_label("tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64
+                   "\" skipped=\"%" PRId64 "\">",
+                   counts[VERDICT_PASS] + failures + errors + skipped, failures, errors, skipped);
+    g_string_append_printf(xml,
+                           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+                           "  <testsuite name=\"hiplens\" %-*s\n",
+                           ROOM_FOR_COUNTS, totals.text);
 }
+
+const ExportFormat export_junit = {.append_head = append_junit_head,
+                                   .append_row = append_testcase,
+                                   .tail = "  </testsuite>\n</testsuites>\n"};

@@ -49,6 +49,7 @@ void ranking_add(GPtrArray *ranking, const Result *result)
         .verdict = result->verdict,
         .median = result->timing.median,
         .spread = result->timing.spread,
+        .emulated = result->device.emulated,
     };
     guint at = 0;
     for (bool among_equals = false; at < ranking->len; at++) {

@@ -1,5 +1,5 @@
-/* Cases in order of speed, for tuning. Only cases with the same tensors compete, and only one that
- * passes can win. */
+/* Cases in order of their times, for tuning. Only cases with the same tensors compete, and only one
+ * that passes can win. */
 #pragma once
 
 #include "run/result.h"
@@ -11,6 +11,7 @@ typedef struct {
     Verdict verdict;
     double median; /* microseconds; 0 if it was not timed */
     double spread;
+    bool emulated; /* so the time is the CPU's, and says nothing of speed on a GPU */
 } Ranked;
 
 /* An array of Ranked that frees them. Equal `tensors` stay together, passes first, fastest first.

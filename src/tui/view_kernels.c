@@ -143,12 +143,14 @@ static void draw(Explorer *explorer, Rect area, bool focused)
     g_autoptr(GPtrArray) choices = list_choices(problem);
     int names = 0, supported = 0;
     double best = G_MAXDOUBLE;
+    bool emulated = explorer->device_info.emulated;
     for (guint i = 0; i < choices->len; i++) {
         const KernelChoice *choice = choices->pdata[i];
         const Digest *digest = digest_of(choice);
         names = MAX(names, draw_width(choice->name));
         supported += !choice->unsupported;
-        if (digest && digest->verdict == VERDICT_PASS && digest->median > 0)
+        /* The emulator's times say nothing of which kernel is the fastest. */
+        if (digest && digest->verdict == VERDICT_PASS && digest->median > 0 && !emulated)
             best = MIN(best, digest->median);
     }
     Pen title = pen_next(&area);
@@ -157,6 +159,7 @@ static void draw(Explorer *explorer, Rect area, bool focused)
         pen_print(&title, STYLE_EDITED, "/%s  ", kernels.text);
     pen_print(&title, STYLE_FAINT, "%d can take this case on %s", supported,
               desk_target(explorer).arch);
+    pen_text(&title, STYLE_FAINT, emulated ? "; CPU times" : "");
     Rect foot = rect_inset(rect_take_bottom(&area, area.height > 12 ? 5 : 0), 1, 0);
     int64_t end = list_frame(&kernels.list, area, choices->len);
     for (int64_t row = kernels.list.top; row < end; row++)

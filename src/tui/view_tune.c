@@ -1,4 +1,4 @@
-/* A config's cases in order of speed, those that pass first, ranked as they are timed. */
+/* A config's cases in order of their times, those that pass first, ranked as they are timed. */
 #include "run/ranking.h"
 #include "tui/batch.h"
 #include "tui/commands.h"
@@ -135,9 +135,10 @@ static void draw_ranked(Pen pen, guint index)
     const Ranked *ranked = tune.ranking->pdata[index];
     int place = ranking_place(tune.ranking, index);
     bool roomy = pen_room(&pen) > 80;
+    bool fastest = place == 1 && !ranked->emulated;
     if (place) {
         double best = ((Ranked *)tune.ranking->pdata[index + 1 - place])->median;
-        pen_print(&pen, place == 1 ? STYLE_EDITED : STYLE_PLAIN, "%3d %8s", place,
+        pen_print(&pen, fastest ? STYLE_EDITED : STYLE_PLAIN, "%3d %8s", place,
                   text_duration(ranked->median).text);
         pen_print(&pen, STYLE_FAINT, " %5.2fx ", ranked->median / best);
         if (roomy) {
@@ -149,8 +150,13 @@ static void draw_ranked(Pen pen, guint index)
         pen_column(&pen, digest_look(ranked->verdict)->text, roomy ? 39 : 16,
                    digest_look(ranked->verdict)->mark);
     }
-    pen_print(&pen, place == 1 ? STYLE_STRONG : STYLE_PLAIN, " %s",
+    pen_print(&pen, fastest ? STYLE_STRONG : STYLE_PLAIN, " %s",
               branch_case_name(tune.file, ranked->origin));
+}
+
+static bool is_emulated(void)
+{
+    return tune.ranking->len && ((const Ranked *)tune.ranking->pdata[0])->emulated;
 }
 
 static void draw(Explorer *explorer G_GNUC_UNUSED, Rect area, bool focused)
@@ -160,9 +166,14 @@ static void draw(Explorer *explorer G_GNUC_UNUSED, Rect area, bool focused)
     if (is_running())
         pen_progress(&title, MIN(pen_room(&title) - 1, 40),
                      (double)tune.job->done / MAX(tune.job->total, 1));
-    else
-        pen_text(&title, tune.finished ? STYLE_FAINT : STYLE_WARNING,
-                 tune.finished ? "fastest that passes first" : "cancelled");
+    else if (!tune.finished)
+        pen_text(&title, STYLE_WARNING, "cancelled");
+    else if (!is_emulated())
+        pen_text(&title, STYLE_FAINT, "fastest that passes first");
+    if (is_emulated()) {
+        Pen note = pen_next(&area);
+        pen_text(&note, STYLE_WARNING, " CPU times: they say nothing of a GPU's speed");
+    }
     Rect foot = rect_inset(rect_take_bottom(&area, area.height > 8 ? 3 : 0), 1, 0);
     int64_t end = list_frame(&tune.list, area, tune.ranking->len);
     for (int64_t row = tune.list.top; row < end; row++)
