@@ -6,12 +6,17 @@
 #include "config/save.h"
 #include "report/record.h"
 
-static void on_case(Result *result, const char *what, double progress, void *context)
+static void on_case(Result *result, const Attempt *attempt, void *context)
 {
     const Options *options = context;
-    if (options->json)
-        output_result(result, options);
-    progress_show(progress, what);
+    if (options->json) {
+        json_auto_t *record = record_from_result(result);
+        json_object_set_new(record, "tried", record_string(attempt->what));
+        if (attempt->excuse)
+            json_object_set_new(record, "excuse", record_string(attempt->excuse));
+        output_record(record, options);
+    }
+    progress_show(attempt->progress, attempt->what);
 }
 
 SearchOptions answer_search_options(const Options *options)
@@ -63,5 +68,5 @@ int answer_print(const Result *answer, const char *summary, json_t *extra, bool 
         return STATUS_ERROR;
     int64_t counts[VERDICT_COUNT] = {0};
     counts[answer->verdict]++;
-    return output_status(counts);
+    return output_status(counts, options);
 }

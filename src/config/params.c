@@ -228,6 +228,7 @@ bool params_resolve(Resolver *resolver)
             !evaluate_integer(resolver->scope, node_get(declaration, "min"), INT64_MIN,
                               &param->min))
             return false;
+        param->is_fixed = !param->is_size && node_get(declaration, "size");
         /* One that is only guessed to be a size may be a ratio. */
         int64_t whole;
         if (param->is_size && node_get(declaration, "size") && slot->value.kind != VALUE_LIST &&

@@ -1,6 +1,6 @@
 #include "config/words.h"
 
-#include "config/expression.h"
+#include "config/resolver.h"
 
 static void add_text(const char *text, GHashTable *words)
 {
@@ -34,5 +34,16 @@ GHashTable *words_of(const Node *document)
 {
     GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_node(document, words);
+    return words;
+}
+
+GHashTable *words_of_launch(const Problem *problem)
+{
+    const Node *kernel = ((const Resolver *)problem)->kernel;
+    GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < node_count(kernel); i++)
+        if (!node_is_word(kernel->keys[i], "requires") &&
+            !node_is_word(kernel->keys[i], "descriptor"))
+            add_node(kernel->items[i], words);
     return words;
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "config/node.h"
+#include "config/problem.h"
 
 /* A set of strings, which the caller owns. It may hold other words too, but none from prose: help,
  * descriptions and the reasons for rules. */
 GHashTable *words_of(const Node *document);
+
+/* The same for what the problem's kernel is built and launched with, and so not for its rules. */
+GHashTable *words_of_launch(const Problem *problem);

@@ -1,19 +1,32 @@
+/* Runs the probes in their order, and decides of each that fails whether the kernel is to blame. */
 #include "run/audit.h"
 
+#include "run/conditioning.h"
 #include "run/probes.h"
+#include "run/visibility.h"
 
 #include <inttypes.h>
 
 enum {
-    REPEATS = 8
+    REPEATS = 8,
+    MOST_TIES = 4,
 };
 
-const char *audit_family_name(AuditFamily family)
-{
-    static const char *const names[AUDIT_FAMILY_COUNT] = {"sizes", "inputs", "repeats", "trace",
-                                                          "waves"};
-    return names[family];
-}
+static const double GROSS_ERROR = 0.05; /* as a share of the largest output */
+static const double WHOLE_TOLERANCE = 0.25;
+
+typedef struct {
+    Search search;
+    Audit *audit;
+    const Result *start;
+    Target target;
+    GArray *variables;
+    int64_t *least, *most; /* for each of those, the range that has run */
+    Runner *runners[AUDIT_FAMILY_COUNT];
+    GHashTable *reached; /* the subjects of the probes that have run */
+    GHashTable *failed;  /* their Cases that did not pass */
+    Result *first_failure;
+} Auditor;
 
 static bool is_failure(const Result *result)
 {
@@ -25,14 +38,13 @@ static Runner *runner_for(Runner *runner, const DeviceInfo *device, AuditFamily 
                           char **detail)
 {
     const char *same_wave = device->wave == 64 ? "emu:gfx90a" : "emu:gfx1100";
-    const char *other_wave = device->wave == 64 ? "emu:gfx1100" : "emu:gfx90a";
+    const char *name = device->emulated ? device->name : same_wave;
+    if (family == AUDIT_WAVES)
+        name = device->wave == 64 ? "emu:gfx1100" : "emu:gfx90a";
     if (family == AUDIT_REPEATS)
         *detail = g_strdup_printf("%d launches each", REPEATS);
     if (family != AUDIT_TRACE && family != AUDIT_WAVES)
         return runner;
-    const char *name = family == AUDIT_WAVES ? other_wave
-                       : device->emulated    ? device->name
-                                             : same_wave;
     runner = runner_companion(runner, name);
     g_autoptr(Error) error = NULL;
     const DeviceInfo *other = runner_start(runner, &error);
@@ -47,107 +59,372 @@ static void note_tried(char **detail, const char *what)
     *detail = g_strconcat(before ? before : "", before ? ", " : "", what, NULL);
 }
 
-/* Widens each size's range, kept as a pair of Dimension, by the problem's. */
-static void widen(GArray *least, GArray *most, const Problem *problem)
+static const Variable *variable_at(const Auditor *auditor, guint index)
 {
-    for (guint i = 0; i < least->len; i++) {
-        Dimension *low = &g_array_index(least, Dimension, i);
-        Dimension *high = &g_array_index(most, Dimension, i);
-        const Value *value = &problem_param(problem, low->param->name)->value;
-        int64_t size = (low->item < 0 ? value : &value->list.items[low->item])->integer;
-        low->value = MIN(low->value, size);
-        high->value = MAX(high->value, size);
-    }
+    return &g_array_index(auditor->variables, Variable, index);
 }
 
-static char *describe_ranges(const GArray *least, const GArray *most)
+static Result *run_case(Auditor *auditor, const Probe *probe, Case *selected)
 {
-    GString *text = g_string_new(least->len ? NULL : "the config has no sizes");
-    for (guint i = 0; i < least->len; i++) {
-        const Dimension *low = &g_array_index(least, Dimension, i);
-        g_string_append_printf(text, "%s%s %" PRId64 " to %" PRId64, i ? ", " : "",
-                               search_dimension_name(low).text, low->value,
-                               g_array_index(most, Dimension, i).value);
-    }
-    return g_string_free(text, FALSE);
-}
-
-static Result *run_probe(Search *search, Runner *runner, const Probe *probe, Case *selected,
-                         double progress)
-{
-    RunOptions options = search->options->run;
+    RunOptions options = auditor->search.options->run;
     options.trace |= probe->family == AUDIT_TRACE;
     options.repeat = probe->family == AUDIT_REPEATS ? MAX(options.repeat, REPEATS) : options.repeat;
-    g_autofree char *what =
-        g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
-    return search_try(search, runner, selected, options, what, progress);
+    return search_run(&auditor->search, auditor->runners[probe->family], selected, options);
 }
 
-static void run_probes(Search *search, Audit *audit, const Result *start)
+/* Whether any order of sums gives this output exactly, and the kernel's is off by a part of one
+ * term. Matrix units that truncate are off by far less. */
+static bool lacks_a_term(const Comparison *output)
 {
-    Target target = runner_target(&start->device);
-    g_autoptr(GArray) probes = probes_plan(start->problem, &target);
-    g_autoptr(GArray) least = search_dimensions(start->problem);
-    g_autoptr(GArray) most = g_array_copy(least);
-    Runner *runners[AUDIT_FAMILY_COUNT];
-    for (int family = 0; family < AUDIT_FAMILY_COUNT; family++)
-        runners[family] =
-            runner_for(search->runner, &start->device, family, &audit->detail[family]);
-    for (guint i = 0; i < probes->len; i++)
-        audit->coverage[g_array_index(probes, Probe, i).family].planned++;
+    const Format *format = output->got.format, *compute = output->problem->compute;
+    if (output->operand->tolerance.kind != TOLERANCE_DERIVED || format->kind != FORMAT_FLOAT ||
+        compute->kind != FORMAT_FLOAT || output->worst.ratio == 0)
+        return false;
+    double limit = ldexp(1, MIN(format->mantissa_bits - 1, compute->mantissa_bits - 3));
+    bool lacks = false;
+    for (int64_t flat = 0; flat < output->elements; flat++) {
+        double want = output->want[flat];
+        if (want != floor(want) || fabs(want) > limit)
+            return false;
+        lacks = lacks || (output->grades[flat] != GRADE_EXACT &&
+                          fabs(comparison_element(output, flat).got - want) > WHOLE_TOLERANCE);
+    }
+    return lacks;
+}
 
-    for (guint i = 0; i < probes->len && !audit->what && search_spent(search) < 1; i++) {
-        const Probe *probe = &g_array_index(probes, Probe, i);
-        Coverage *coverage = &audit->coverage[probe->family];
-        if (!runners[probe->family])
-            continue;
-        /* Another of `kernels` must not take over where this one is unsupported. */
-        g_autoptr(Case) selected = case_with_kernel(
-            probe->selected, start->problem->choice_count > 1 ? result_kernel(start) : NULL);
-        g_autoptr(Problem) allowed = problem_resolve(selected, &target, NULL);
-        g_autoptr(Result) result = allowed && !allowed->choices[allowed->chosen].unsupported
-                                       ? run_probe(search, runners[probe->family], probe, selected,
-                                                   (i + 1.0) / probes->len)
-                                       : NULL;
-        if (result && result->verdict == VERDICT_ERROR) {
-            coverage->errors++;
-            audit->error = audit->error ? audit->error : error_format(result->reason);
-            continue;
-        }
-        if (!result || result->verdict == VERDICT_UNSUPPORTED) {
-            coverage->excluded++;
-            continue;
-        }
-        coverage->ran++;
-        widen(least, most, result->problem);
-        if (probe->family == AUDIT_INPUTS)
-            note_tried(&audit->detail[AUDIT_INPUTS], probe->what);
-        if (is_failure(result)) {
-            audit->what = g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
-            audit->answer = search_explain(search, result);
+/* The bound of a long sum is wider than one of its terms. Where whole numbers show that this hid
+ * something, returns the case with the tolerance that fails it. */
+static Case *tightened(const Result *result)
+{
+    for (guint i = 0; i < result->outputs->len; i++) {
+        const Comparison *output = result->outputs->pdata[i];
+        if (lacks_a_term(output))
+            return case_with(result->origin,
+                             text_label("outputs.%s.tolerance", output->operand->name).text,
+                             text_label("{atol: %g}", WHOLE_TOLERANCE).text);
+    }
+    return NULL;
+}
+
+/* A number that the launch cannot work out, and the value of another that it started equal to. */
+typedef struct {
+    const Variable *variable;
+    int64_t value;
+} Tie;
+
+static int find_ties(const Auditor *auditor, const Problem *problem, Tie ties[MOST_TIES])
+{
+    int count = 0;
+    for (guint i = 0; i < auditor->variables->len; i++) {
+        const Variable *unseen = variable_at(auditor, i);
+        for (guint j = 0; unseen->inexact && j < auditor->variables->len; j++) {
+            const Variable *other = variable_at(auditor, j);
+            int64_t value = variables_value_in(other, problem);
+            /* Many things are 0 or 1 by chance. */
+            bool alike = unseen->at.value == other->at.value &&
+                         (unseen->at.value > 1 || unseen->at.param == other->at.param);
+            if (alike && count < MOST_TIES && value != other->at.value &&
+                value != variables_value_in(unseen, problem))
+                ties[count++] = (Tie){.variable = unseen, .value = value};
         }
     }
-    audit->detail[AUDIT_SIZES] = describe_ranges(least, most);
+    return count;
+}
+
+/* A kernel that is passed one side of a square takes the other to be the same. Tries each set of
+ * ties, and says whether the case passes with one of them. */
+static bool passes_when_tied(Auditor *auditor, const Probe *probe, const Result *result)
+{
+    Tie ties[MOST_TIES];
+    int count = find_ties(auditor, result->problem, ties);
+    for (int set = 1; set < 1 << count; set++) {
+        g_autoptr(Problem) problem = problem_ref(result->problem);
+        for (int i = 0; problem && i < count; i++) {
+            if (!(set & 1 << i))
+                continue;
+            g_autoptr(Problem) before = problem;
+            g_autoptr(Case) selected = variables_case_with(ties[i].variable, before, ties[i].value);
+            problem = problem_resolve(selected, &auditor->target, NULL);
+        }
+        g_autoptr(Result) tied = problem ? run_case(auditor, probe, problem->origin) : NULL;
+        if (tied && tied->verdict == VERDICT_PASS)
+            return true;
+    }
+    return false;
+}
+
+static double seconds_running(const Result *result)
+{
+    for (const Stage *stage = result->stages; stage->name; stage++)
+        if (g_str_equal(stage->name, "running"))
+            return stage->seconds;
+    return 0;
+}
+
+/* Whether a kernel that does not hang could have run out of time, were its work cubic. */
+static bool is_merely_slow(const Auditor *auditor, const Result *result)
+{
+    double timeout = auditor->search.options->run.timeout;
+    double growth = probes_elements(result->problem) / probes_elements(auditor->start->problem);
+    double slowdown =
+        result->traced || result->device.emulated != auditor->start->device.emulated ? 1000 : 4;
+    return result->reason && result->reason->kind == ERROR_TIMEOUT &&
+           slowdown * seconds_running(auditor->start) * pow(MAX(growth, 1), 3) >
+               (timeout > 0 ? timeout : DEFAULT_TIMEOUT);
+}
+
+/* Why a case that failed turns out not to be one that the kernel is meant for, or NULL. */
+static const char *find_exclusion(Auditor *auditor, const Probe *probe, const Result *result)
+{
+    if (probe->traits & PROBE_ONLY_NULLS && (result->verdict == VERDICT_FAULT || result->traced))
+        return "the kernel needs a tensor that would be null";
+    if (result->problem && passes_when_tied(auditor, probe, result))
+        return "the launch needs a value that it never sees to change with it";
+    return NULL;
+}
+
+static bool has_only_wrong_values(const Result *result)
+{
+    for (guint i = 0; i < result->findings->len; i++)
+        if (!((const Finding *)result->findings->pdata[i])->harmless)
+            return false;
+    return result->verdict == VERDICT_FAIL;
+}
+
+/* Why a failure is only a warning, or NULL. */
+static const char *find_excuse(const Auditor *auditor, const Probe *probe, const Result *result)
+{
+    if (result->problem && is_merely_slow(auditor, result))
+        return "the case may only be slow";
+    if (probe->traits & PROBE_NON_FINITE && !auditor->start->problem->audit_non_finite)
+        return "the inputs have NaN, infinities and extremes; audit_non_finite: true fails this";
+    if (probe->traits & PROBE_OUT_OF_RANGE)
+        return "the config's generator keeps that input to another range";
+    if (!has_only_wrong_values(result))
+        return NULL;
+    bool given = false;
+    int64_t non_finite = 0;
+    for (guint i = 0; i < result->outputs->len; i++) {
+        const Comparison *output = result->outputs->pdata[i];
+        given |= output->operand->tolerance.kind == TOLERANCE_GIVEN;
+        non_finite += output->non_finite;
+    }
+    if (probe->traits & PROBE_NON_FINITE && (non_finite || !given))
+        return NULL;
+    if (probe->traits & PROBE_MAY_OVERFLOW && non_finite)
+        return "a temporary of the input's own format would overflow";
+    /* A tolerance was chosen for the config's own inputs, and may hold only at their scale. */
+    bool refilled = probe->traits & PROBE_OTHER_VALUES;
+    return conditioning_excuse(runner_companion(auditor->search.runner, result->device.name),
+                               result,
+                               (Conditions){.rounds_inputs = refilled || given,
+                                            .scale = auditor->start,
+                                            .slack = refilled && given ? GROSS_ERROR : 0});
+}
+
+static char *describe_symptom(const Result *result)
+{
+    if (result->reason)
+        return g_strndup(result->reason->message, strcspn(result->reason->message, "\n"));
+    int64_t mismatches = result_mismatches(result);
+    if (mismatches || !result->findings->len)
+        return g_strdup_printf("%s of %s wrong", text_count(mismatches).text,
+                               text_count(result_elements(result)).text);
+    return g_strdup(finding_kind_name(((const Finding *)result->findings->pdata[0])->kind));
+}
+
+static void add_lapse(Audit *audit, const Probe *probe, const Result *result, const char *excuse)
+{
+    for (guint i = 0; i < audit->lapses->len; i++) {
+        Lapse *lapse = &g_array_index(audit->lapses, Lapse, i);
+        if (lapse->family == probe->family && lapse->excuse == excuse &&
+            (excuse || !g_strcmp0(lapse->subject, probe->subject))) {
+            lapse->count++;
+            return;
+        }
+    }
+    Lapse lapse = {.family = probe->family,
+                   .subject = g_strdup(probe->subject),
+                   .excuse = excuse,
+                   .count = 1,
+                   .what = g_strdup(probe->what),
+                   .symptom = describe_symptom(result),
+                   .command = result_command(result, NULL)};
+    g_array_append_val(audit->lapses, lapse);
+}
+
+static void note_run(Auditor *auditor, const Probe *probe, const Result *result)
+{
+    auditor->audit->coverage[probe->family].ran++;
+    for (guint i = 0; result->problem && i < auditor->variables->len; i++) {
+        int64_t value = variables_value_in(variable_at(auditor, i), result->problem);
+        auditor->least[i] = MIN(auditor->least[i], value);
+        auditor->most[i] = MAX(auditor->most[i], value);
+    }
+    const char *subject = probe->subject ? probe->subject : probe->what;
+    bool is_new = g_hash_table_add(auditor->reached, (void *)subject);
+    if (is_new && (probe->family == AUDIT_INPUTS || probe->family == AUDIT_OPTIONS))
+        note_tried(&auditor->audit->detail[probe->family], subject);
+}
+
+/* Returns why a failure does not count, or NULL. */
+static const char *judge(Auditor *auditor, const Probe *probe, Result *result, bool certain)
+{
+    Audit *audit = auditor->audit;
+    Coverage *coverage = &audit->coverage[probe->family];
+    if (result->verdict == VERDICT_ERROR) {
+        coverage->errors++;
+        audit->error = audit->error ? audit->error : error_format(result->reason);
+        return NULL;
+    }
+    const char *exclusion =
+        is_failure(result) && !certain ? find_exclusion(auditor, probe, result) : NULL;
+    if (exclusion && probe->subject)
+        omissions_add(audit->omissions,
+                      probe->family == AUDIT_SIZES ? text_label("%s alone", probe->subject).text
+                                                   : probe->what,
+                      exclusion);
+    if (exclusion || result->verdict == VERDICT_UNSUPPORTED) {
+        coverage->excluded++;
+        return exclusion;
+    }
+    note_run(auditor, probe, result);
+    if (!is_failure(result))
+        return NULL;
+    const char *excuse = certain ? NULL : find_excuse(auditor, probe, result);
+    add_lapse(audit, probe, result, excuse);
+    coverage->failed += !excuse;
+    if (!excuse && !auditor->first_failure) {
+        auditor->first_failure = result_ref(result);
+        audit->what = g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
+    }
+    return excuse;
+}
+
+static void run_probe(Auditor *auditor, const Probe *probe, double progress)
+{
+    Coverage *coverage = &auditor->audit->coverage[probe->family];
+    g_autoptr(Problem) allowed = visibility_resolve(probe->selected, &auditor->target);
+    /* A case that is known to fail says nothing of the trace or the other wave size. */
+    if (!allowed || g_hash_table_contains(auditor->failed, probe->selected)) {
+        coverage->excluded++;
+        return;
+    }
+    g_autoptr(Result) result = run_case(auditor, probe, probe->selected);
+    g_autoptr(Case) stricter =
+        result && result->verdict == VERDICT_PASS && probe->traits & PROBE_WHOLE ? tightened(result)
+                                                                                 : NULL;
+    if (stricter) {
+        result_unref(result);
+        result = run_case(auditor, probe, stricter);
+    }
+    if (!result)
+        return;
+    if (is_failure(result) && probe->family == AUDIT_MIXED)
+        g_hash_table_add(auditor->failed, probe->selected);
+    /* Code that does not build for the other target will not at any size. */
+    if (probe->family == AUDIT_WAVES && result->verdict == VERDICT_ERROR && !coverage->ran)
+        auditor->runners[AUDIT_WAVES] = NULL;
+    g_autofree char *what =
+        g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
+    Attempt attempt = {
+        .what = what, .excuse = judge(auditor, probe, result, stricter), .progress = progress};
+    search_report(&auditor->search, result, attempt);
+}
+
+static void describe_ranges(const Auditor *auditor)
+{
+    char **detail = &auditor->audit->detail[AUDIT_SIZES];
+    for (guint i = 0; i < auditor->variables->len; i++) {
+        const Variable *size = variable_at(auditor, i);
+        if (!size->alternatives && !size->left)
+            note_tried(detail, text_label("%s %" PRId64 " to %" PRId64,
+                                          search_dimension_name(&size->at).text, auditor->least[i],
+                                          auditor->most[i])
+                                   .text);
+    }
+}
+
+static void run_probes(Auditor *auditor, const GArray *probes)
+{
+    Audit *audit = auditor->audit;
+    for (int family = 0; family < AUDIT_FAMILY_COUNT; family++)
+        auditor->runners[family] = runner_for(auditor->search.runner, &auditor->start->device,
+                                              family, &audit->detail[family]);
+    for (guint i = 0; i < probes->len; i++) {
+        const Probe *probe = &g_array_index(probes, Probe, i);
+        audit->coverage[probe->family].planned++;
+        if (!auditor->runners[probe->family])
+            continue;
+        if (search_spent(&auditor->search) < 1) {
+            run_probe(auditor, probe, (i + 1.0) / probes->len);
+            continue;
+        }
+        audit->unreached++;
+        if (probe->subject && !g_hash_table_contains(auditor->reached, probe->subject))
+            omissions_add(audit->omissions, probe->subject, "the budget ran out first");
+    }
+    describe_ranges(auditor);
+}
+
+static void audit_from(Auditor *auditor, const Result *start)
+{
+    auditor->start = start;
+    auditor->target = runner_target(&start->device);
+    /* Another of `kernels` must not take over where this one is unsupported. */
+    g_autoptr(Case) pinned = case_with_kernel(
+        start->origin, start->problem->choice_count > 1 ? result_kernel(start) : NULL);
+    g_autoptr(Problem) resolved = problem_resolve(pinned, &auditor->target, NULL);
+    const Problem *problem = resolved ? resolved : start->problem;
+    GArray *omissions = auditor->audit->omissions;
+    g_autoptr(GArray) variables = variables_survey(problem, &auditor->target, omissions);
+    g_autoptr(GArray) probes = probes_plan(problem, &auditor->target, variables, omissions);
+    g_autofree int64_t *least = g_new(int64_t, variables->len);
+    g_autofree int64_t *most = g_new(int64_t, variables->len);
+    for (guint i = 0; i < variables->len; i++)
+        least[i] = most[i] = g_array_index(variables, Variable, i).at.value;
+    g_autoptr(GHashTable) reached = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    auditor->variables = variables;
+    auditor->least = least;
+    auditor->most = most;
+    auditor->reached = reached;
+    auditor->failed = failed;
+    run_probes(auditor, probes);
+}
+
+static void clear_lapse(void *item)
+{
+    Lapse *lapse = item;
+    g_free(lapse->subject);
+    g_free(lapse->what);
+    g_free(lapse->symptom);
+    g_free(lapse->command);
 }
 
 Audit *audit_run(Runner *runner, Case *start, const SearchOptions *options)
 {
-    Search search = search_begin(runner, options);
     g_autoptr(Audit) audit = g_new0(Audit, 1);
-    g_autoptr(Result) first =
-        search_try(&search, runner, start, options->run, "the starting case", 0);
+    audit->omissions = omissions_new();
+    audit->lapses = g_array_new(FALSE, FALSE, sizeof(Lapse));
+    g_array_set_clear_func(audit->lapses, clear_lapse);
+    Auditor auditor = {.search = search_begin(runner, options), .audit = audit};
+    g_autoptr(Result) first = search_try(&auditor.search, start, "the starting case");
     if (!first)
         return NULL;
+    /* The first compilation can take much of a budget, and how much depends on the cache. */
+    gint64 started = auditor.search.started;
+    auditor.search.started = g_get_monotonic_time();
     if (first->verdict == VERDICT_PASS) {
-        run_probes(&search, audit, first);
+        audit_from(&auditor, first);
     } else if (is_failure(first)) {
         audit->what = g_strdup("the starting case");
-        audit->answer = search_explain(&search, first);
+        auditor.first_failure = result_ref(first);
     }
-    if (!audit->answer)
-        audit->answer = result_ref(first);
-    audit->seconds = (double)(g_get_monotonic_time() - search.started) / 1e6;
-    return search.cancelled ? NULL : g_steal_pointer(&audit);
+    g_autoptr(Result) failure = auditor.first_failure;
+    audit->answer = failure ? search_explain(&auditor.search, failure) : result_ref(first);
+    audit->seconds = (double)(g_get_monotonic_time() - started) / 1e6;
+    return auditor.search.cancelled ? NULL : g_steal_pointer(&audit);
 }
 
 void audit_free(Audit *audit)
@@ -157,37 +434,9 @@ void audit_free(Audit *audit)
     result_unref(audit->answer);
     g_free(audit->what);
     g_free(audit->error);
+    g_array_unref(audit->lapses);
+    g_array_unref(audit->omissions);
     for (int family = 0; family < AUDIT_FAMILY_COUNT; family++)
         g_free(audit->detail[family]);
     g_free(audit);
-}
-
-char *audit_describe(const Audit *audit)
-{
-    int ran = 1, planned = 0;
-    g_autoptr(GString) table = g_string_new(NULL);
-    for (int family = 0; family < AUDIT_FAMILY_COUNT; family++) {
-        const Coverage *coverage = &audit->coverage[family];
-        ran += coverage->ran;
-        planned += coverage->planned;
-        g_string_append_printf(table, "  %-8s %3d of %3d run", audit_family_name(family),
-                               coverage->ran, coverage->planned);
-        if (coverage->excluded)
-            g_string_append_printf(table, ", %d not allowed", coverage->excluded);
-        if (coverage->errors)
-            g_string_append_printf(table, ", %d ended in an error", coverage->errors);
-        if (audit->detail[family])
-            g_string_append_printf(table, "; %s", audit->detail[family]);
-        g_string_append_c(table, '\n');
-    }
-    if (audit->error)
-        g_string_append_printf(table, "The first error: %s\n", audit->error);
-    if (!planned)
-        return g_strdup(audit->what ? "The starting case fails already.\n"
-                                    : "The starting case does not run, so nothing was audited.\n");
-    if (audit->what)
-        return g_strdup_printf("Found a failure (%s) after %d cases in %.1f s.\n%s", audit->what,
-                               ran, audit->seconds, table->str);
-    return g_strdup_printf("No failure in %d case%s, in %.1f s.\n%s", ran, text_plural(ran),
-                           audit->seconds, table->str);
 }

@@ -1,11 +1,13 @@
-/* Looks for a failing case near a passing one. */
+/* Looks for failing cases near a passing one. */
 #pragma once
 
-#include "run/search.h"
+#include "run/variables.h"
 
 typedef enum {
     AUDIT_SIZES,
+    AUDIT_OPTIONS,
     AUDIT_INPUTS,
+    AUDIT_MIXED,
     AUDIT_REPEATS,
     AUDIT_TRACE,
     AUDIT_WAVES,
@@ -15,16 +17,31 @@ typedef enum {
 typedef struct {
     int planned;
     int ran;      /* to a verdict of pass, fail or fault */
-    int excluded; /* by `requires`, or refused by the device */
+    int excluded; /* by `requires`, by the device, or by what the kernel turned out to need */
     int errors;   /* of the compiler or the reference */
+    int failed;
 } Coverage;
+
+/* The cases that fail alike: those of one family that vary the same thing, with the same excuse. */
+typedef struct {
+    AuditFamily family;
+    char *subject;      /* or NULL */
+    const char *excuse; /* why this is only a warning; NULL for a failure */
+    int count;
+    char *what;    /* this and the rest are of the first */
+    char *symptom; /* "130 of 33,410 wrong" */
+    char *command;
+} Lapse;
 
 typedef struct {
     Result *answer; /* the first failure, explained; else the starting case */
     char *what;     /* what was being tried, if it is a failure */
     char *error;    /* the first of the errors, or NULL */
+    GArray *lapses;
+    GArray *omissions;
     Coverage coverage[AUDIT_FAMILY_COUNT];
     char *detail[AUDIT_FAMILY_COUNT]; /* the values that were tried, or why none was */
+    int unreached;                    /* cases that the budget left no time for */
     double seconds;
 } Audit;
 
@@ -35,5 +52,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Audit, audit_free)
 
 const char *audit_family_name(AuditFamily family);
 
-/* A few lines on what it found and what it covered. */
-char *audit_describe(const Audit *audit);
+/* What it found, what it left as it was, and what it covered. `commands` adds the command that
+ * reproduces each failure and warning. */
+char *audit_describe(const Audit *audit, bool commands);

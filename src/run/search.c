@@ -16,8 +16,7 @@ double search_spent(const Search *search)
                              : (double)(g_get_monotonic_time() - search->started) / 1e6 / budget;
 }
 
-Result *search_try(Search *search, Runner *runner, Case *selected, RunOptions options,
-                   const char *what, double progress)
+Result *search_run(Search *search, Runner *runner, Case *selected, RunOptions options)
 {
     options.verdict_only = true;
     options.timing = false;
@@ -25,9 +24,20 @@ Result *search_try(Search *search, Runner *runner, Case *selected, RunOptions op
     Result *result = runner_run(runner, selected, &options);
     search->cancelled |= !result;
     search->runs += !!result;
+    return result;
+}
+
+void search_report(const Search *search, Result *result, Attempt attempt)
+{
+    attempt.progress = MIN(MAX(attempt.progress, search_spent(search)), 1);
     if (result && search->options->on_case)
-        search->options->on_case(result, what, MIN(MAX(progress, search_spent(search)), 1),
-                                 search->options->context);
+        search->options->on_case(result, &attempt, search->options->context);
+}
+
+Result *search_try(Search *search, Case *selected, const char *what)
+{
+    Result *result = search_run(search, search->runner, selected, search->options->run);
+    search_report(search, result, (Attempt){.what = what});
     return result;
 }
 
@@ -46,7 +56,7 @@ Result *search_explain(Search *search, const Result *result)
                                                        : result_copy(result);
 }
 
-static bool is_derived(const GPtrArray *fields, const Param *param)
+bool search_is_derived(const GPtrArray *fields, const Param *param)
 {
     const Field *field = field_find(fields, param->name);
     return field && g_regex_match_simple("\\b[[:alpha:]_]", field->written, 0, 0);
@@ -58,7 +68,7 @@ GArray *search_dimensions(const Problem *problem)
     GArray *dimensions = g_array_new(FALSE, FALSE, sizeof(Dimension));
     for (const Param *param = problem->params; param < problem->params + problem->param_count;
          param++) {
-        if (!param->is_size || is_derived(fields, param))
+        if (!param->is_size || search_is_derived(fields, param))
             continue;
         if (param->value.kind == VALUE_INTEGER)
             g_array_append_val(dimensions, ((Dimension){param, -1, param->value.integer}));

@@ -8,11 +8,17 @@ enum {
 };
 
 typedef struct {
+    const char *what;   /* was tried, for people */
+    const char *excuse; /* why a case that failed is not held against the kernel, or NULL */
+    double progress;    /* the share of the work that is done */
+} Attempt;
+
+typedef struct {
     RunOptions run;
     double budget; /* seconds, checked between cases; 0 for the default */
 
-    /* Optional. Lends each case's result, with what was tried and the share of the work done. */
-    void (*on_case)(Result *result, const char *what, double progress, void *context);
+    /* Optional. Lends each case's result. */
+    void (*on_case)(Result *result, const Attempt *attempt, void *context);
     void *context;
 } SearchOptions;
 
@@ -30,8 +36,13 @@ Search search_begin(Runner *runner, const SearchOptions *options);
 double search_spent(const Search *search);
 
 /* Runs a case for its verdict alone, on `runner` with `options`; NULL if cancelled. */
-Result *search_try(Search *search, Runner *runner, Case *selected, RunOptions options,
-                   const char *what, double progress);
+Result *search_run(Search *search, Runner *runner, Case *selected, RunOptions options);
+
+/* Passes a result to `on_case`. */
+void search_report(const Search *search, Result *result, Attempt attempt);
+
+/* Both of those, on the search's own runner. */
+Result *search_try(Search *search, Case *selected, const char *what);
 
 /* Runs a result's case again as it was run, with all its findings; NULL if cancelled. */
 Result *search_explain(Search *search, const Result *result);
@@ -42,6 +53,9 @@ typedef struct {
     int item; /* -1 for the param itself */
     int64_t value;
 } Dimension;
+
+/* Whether a number is written in terms of other names. `fields` is the problem's field_list. */
+bool search_is_derived(const GPtrArray *fields, const Param *param);
 
 /* The problem's dimensions, pointing into it. Sizes that follow from others are left out. */
 GArray *search_dimensions(const Problem *problem);

@@ -1,5 +1,7 @@
 #include "run/shrink.h"
 
+#include "run/variables.h"
+
 #include <inttypes.h>
 
 enum {
@@ -14,6 +16,7 @@ typedef struct {
     Target target;
     int symptom;
     Result *best;
+    GArray *variables;    /* of the starting case */
     GHashTable *verdicts; /* of the cases tried, by their command lines */
 } Shrinker;
 
@@ -60,8 +63,7 @@ static Result *run_case(Shrinker *shrinker, Case *selected, const char *what)
     g_autoptr(Problem) problem = problem_resolve(selected, &shrinker->target, NULL);
     if (!problem || problem->choices[problem->chosen].unsupported)
         return NULL;
-    Result *result = search_try(&shrinker->search, shrinker->search.runner, selected,
-                                shrinker->search.options->run, what, 0);
+    Result *result = search_try(&shrinker->search, selected, what);
     if (result)
         g_hash_table_insert(shrinker->verdicts, result_reproduce(selected, NULL),
                             GINT_TO_POINTER(result->verdict + 1));
@@ -90,11 +92,23 @@ static bool adopt(Shrinker *shrinker, Case *selected, const char *what)
     return true;
 }
 
+/* The start itself for a size that the launch never sees: any other would fail for that reason. */
+static int64_t least_size(const Shrinker *shrinker, const Dimension *dimension)
+{
+    for (guint i = 0; i < shrinker->variables->len; i++) {
+        const Variable *variable = &g_array_index(shrinker->variables, Variable, i);
+        if (g_str_equal(variable->at.param->name, dimension->param->name) &&
+            variable->at.item == dimension->item)
+            return variable->hidden ? variable->at.value : variable->least;
+    }
+    return dimension->param->min;
+}
+
 static int64_t size_at(const Shrinker *shrinker, guint index, int64_t *least)
 {
     g_autoptr(GArray) dimensions = search_dimensions(shrinker->best->problem);
     const Dimension *dimension = &g_array_index(dimensions, Dimension, index);
-    *least = dimension->param->min;
+    *least = least_size(shrinker, dimension);
     return dimension->value;
 }
 
@@ -197,7 +211,7 @@ static void find_neighbour(Shrinker *shrinker, Shrunk *shrunk)
         for (guint i = 0; i < dimensions->len; i++) {
             const Dimension *dimension = &g_array_index(dimensions, Dimension, i);
             int64_t size = dimension->value + (step % 2 ? distance : -distance);
-            if (size < MAX(dimension->param->min, 1))
+            if (size < MAX(least_size(shrinker, dimension), 1))
                 continue;
             Label what;
             g_autoptr(Case) selected = resized(shrinker, i, size, false, &what);
@@ -236,8 +250,7 @@ Shrunk *shrink_run(Runner *runner, Case *start, const SearchOptions *options)
 {
     g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Shrinker shrinker = {.search = search_begin(runner, options), .verdicts = verdicts};
-    g_autoptr(Result) first =
-        search_try(&shrinker.search, runner, start, options->run, "the starting case", 0);
+    g_autoptr(Result) first = search_try(&shrinker.search, start, "the starting case");
     if (!first)
         return NULL;
     g_autoptr(Shrunk) shrunk = g_new0(Shrunk, 1);
@@ -255,6 +268,9 @@ Shrunk *shrink_run(Runner *runner, Case *start, const SearchOptions *options)
     }
     shrinker.target = runner_target(&first->device);
     shrinker.symptom = symptom_of(first);
+    g_autoptr(Problem) pinned = problem_resolve(shrinker.best->origin, &shrinker.target, NULL);
+    g_autoptr(GArray) variables = variables_survey(pinned, &shrinker.target, NULL);
+    shrinker.variables = variables;
     while (shrink_sizes(&shrinker) || simplify_inputs(&shrinker))
         continue;
     shrunk->complete = search_spent(&shrinker.search) < 1;
@@ -279,6 +295,8 @@ void shrink_free(Shrunk *shrunk)
 
 char *shrink_describe(const Shrunk *shrunk)
 {
+    if (!shrunk->failed && shrunk->answer->verdict != VERDICT_PASS)
+        return g_strdup("The case did not run, so there is nothing to shrink.\n");
     if (!shrunk->failed)
         return g_strdup("The case does not fail, so there is nothing to shrink; an audit looks for "
                         "one that does.\n");

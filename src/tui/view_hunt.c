@@ -5,14 +5,15 @@
 #include "tui/screen.h"
 
 enum {
-    ATTEMPT_LIMIT = 2000
+    ROW_LIMIT = 2000
 };
 
 typedef struct {
     Digest *digest;
     char *what;
+    const char *excuse; /* static; see Attempt */
     double progress;
-} Attempt;
+} Row;
 
 typedef struct {
     Job job;
@@ -26,52 +27,58 @@ static struct {
     Draft *draft;
     Case *start;
     int64_t saves;
-    const Job *job;  /* while it runs */
-    GQueue attempts; /* newest first; the answer is the last to come */
+    const Job *job; /* while it runs */
+    GQueue rows;    /* newest first; the answer is the last to come */
     int64_t tried;
     char *summary;
+    int hidden_lines; /* of the summary, scrolled out of sight */
+    bool more_lines;  /* below it, when it was last drawn */
     List list;
 } hunt;
 
-static void free_attempt(void *data)
+static void free_row(void *data)
 {
-    Attempt *attempt = data;
-    digest_unref(attempt->digest);
-    g_free(attempt->what);
-    g_free(attempt);
+    Row *row = data;
+    digest_unref(row->digest);
+    g_free(row->what);
+    g_free(row);
 }
 
-static Attempt *attempt_new(Digest *digest, const char *what, double progress)
+static Row *row_new(Digest *digest, Attempt attempt)
 {
-    return g_memdup2(&(Attempt){digest, g_strdup(what), progress}, sizeof(Attempt));
+    Row row = {.digest = digest,
+               .what = g_strdup(attempt.what),
+               .excuse = attempt.excuse,
+               .progress = attempt.progress};
+    return g_memdup2(&row, sizeof row);
 }
 
 static void close_view(void)
 {
-    g_queue_clear_full(&hunt.attempts, free_attempt);
+    g_queue_clear_full(&hunt.rows, free_row);
     g_clear_pointer(&hunt.summary, g_free);
     g_clear_pointer(&hunt.start, case_unref);
 }
 
 static void deliver(Job *job G_GNUC_UNUSED, Explorer *explorer G_GNUC_UNUSED, void *data)
 {
-    const Attempt *attempt = data;
-    g_queue_push_head(&hunt.attempts,
-                      attempt_new(digest_ref(attempt->digest), attempt->what, attempt->progress));
-    if (hunt.attempts.length > ATTEMPT_LIMIT)
-        free_attempt(g_queue_pop_tail(&hunt.attempts));
+    const Row *row = data;
+    Attempt attempt = {.what = row->what, .excuse = row->excuse, .progress = row->progress};
+    g_queue_push_head(&hunt.rows, row_new(digest_ref(row->digest), attempt));
+    if (hunt.rows.length > ROW_LIMIT)
+        free_row(g_queue_pop_tail(&hunt.rows));
     hunt.tried++;
     hunt.list.cursor += hunt.list.cursor > 0;
 }
 
-static void post_attempt(Result *result, const char *what, double progress, void *job)
+static void post_row(Result *result, const Attempt *attempt, void *job)
 {
-    engine_post(job, deliver, attempt_new(digest_new(result), what, progress), free_attempt);
+    engine_post(job, deliver, row_new(digest_new(result), *attempt), free_row);
 }
 
 static SearchOptions options_of(Job *job)
 {
-    return (SearchOptions){.run = job->options, .on_case = post_attempt, .context = job};
+    return (SearchOptions){.run = job->options, .on_case = post_row, .context = job};
 }
 
 static void audit(Job *job, Runner *runner)
@@ -80,7 +87,7 @@ static void audit(Job *job, Runner *runner)
     SearchOptions options = options_of(job);
     desk_prepare(job, runner);
     g_autoptr(Audit) done = audit_run(runner, own->start, &options);
-    own->summary = done ? audit_describe(done) : NULL;
+    own->summary = done ? audit_describe(done, false) : NULL;
     own->answer = done ? digest_new(done->answer) : NULL;
 }
 
@@ -94,14 +101,31 @@ static void shrink(Job *job, Runner *runner)
     own->answer = done ? digest_new(done->answer) : NULL;
 }
 
+static int gravity(const Row *row)
+{
+    if (row->digest->verdict != VERDICT_FAIL && row->digest->verdict != VERDICT_FAULT)
+        return 0;
+    return row->excuse ? 1 : 2;
+}
+
+static int gravest_first(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    return gravity(b) - gravity(a);
+}
+
 static void finish(Job *job, Explorer *explorer G_GNUC_UNUSED)
 {
     Hunt *own = (Hunt *)job;
     if (!own->answer)
         return;
     hunt.summary = g_steal_pointer(&own->summary);
-    g_queue_push_head(&hunt.attempts, attempt_new(g_steal_pointer(&own->answer), "the answer", 1));
-    hunt.list.cursor = 0;
+    if (job->work == audit) {
+        g_queue_reverse(&hunt.rows);
+        g_queue_sort(&hunt.rows, gravest_first, NULL);
+    }
+    Attempt last = {.what = "the answer", .progress = 1};
+    g_queue_push_head(&hunt.rows, row_new(g_steal_pointer(&own->answer), last));
+    hunt.list.cursor = hunt.hidden_lines = 0;
     if (screen_view() != &hunt_view)
         dialog_say(STYLE_STRONG, "The %s has finished; %s shows it.", job->title,
                    keys_name(job->work == audit ? DO_AUDIT : DO_SHRINK, SCOPE_RUN));
@@ -157,9 +181,27 @@ void hunt_shrink(Explorer *explorer)
     start(explorer, "shrink", shrink);
 }
 
+/* It leaves a third of the view to the list, and scrolls if it needs more. */
+static void draw_summary(Rect *area)
+{
+    const char *shown = hunt.summary;
+    for (int i = 0; i < hunt.hidden_lines && strchr(shown, '\n'); i++)
+        shown = strchr(shown, '\n') + 1;
+    int height = draw_paragraph_height(area->width, shown);
+    int room = MAX(area->height - MAX(area->height / 3, 3), 0);
+    hunt.more_lines = height > room;
+    Rect text = rect_take_top(area, MIN(height, room));
+    if (hunt.more_lines) {
+        Rect foot = rect_take_bottom(&text, 1);
+        Pen pen = pen_next(&foot);
+        pen_print(&pen, STYLE_FAINT, "(more: Right and Left scroll this)");
+    }
+    draw_paragraph(&text, STYLE_PLAIN, shown);
+}
+
 static void draw_head(Rect *area)
 {
-    const Attempt *newest = g_queue_peek_head(&hunt.attempts);
+    const Row *newest = g_queue_peek_head(&hunt.rows);
     Pen pen = pen_next(area);
     pen_right(&pen, STYLE_FAINT, text_label("  %s tried", text_count(hunt.tried).text).text);
     pen_print(&pen, STYLE_HEADING, "%s of %s  ", hunt.title, case_id(hunt.start));
@@ -167,11 +209,8 @@ static void draw_head(Rect *area)
         pen_progress(&pen, MIN(pen_room(&pen), 40), newest ? newest->progress : 0);
     else if (!hunt.summary)
         pen_text(&pen, STYLE_WARNING, "cancelled");
-    if (hunt.summary) {
-        Rect text = rect_take_top(
-            area, MIN(draw_paragraph_height(area->width, hunt.summary), area->height - 3));
-        draw_paragraph(&text, STYLE_PLAIN, hunt.summary);
-    }
+    if (hunt.summary)
+        draw_summary(area);
     draw_rule(area);
 }
 
@@ -180,30 +219,40 @@ static void draw(Explorer *explorer G_GNUC_UNUSED, Rect area, bool focused)
     Rect head = rect_inset(area, 1, 0);
     draw_head(&head);
     area = rect_take_bottom(&area, head.height);
-    int64_t end = list_frame(&hunt.list, area, hunt.attempts.length);
-    for (int64_t row = hunt.list.top; row < end; row++) {
-        const Attempt *attempt = g_queue_peek_nth(&hunt.attempts, row);
-        const Digest *digest = attempt->digest;
-        Pen pen = list_pen(&hunt.list, row, focused);
-        pen_column(&pen, digest_look(digest->verdict)->text, 6, digest_look(digest->verdict)->mark);
-        pen_print(&pen, hunt.summary && !row ? STYLE_STRONG : STYLE_PLAIN, "%s  ", attempt->what);
+    int64_t end = list_frame(&hunt.list, area, hunt.rows.length);
+    for (int64_t line = hunt.list.top; line < end; line++) {
+        const Row *row = g_queue_peek_nth(&hunt.rows, line);
+        const Digest *digest = row->digest;
+        Pen pen = list_pen(&hunt.list, line, focused);
+        const VerdictLook *look = digest_look(digest->verdict);
+        if (row->excuse)
+            pen_column(&pen, STYLE_WARNING, 6, "warn");
+        else
+            pen_column(&pen, look->text, 6, look->mark);
+        pen_print(&pen, hunt.summary && !line ? STYLE_STRONG : STYLE_PLAIN, "%s  ", row->what);
         if (digest->mismatches)
             pen_print(&pen, STYLE_FAINT, "%s  ",
                       digest_count_text(digest->mismatches, digest->elements).text);
-        if (digest->verdict != VERDICT_PASS && digest->remark)
+        if (row->excuse)
+            pen_text(&pen, STYLE_FAINT, row->excuse);
+        else if (digest->verdict != VERDICT_PASS && digest->remark)
             pen_text(&pen, STYLE_FAINT, digest->remark);
     }
 }
 
 static bool handle(Explorer *explorer, Command command)
 {
-    const Attempt *attempt = g_queue_peek_nth(&hunt.attempts, hunt.list.cursor);
+    if (hunt.summary && (command == DO_LEFT || command == DO_RIGHT)) {
+        hunt.hidden_lines += command == DO_LEFT ? -(hunt.hidden_lines > 0) : hunt.more_lines;
+        return true;
+    }
+    const Row *row = g_queue_peek_nth(&hunt.rows, hunt.list.cursor);
     bool saving = command == DO_SAVE || command == DO_SAVE_AS;
-    if (!attempt || (command != DO_OPEN && !saving))
-        return list_move(&hunt.list, command, hunt.attempts.length);
-    Experiment how = digest_conditions(attempt->digest);
+    if (!row || (command != DO_OPEN && !saving))
+        return list_move(&hunt.list, command, hunt.rows.length);
+    Experiment how = digest_conditions(row->digest);
     configs_show(explorer, hunt.draft->file, hunt.draft->number);
-    if (!desk_adopt(explorer, attempt->digest->origin, &how))
+    if (!desk_adopt(explorer, row->digest->origin, &how))
         return true;
     screen_show(&map_view);
     if (saving)
@@ -213,7 +262,7 @@ static bool handle(Explorer *explorer, Command command)
 
 static bool click(Explorer *explorer G_GNUC_UNUSED, int x G_GNUC_UNUSED, int y)
 {
-    return list_click(&hunt.list, y, hunt.attempts.length);
+    return list_click(&hunt.list, y, hunt.rows.length);
 }
 
 const Pane hunt_view = {

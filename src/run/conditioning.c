@@ -1,0 +1,173 @@
+#include "run/conditioning.h"
+
+#include "run/reference.h"
+
+#include <xxhash.h>
+
+enum {
+    PERTURBATIONS = 4, /* in pairs of opposite sign, so that a near tie falls both ways */
+    MARGIN = 2,
+};
+
+/* How far the perturbations moved one output. */
+typedef struct {
+    double farthest;
+    int64_t changed; /* elements, summed over them */
+} Movement;
+
+static double unit_roundoff(const Format *format)
+{
+    return format->kind == FORMAT_FLOAT ? ldexp(1, -format->mantissa_bits - 1) : 0;
+}
+
+/* The relative change to the inputs that the roundings of a long sum amount to. */
+static double backward_error(const Problem *problem)
+{
+    return unit_roundoff(problem->compute) * (problem->compute->bits > 16 ? 64 : 4);
+}
+
+static bool gives_indices(const Problem *problem)
+{
+    for (int i = 0; i < problem->operand_count; i++) {
+        const Operand *operand = &problem->operands[i];
+        if (operand->role == ROLE_OUTPUT && operand->format->kind != FORMAT_FLOAT &&
+            operand->format->bits > 8)
+            return true;
+    }
+    return false;
+}
+
+/* With `keep_ties` equal values stay equal, since any kernel can break a tie as the rules say. */
+static Buffer *perturb(const Buffer *buffer, double size, guint64 seed, bool keep_ties)
+{
+    Buffer *changed = buffer_new(buffer->size, NULL);
+    const double *values = buffer->data;
+    for (int64_t i = 0; changed && i < buffer->size / (int64_t)sizeof(double); i++) {
+        guint64 hash = keep_ties ? XXH3_64bits_withSeed(&values[i], sizeof *values, seed)
+                                 : XXH3_64bits_withSeed(&i, sizeof i, seed);
+        ((double *)changed->data)[i] = values[i] * (1 + size * ((double)hash * 0x1p-63 - 1));
+    }
+    return changed;
+}
+
+static GArray *perturb_all(const Problem *problem, const GArray *values, int number,
+                           bool rounds_inputs)
+{
+    GArray *copy = values_copy(values);
+    for (int i = 0; i < problem->operand_count; i++) {
+        const Operand *operand = &problem->operands[i];
+        const Buffer *buffer = values_at(values, i)->buffer;
+        if (!buffer || operand->role == ROLE_WORKSPACE || operand->format->kind != FORMAT_FLOAT)
+            continue;
+        double size = backward_error(problem);
+        if (rounds_inputs && operand->format->bits >= 16)
+            size = fmax(size, 2 * unit_roundoff(operand->format));
+        Buffer *changed = perturb(buffer, number % 2 ? -size : size,
+                                  (guint64)i * PERTURBATIONS + number / 2, gives_indices(problem));
+        if (changed)
+            values_replace(copy, i, changed);
+    }
+    return copy;
+}
+
+/* A reference that is not finite, or is past the output's range, has no answer for these inputs. */
+static bool has_answer(const Comparison *output, double want)
+{
+    const Format *format = output->got.format;
+    return format->kind == FORMAT_FLOAT ? fabs(want) <= format->max : isfinite(want);
+}
+
+static void note_movement(const Comparison *output, const double *moved, Movement *movement)
+{
+    for (int64_t flat = 0; flat < output->elements; flat++) {
+        double want = output->want[flat];
+        if (!has_answer(output, want) || !isfinite(moved[flat]))
+            continue;
+        movement->farthest = fmax(movement->farthest, fabs(moved[flat] - want));
+        movement->changed += moved[flat] != want;
+    }
+}
+
+static void measure(Runner *runner, const Result *result, bool rounds_inputs, Movement *movements)
+{
+    const Problem *problem = result->problem;
+    Device *device = runner_device(runner);
+    g_autoptr(Error) error = NULL;
+    g_autoptr(Reference) reference =
+        device_start(device, &error) ? reference_new(device, problem, DEFAULT_TIMEOUT, NULL, &error)
+                                     : NULL;
+    g_autoptr(GArray) values = reference ? values_generate(problem, NULL, &error) : NULL;
+    for (int number = 0; !error && number < PERTURBATIONS; number++) {
+        g_autoptr(GArray) perturbed = perturb_all(problem, values, number, rounds_inputs);
+        g_autoptr(GArray) answers = reference_answer(reference, perturbed, NULL, &error);
+        for (guint i = 0; answers && i < result->outputs->len; i++) {
+            const Comparison *output = result->outputs->pdata[i];
+            int operand = (int)(output->operand - problem->operands);
+            note_movement(output, reference_at(answers, operand)->want->data, &movements[i]);
+        }
+    }
+    g_free(device_take_log(device));
+}
+
+static double largest_answer(const Comparison *output)
+{
+    double largest = 0;
+    for (int64_t flat = 0; flat < output->elements; flat++)
+        if (has_answer(output, output->want[flat]))
+            largest = fmax(largest, fabs(output->want[flat]));
+    return largest;
+}
+
+/* The error that is accepted however well conditioned the case is. */
+static double floor_of(const Comparison *output, Conditions conditions)
+{
+    double least = conditions.slack * largest_answer(output);
+    for (guint i = 0; conditions.scale && i < conditions.scale->outputs->len; i++) {
+        const Comparison *usual = conditions.scale->outputs->pdata[i];
+        if (g_str_equal(usual->operand->name, output->operand->name))
+            least = fmax(least, backward_error(output->problem) * largest_answer(usual));
+    }
+    return output->got.format->kind == FORMAT_FLOAT ? least : 0;
+}
+
+/* The most by which an element that has an answer is past its bound, and how many are. */
+static Movement excess_of(const Comparison *output)
+{
+    Movement excess = {0};
+    for (int64_t flat = 0; flat < output->elements; flat++) {
+        if (output->grades[flat] < GRADE_WRONG || !has_answer(output, output->want[flat]))
+            continue;
+        Element element = comparison_element(output, flat);
+        double beyond = fabs(element.got - element.want) - element.allowed;
+        excess.farthest = isnan(beyond) ? INFINITY : fmax(excess.farthest, beyond);
+        excess.changed++;
+    }
+    return excess;
+}
+
+const char *conditioning_excuse(Runner *runner, const Result *result, Conditions conditions)
+{
+    guint count = result->outputs->len;
+    g_autofree Movement *excesses = g_new(Movement, count);
+    g_autofree Movement *movements = g_new0(Movement, count);
+    bool answered = false;
+    for (guint i = 0; i < count; i++) {
+        const Comparison *output = result->outputs->pdata[i];
+        excesses[i] = excess_of(output);
+        answered |= excesses[i].changed > 0;
+        if (output->unwritten || isinf(excesses[i].farthest) ||
+            (output->mismatches && output->operand->expected))
+            return NULL;
+    }
+    if (!answered)
+        return "the reference is NaN or out of range wherever the two differ";
+    measure(runner, result, conditions.rounds_inputs, movements);
+    for (guint i = 0; i < count; i++) {
+        const Comparison *output = result->outputs->pdata[i];
+        double allowed = fmax(MARGIN * movements[i].farthest, floor_of(output, conditions));
+        if (excesses[i].farthest > allowed || (output->got.format->kind != FORMAT_FLOAT &&
+                                               excesses[i].changed > movements[i].changed))
+            return NULL;
+    }
+    return "rounding could explain it, since the case is ill-conditioned or its results are tiny";
+}
