@@ -12,7 +12,6 @@ enum {
     MOST_TIES = 4,
 };
 
-static const double GROSS_ERROR = 0.05; /* as a share of the largest output */
 static const double WHOLE_TOLERANCE = 0.25;
 
 typedef struct {
@@ -213,13 +212,12 @@ static const char *find_excuse(const Auditor *auditor, const Probe *probe, const
         return NULL;
     if (probe->traits & PROBE_MAY_OVERFLOW && non_finite)
         return "a temporary of the input's own format would overflow";
-    /* A tolerance was chosen for the config's own inputs, and may hold only at their scale. */
-    bool refilled = probe->traits & PROBE_OTHER_VALUES;
+    Conditions conditions = {.start = auditor->start,
+                             .other_values = probe->traits & PROBE_OTHER_VALUES,
+                             .whole = probe->traits & PROBE_WHOLE,
+                             .offsets = probe->traits & PROBE_OFFSETS};
     return conditioning_excuse(runner_companion(auditor->search.runner, result->device.name),
-                               result,
-                               (Conditions){.rounds_inputs = refilled || given,
-                                            .scale = auditor->start,
-                                            .slack = refilled && given ? GROSS_ERROR : 0});
+                               result, conditions);
 }
 
 static char *describe_symptom(const Result *result)
@@ -351,6 +349,8 @@ static void run_probes(Auditor *auditor, const GArray *probes)
     for (int family = 0; family < AUDIT_FAMILY_COUNT; family++)
         auditor->runners[family] = runner_for(auditor->search.runner, &auditor->start->device,
                                               family, &audit->detail[family]);
+    /* The budget is for the probes, so that what they reach does not depend on the cache. */
+    auditor->search.started = g_get_monotonic_time();
     for (guint i = 0; i < probes->len; i++) {
         const Probe *probe = &g_array_index(probes, Probe, i);
         audit->coverage[probe->family].planned++;
@@ -409,12 +409,10 @@ Audit *audit_run(Runner *runner, Case *start, const SearchOptions *options)
     audit->lapses = g_array_new(FALSE, FALSE, sizeof(Lapse));
     g_array_set_clear_func(audit->lapses, clear_lapse);
     Auditor auditor = {.search = search_begin(runner, options), .audit = audit};
+    gint64 started = auditor.search.started;
     g_autoptr(Result) first = search_try(&auditor.search, start, "the starting case");
     if (!first)
         return NULL;
-    /* The first compilation can take much of a budget, and how much depends on the cache. */
-    gint64 started = auditor.search.started;
-    auditor.search.started = g_get_monotonic_time();
     if (first->verdict == VERDICT_PASS) {
         audit_from(&auditor, first);
     } else if (is_failure(first)) {

@@ -7,7 +7,10 @@
 enum {
     PERTURBATIONS = 4, /* in pairs of opposite sign, so that a near tie falls both ways */
     MARGIN = 2,
+    OFFSET_GAIN = 32, /* about an offset over its spread */
 };
+
+static const double GROSS_ERROR = 0.05; /* as a share of the largest output */
 
 /* How far the perturbations moved one output. */
 typedef struct {
@@ -24,6 +27,14 @@ static double unit_roundoff(const Format *format)
 static double backward_error(const Problem *problem)
 {
     return unit_roundoff(problem->compute) * (problem->compute->bits > 16 ? 64 : 4);
+}
+
+static bool has_given_tolerance(const Problem *problem)
+{
+    for (int i = 0; i < problem->operand_count; i++)
+        if (problem->operands[i].tolerance.kind == TOLERANCE_GIVEN)
+            return true;
+    return false;
 }
 
 static bool gives_indices(const Problem *problem)
@@ -51,15 +62,18 @@ static Buffer *perturb(const Buffer *buffer, double size, guint64 seed, bool kee
 }
 
 static GArray *perturb_all(const Problem *problem, const GArray *values, int number,
-                           bool rounds_inputs)
+                           Conditions conditions)
 {
+    /* A kernel may scale an input and round it to its own format again. The derived bound shows
+     * that at any size, and so would have failed the start. */
+    bool rounds_inputs = conditions.other_values || has_given_tolerance(problem);
     GArray *copy = values_copy(values);
     for (int i = 0; i < problem->operand_count; i++) {
         const Operand *operand = &problem->operands[i];
         const Buffer *buffer = values_at(values, i)->buffer;
         if (!buffer || operand->role == ROLE_WORKSPACE || operand->format->kind != FORMAT_FLOAT)
             continue;
-        double size = backward_error(problem);
+        double size = backward_error(problem) * (conditions.offsets ? OFFSET_GAIN : 1);
         if (rounds_inputs && operand->format->bits >= 16)
             size = fmax(size, 2 * unit_roundoff(operand->format));
         Buffer *changed = perturb(buffer, number % 2 ? -size : size,
@@ -88,7 +102,8 @@ static void note_movement(const Comparison *output, const double *moved, Movemen
     }
 }
 
-static void measure(Runner *runner, const Result *result, bool rounds_inputs, Movement *movements)
+static void measure(Runner *runner, const Result *result, Conditions conditions,
+                    Movement *movements)
 {
     const Problem *problem = result->problem;
     Device *device = runner_device(runner);
@@ -98,7 +113,7 @@ static void measure(Runner *runner, const Result *result, bool rounds_inputs, Mo
                                      : NULL;
     g_autoptr(GArray) values = reference ? values_generate(problem, NULL, &error) : NULL;
     for (int number = 0; !error && number < PERTURBATIONS; number++) {
-        g_autoptr(GArray) perturbed = perturb_all(problem, values, number, rounds_inputs);
+        g_autoptr(GArray) perturbed = perturb_all(problem, values, number, conditions);
         g_autoptr(GArray) answers = reference_answer(reference, perturbed, NULL, &error);
         for (guint i = 0; answers && i < result->outputs->len; i++) {
             const Comparison *output = result->outputs->pdata[i];
@@ -118,27 +133,46 @@ static double largest_answer(const Comparison *output)
     return largest;
 }
 
-/* The error that is accepted however well conditioned the case is. */
-static double floor_of(const Comparison *output, Conditions conditions)
+/* The largest of the same output in the starting case, or 0. */
+static double usual_answer(const Comparison *output, const Result *start)
 {
-    double least = conditions.slack * largest_answer(output);
-    for (guint i = 0; conditions.scale && i < conditions.scale->outputs->len; i++) {
-        const Comparison *usual = conditions.scale->outputs->pdata[i];
+    for (guint i = 0; i < start->outputs->len; i++) {
+        const Comparison *usual = start->outputs->pdata[i];
         if (g_str_equal(usual->operand->name, output->operand->name))
-            least = fmax(least, backward_error(output->problem) * largest_answer(usual));
+            return largest_answer(usual);
     }
-    return output->got.format->kind == FORMAT_FLOAT ? least : 0;
+    return 0;
 }
 
-/* The most by which an element that has an answer is past its bound, and how many are. */
+/* How far past its bound a floating-point output may be. */
+static double allowance(const Comparison *output, Movement movement, Conditions conditions)
+{
+    double largest = largest_answer(output), usual = usual_answer(output, conditions.start);
+    double rounding = backward_error(output->problem), moved = MARGIN * movement.farthest;
+    /* What moves far on small whole numbers is a tie, which any kernel can get right. */
+    if (conditions.whole)
+        moved = fmin(moved, GROSS_ERROR * fmax(largest, usual));
+    /* A sum of one sign can lose more than a perturbation shows, and a tolerance was chosen for
+     * the config's own inputs. */
+    double share = rounding * (conditions.other_values ? 256 : 16);
+    if (conditions.other_values && output->operand->tolerance.kind == TOLERANCE_GIVEN)
+        share = GROSS_ERROR;
+    return fmax(moved, fmax(fmin(share, GROSS_ERROR) * largest, rounding * usual));
+}
+
+/* The most by which an element that has an answer is past its bound, and how many are. A kernel
+ * that only just meets a derived bound goes a little past it in some of many cases. */
 static Movement excess_of(const Comparison *output)
 {
     Movement excess = {0};
+    bool derived = output->bound.tolerance.kind == TOLERANCE_DERIVED;
+    double most = derived ? GROSS_ERROR * largest_answer(output) : 0;
     for (int64_t flat = 0; flat < output->elements; flat++) {
         if (output->grades[flat] < GRADE_WRONG || !has_answer(output, output->want[flat]))
             continue;
         Element element = comparison_element(output, flat);
-        double beyond = fabs(element.got - element.want) - element.allowed;
+        double beyond =
+            fabs(element.got - element.want) - element.allowed - fmin(element.allowed, most);
         excess.farthest = isnan(beyond) ? INFINITY : fmax(excess.farthest, beyond);
         excess.changed++;
     }
@@ -161,13 +195,16 @@ const char *conditioning_excuse(Runner *runner, const Result *result, Conditions
     }
     if (!answered)
         return "the reference is NaN or out of range wherever the two differ";
-    measure(runner, result, conditions.rounds_inputs, movements);
+    measure(runner, result, conditions, movements);
     for (guint i = 0; i < count; i++) {
         const Comparison *output = result->outputs->pdata[i];
-        double allowed = fmax(MARGIN * movements[i].farthest, floor_of(output, conditions));
-        if (excesses[i].farthest > allowed || (output->got.format->kind != FORMAT_FLOAT &&
-                                               excesses[i].changed > movements[i].changed))
+        Movement excess = excesses[i], movement = movements[i];
+        bool explained = output->got.format->kind == FORMAT_FLOAT
+                             ? excess.farthest <= allowance(output, movement, conditions)
+                             : excess.farthest <= MARGIN * movement.farthest &&
+                                   excess.changed <= movement.changed;
+        if (!explained)
             return NULL;
     }
-    return "rounding could explain it, since the case is ill-conditioned or its results are tiny";
+    return "the errors are small enough for rounding to explain in that case";
 }

@@ -6,12 +6,10 @@
 #include "run/runner.h"
 
 typedef struct {
-    /* Whether a kernel may round an input's value, once scaled, to the input's format again. */
-    bool rounds_inputs;
-    /* A passing result whose outputs give the scale of errors that are only rounding, or NULL. */
-    const Result *scale;
-    /* Errors up to this share of the largest output are accepted too. */
-    double slack;
+    const Result *start; /* passed; its outputs give the scale of errors that are only rounding */
+    bool other_values;   /* the inputs are not from the config's own generators */
+    bool whole;          /* they are small whole numbers */
+    bool offsets;        /* several are far from zero, so that one multiplies another's rounding */
 } Conditions;
 
 /* Why the wrong values of `result` are no evidence, or NULL if they are. The reference is run

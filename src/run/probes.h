@@ -10,7 +10,8 @@ typedef enum {
     PROBE_WHOLE = 1 << 2,        /* which gives small whole numbers, */
     PROBE_NON_FINITE = 1 << 3,   /* or NaN and infinities, */
     PROBE_OUT_OF_RANGE = 1 << 4, /* or what the config's own suggests that it cannot hold, */
-    PROBE_MAY_OVERFLOW = 1 << 5, /* or values that a temporary of its format could not hold */
+    PROBE_MAY_OVERFLOW = 1 << 5, /* or values that a temporary of its format could not hold, */
+    PROBE_OFFSETS = 1 << 6,      /* or, for several inputs, values far from zero */
 } ProbeTrait;
 
 typedef struct {

@@ -17,6 +17,8 @@ typedef enum {
     VARY_WIDE,
     VARY_WIDER,
     VARY_NARROW,
+    VARY_FAR,
+    VARY_FAR_DOWN,
     VARY_OFFSET,
     VARY_OFFSET_DOWN,
     VARY_NEAR_OFFSET,
@@ -39,6 +41,8 @@ static const char *const names[] = {
     [VARY_WIDE] = "wide",
     [VARY_WIDER] = "very wide",
     [VARY_NARROW] = "narrow",
+    [VARY_FAR] = "large offset",
+    [VARY_FAR_DOWN] = "large negative offset",
     [VARY_OFFSET] = "large offset",
     [VARY_OFFSET_DOWN] = "large negative offset",
     [VARY_NEAR_OFFSET] = "offset",
@@ -127,7 +131,9 @@ static Label scaled(const Domain *domain, double factor)
 /* Far enough from zero to ruin a one-pass variance or a bare exp. */
 static Label offset(const Domain *domain, double mean)
 {
-    return fabs(mean) + 8 > domain->limit ? (Label){""} : text_label("normal %g 1", mean);
+    if (!is_float(domain) || domain->operand->format->bits < 16 || fabs(mean) + 8 > domain->limit)
+        return (Label){""};
+    return text_label("normal %g 1", mean);
 }
 
 /* An input of one sign is taken to be a variance, a weight or the like, and one within 0 to 1 a
@@ -174,12 +180,15 @@ static Label vary(const Domain *domain, Variation variation, unsigned *traits)
         return roomy && reach < 100 ? uniform(domain, -500, 500) : (Label){""};
     case VARY_NARROW:
         return is_float(domain) ? scaled(domain, roomy ? 1e-3 : 0.25) : (Label){""};
+    case VARY_FAR:
+    case VARY_FAR_DOWN:
+        return offset(domain, variation == VARY_FAR ? far : -far);
     case VARY_OFFSET:
     case VARY_OFFSET_DOWN:
-        return roomy ? offset(domain, variation == VARY_OFFSET ? far : -far) : (Label){""};
+        return offset(domain, variation == VARY_OFFSET ? 100 : -100);
     case VARY_NEAR_OFFSET:
     case VARY_NEAR_OFFSET_DOWN:
-        return roomy ? offset(domain, variation == VARY_NEAR_OFFSET ? 32 : -32) : (Label){""};
+        return offset(domain, variation == VARY_NEAR_OFFSET ? 32 : -32);
     case VARY_HUGE:
     case VARY_HUGE_DOWN:
         *traits |= format->max < 1e6 ? PROBE_MAY_OVERFLOW : 0;
@@ -251,10 +260,10 @@ static void add_step(Planner *planner, const GArray *domains, GHashTable *seen, 
                                                own, others, &probe.traits);
         if (!selected || !g_hash_table_add(seen, result_reproduce(selected, NULL)))
             continue;
-        /* Sums of products of two offset inputs are past the range of f16. */
-        if ((others == VARY_OFFSET || others == VARY_NEAR_OFFSET) && domains->len > 1 &&
-            has_half_input(domains))
-            probe.traits |= PROBE_MAY_OVERFLOW;
+        bool offsets = (others == VARY_OFFSET || others == VARY_NEAR_OFFSET) && domains->len > 1;
+        probe.traits |= offsets ? PROBE_OFFSETS : 0;
+        /* Sums of their products are past the range of f16. */
+        probe.traits |= offsets && has_half_input(domains) ? PROBE_MAY_OVERFLOW : 0;
         const char *name = g_array_index(domains, Domain, i).operand->name;
         Label what = all ? text_label("%s", names[others]) : text_label("%s %s", name, names[own]);
         if (!all && others != VARY_NOTHING)
@@ -278,8 +287,8 @@ void probes_plan_inputs(Planner *planner)
         {VARY_NOTHING, VARY_ONES},
         {VARY_NOTHING, VARY_SPECIAL},
         {VARY_NEAR_OFFSET_DOWN, VARY_NEAR_OFFSET},
-        {VARY_OFFSET, VARY_NOTHING},
-        {VARY_OFFSET_DOWN, VARY_NOTHING},
+        {VARY_FAR, VARY_NOTHING},
+        {VARY_FAR_DOWN, VARY_NOTHING},
         {VARY_POSITIVE, VARY_NOTHING},
         {VARY_WIDE, VARY_NOTHING},
         {VARY_ZEROS, VARY_NOTHING},

@@ -241,8 +241,8 @@ static GArray *mix_sizes(const Sizer *sizer, bool compiling)
         const Variable *size = size_at(sizer, index);
         if (size->left || (size->recompiles && !compiling) || (size->follows && pick(sizer, 2)))
             continue;
-        /* A size that starts small is a count of samples or heads, and would crowd out the rest. */
-        int64_t largest = size->at.value < 8 ? 8 : LARGEST_MIXED;
+        /* A size that starts small is often a count of heads, and would crowd out the rest. */
+        int64_t largest = size->at.value < 8 && pick(sizer, 2) ? 8 : LARGEST_MIXED;
         for (int draws = 0, tries = 0; draws < 64 && tries < 4; draws++) {
             int64_t value = g_array_index(sizer->edges, int64_t, pick(sizer, sizer->edges->len));
             if (value > largest || value < size->least)

@@ -7,9 +7,19 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
       - {file: NAME.hip, old: TEXT, new: TEXT, set: {KEY: VALUE}, kernel: NAME}
     impossible:  # each must be refused, with these words in the reason
       - {set: {KEY: VALUE}, says: WORDS}
+    targets:     # optional: the kernels that run only where the architecture starts like this
+      KERNEL: PREFIX
+    cases:       # optional: the kernels that refuse the default case, and one that they take
+      - {kernels: [KERNEL], set: {KEY: VALUE}}
+
+Every other kernel must take the default case on every device.
 """
 
+import datetime
+import functools
 import json
+import os
+import random
 import re
 import shutil
 from itertools import cycle
@@ -42,6 +52,23 @@ def checks(operation):
 
 def answers(operation):
     return json.loads((ROOT / f"tests/answers/{operation}.json").read_text())
+
+
+@functools.cache
+def architectures():
+    listed = map(json.loads, hiplens("devices", "--json").stdout.splitlines())
+    return {device["name"]: device.get("arch") for device in listed}
+
+
+def own_cases(operation):
+    """The settings that a kernel needs, for each that refuses the default case."""
+    cases = checks(operation).get("cases", [])
+    return {kernel: case["set"] for case in cases for kernel in case["kernels"]}
+
+
+def foreign_kernels(operation, arch):
+    targets = checks(operation).get("targets", {})
+    return {kernel for kernel, prefix in targets.items() if not arch.startswith(prefix)}
 
 
 def numbered(items_of):
@@ -92,12 +119,22 @@ def test_reference_matches_stored_answer(operation, answer, tmp_path):
         np.testing.assert_allclose(expected, values, rtol=1e-12, atol=1e-14, err_msg=name)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("operation", OPERATIONS)
-def test_shipped_configs_pass(operation, device):
-    """Each emulated target takes a fifth of the cases, unless HIPLENS_TEST_FULL is set."""
-    share = [] if FULL or not device else ["--shard", f"{int('emu:gfx90a' in device)}/5"]
-    assert not not_passing(run(operation, *shipped(operation), *device, *share, status=None))
+def configs_on_devices():
+    """Every config on a GPU and on an emulated target, or with HIPLENS_TEST_FULL on both of them.
+
+    The targets take whole configs in turn, since the cases of one share their compiled code.
+    """
+    configs = [config for operation in OPERATIONS for config in shipped(operation)]
+    for turn, config in enumerate(configs):
+        for device in DEVICES if FULL else [DEVICES[turn % 2], DEVICES[2]]:
+            yield pytest.param(
+                config, *device.values, id=f"{config}-{device.id}", marks=device.marks
+            )
+
+
+@pytest.mark.parametrize(("config", "device"), list(configs_on_devices()))
+def test_shipped_configs_pass(config, device):
+    assert not not_passing(run(config, *device, status=None))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -107,7 +144,59 @@ def test_every_kernel_passes_where_it_is_supported(operation, device):
     trace = ["--trace"] * (FULL and bool(device) or "emu:gfx90a" in device)
     results = run(operation, "--kernel", "all", *device, *trace, status=None)
     assert not not_passing(results, accepted=("pass", "unsupported"))
+    refused = {result["kernel"] for result in results if result["verdict"] == "unsupported"}
+    arch = architectures()[results[0]["device"]]
+    assert refused == set(own_cases(operation)) | foreign_kernels(operation, arch)
     assert not [finding for result in results for finding in result["findings"]]
+
+
+FORMATS = """f16 bf16 f32 f64 f8E4M3FN f8E5M2 f8E4M3FNUZ f8E5M2FNUZ f8E8M0FNU f6E2M3FN f6E3M2FN
+    f4E2M1FN i8 i16 i32 i64 ui8 ui16 ui32 ui64 pk_i4""".split()
+AUDIT_BUDGET = os.environ.get("HIPLENS_TEST_BUDGET", "10" if FULL else "3")
+
+
+def kernels():
+    """Each operation with each of its kernels; None for a lone one."""
+    for operation in OPERATIONS:
+        written = yaml.safe_load((ROOT / f"kernels/{operation}/{operation}.yaml").read_text())
+        yield from ((operation, kernel) for kernel in written.get("kernels", [None]))
+
+
+def audit_formats(operation, kernel, formats):
+    """Yields what an audit finds wrong in each of the formats that the kernel's rules allow."""
+    prefix = checks(operation).get("targets", {}).get(kernel, "")
+    device = next((name for name, arch in architectures().items() if fits(arch, prefix)), None)
+    if not device:
+        pytest.skip(f"no {prefix} device")
+    chosen = ["--kernel", kernel] * bool(kernel) + ["--device", device] * bool(prefix)
+    for name in formats:
+        case = [operation, *chosen, *options(own_cases(operation).get(kernel, {}) | {"type": name})]
+        done = hiplens("audit", *case, "--budget", AUDIT_BUDGET, "--json", status=None)
+        answer = json.loads(done.stdout.splitlines()[-1])
+        # A rule is in a config, and a compiler's error in a source.
+        if done.returncode == 2 and answer.get("file", ".yaml").endswith(".yaml"):
+            continue
+        errors = {family for family, counts in answer["coverage"].items() if counts["errors"]}
+        yield [*not_passing([answer]), *answer["failures"], *(f"{name}: {e} error" for e in errors)]
+
+
+def fits(arch, prefix):
+    return arch and arch.startswith(prefix)
+
+
+@pytest.mark.skipif(not FULL, reason="HIPLENS_TEST_FULL is not set")
+@pytest.mark.parametrize(("operation", "kernel"), list(kernels()))
+def test_an_audit_clears_every_kernel_in_every_format(operation, kernel):
+    """HIPLENS_TEST_BUDGET gives the seconds for each format."""
+    audits = list(audit_formats(operation, kernel, FORMATS))
+    assert audits and not [fault for faults in audits for fault in faults]
+
+
+def test_an_audit_clears_the_kernel_and_format_of_the_day():
+    today = datetime.date.today().toordinal()
+    portable = [pair for pair in kernels() if pair[1] not in checks(pair[0]).get("targets", {})]
+    formats = random.Random(today).sample(FORMATS, len(FORMATS))
+    assert next(audit_formats(*portable[today % len(portable)], formats)) == []
 
 
 @pytest.mark.parametrize(("arch", "compiler"), [("gfx90a", "hipcc"), ("sm_90", "nvcc")])

@@ -3,12 +3,13 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from kernel_files import sevens
-from support import HIPLENS, ROOT, hiplens, run, run_one, sets, write
+from kernel_files import echo, sevens
+from support import HIPLENS, ROOT, hiplens, run, run_one, sets, until, write
 
 NAME = '=cmd() <b>&"x"'
 
@@ -51,6 +52,63 @@ def test_csv_and_junit_keep_text_as_text(tmp_path):
     assert "130 of 33,410 wrong" in text and "3 cases: 1 pass, 1 fail, 1 error" in text
 
 
+def test_junit_is_well_formed_whatever_the_text(tmp_path):
+    text = 'extends: binary\nrequires: {"1 == 2": "odd \\uffff\\ufffe\\x01 text"}'
+    run(write(tmp_path / "a.yaml", text), "--junit", tmp_path / "r.xml", status=2)
+    assert "odd ??? text" in ElementTree.parse(tmp_path / "r.xml").find(".//error").get("message")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_reports_what_finished_and_an_error(tmp_path, number):
+    source = """
+        __global__ void echo(volatile double *y, int spins) { do *y = 7; while (spins); }
+        """
+    cases = [{"kernel.args": ["y", spins]} for spins in (0, 1)]
+    config = echo(tmp_path, source, [7], ["y", 0], top={"cases": cases})
+    table, xml = tmp_path / "r.csv", tmp_path / "r.xml"
+    command = [HIPLENS, "run", config, "--no-timing", "--csv", table, "--junit", xml]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as process:
+        until(lambda: xml.exists() and 'tests="2"' in xml.read_text())
+        process.send_signal(number)
+    assert process.returncode == -number
+    suite = ElementTree.parse(xml).find("testsuite")
+    assert suite.get("errors") == "1" and "cut short" in suite[1].find("error").get("message")
+    assert [row["verdict"] for row in csv.DictReader(table.open(newline=""))] == ["pass", "error"]
+
+
+def test_a_run_that_cannot_start_reports_an_error(sweep, tmp_path):
+    hiplens("run", sweep, "--device", "tpu", "--junit", tmp_path / "r.xml", status=2)
+    assert "tpu" in ElementTree.parse(tmp_path / "r.xml").find(".//error").get("message")
+
+
+def test_a_report_can_go_down_a_pipe(sweep):
+    said = hiplens("run", sweep, "--no-timing", "--junit", "/dev/stderr").stderr
+    assert ElementTree.fromstring(said).find("testsuite").get("tests") == "5"
+
+
+def test_unsupported_cases_are_counted_aloud_and_can_fail(tmp_path):
+    top = {"params": {"n": 1}, "sweep": {"n": [2, 1]}}
+    config = sevens(tmp_path, top=top, requires={"n == 1": "it takes one"})
+    assert "1 of 2 cases did not run: 1 unsupported" in hiplens("run", config).stdout
+    saved = save(tmp_path / "r.jsonl", run(config))
+    commands = [[name, config] for name in ("run", "check", "tune", "shrink")]
+    for arguments in [*commands, ["report", saved]]:
+        hiplens(*arguments)
+        hiplens(*arguments, "--fail-unsupported", status=2)
+    xml = tmp_path / "r.xml"
+    run(config, "--junit", xml, "--fail-unsupported", status=2)
+    suite = ElementTree.parse(xml).find("testsuite")
+    assert (suite.get("errors"), suite.get("skipped")) == ("1", "0")
+
+
+@pytest.mark.emu
+def test_compile_can_fail_an_unsupported_case(tmp_path):
+    top = {"params": {"n": 1}, "sweep": {"n": [2, 1]}}
+    config = sevens(tmp_path, top=top, requires={"n == 1": "it takes one"})
+    assert "1 of 2 cases did not compile" in hiplens("compile", config, "--arch", "gfx90a").stdout
+    hiplens("compile", config, "--arch", "gfx90a", "--fail-unsupported", status=2)
+
+
 def test_an_unwritable_report_is_refused_before_running(sweep):
     done = hiplens("run", sweep, "--junit", "/nonexistent/r.xml", status=2)
     assert done.stdout == "" and "cannot write" in done.stderr
@@ -65,7 +123,9 @@ def test_the_array_script_shards_a_sweep_and_report_names_gaps(sweep, tmp_path):
     merged = hiplens("report", *shards, shards[0], "--json").stdout.splitlines()
     assert [json.loads(line)["params"]["m"] for line in merged] == [1, 4, 2, 5, 3]
     shards[0].write_text(shards[0].read_text()[:-20])
-    complaints = hiplens("report", shards[0], shards[2], status=2).stderr
+    xml = tmp_path / "r.xml"
+    complaints = hiplens("report", shards[0], shards[2], "--junit", xml, status=2).stderr
+    assert "shard 1/3 is missing" in xml.read_text()
     assert "shard 0/3 has only 1 of its 2 cases" in complaints
     assert "shard 1/3 is missing" in complaints
 
@@ -93,6 +153,28 @@ def test_resuming_notices_a_changed_header_or_launch(tmp_path):
     run_one(config, "--resume", journal)
     sevens(tmp_path, '#include "stop.h"\n', grid=[0])
     run_one(config, "--resume", journal, status=1)
+
+
+def test_resuming_notices_a_header_that_takes_the_place_of_another(tmp_path):
+    write(tmp_path / "inc/stop.h", "")
+    config = sevens(tmp_path, '#include "stop.h"\n', include=["inc"])
+    arguments = [config, "--resume", tmp_path / "journal.jsonl"]
+    first = run_one(*arguments)
+    assert run_one(*arguments) == first
+    write(tmp_path / "stop.h", "return;")
+    run_one(*arguments, status=1)
+
+
+@pytest.mark.emu
+def test_resuming_notices_other_flags_in_a_file_or_the_environment(tmp_path):
+    flags = write(tmp_path / "flags", "-DUNUSED")
+    config = sevens(tmp_path, flags=[f"@{flags}"])
+    arguments = [config, "--resume", tmp_path / "journal.jsonl", "--device", "emu"]
+    first = run_one(*arguments)
+    write(flags, "-DOTHER")
+    second = run_one(*arguments)
+    assert first != second == run_one(*arguments)
+    assert run_one(*arguments, env=os.environ | {"CPATH": str(tmp_path)}) != second
 
 
 @pytest.mark.emu

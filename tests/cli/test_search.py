@@ -75,7 +75,8 @@ def test_an_audit_of_a_right_kernel_says_what_it_covered(config):
 
 
 def test_an_audit_stops_at_its_budget(config):
-    assert "No failure in 1 case" in hiplens("audit", config, "--budget", 1e-6).stdout
+    said = hiplens("audit", config, "--budget", 1e-9).stdout
+    assert "No failure in 1 case" in said and "cols: the budget ran out first" in said
 
 
 def test_an_audit_finds_a_size_and_saves_it(config, tmp_path):
@@ -128,6 +129,7 @@ def test_a_winner_is_saved_for_the_device_that_it_won_on(config, tmp_path):
     saved = tmp_path / "best.yaml"
     said = hiplens("tune", two, "--device", "emu:gfx1100", "--save", saved).stdout
     assert "run it with --device emu:gfx1100" in said
+    assert "least CPU time" in said and "fastest" not in said
     assert run_one(saved, "--device", "emu:gfx1100")["kernel"] == "any"
 
 

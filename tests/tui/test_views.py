@@ -124,6 +124,8 @@ def test_audit_then_shrink_then_save(live, folder):
     screen = live()
     screen.type("A")
     screen.see("FAIL +the answer")
+    screen.see("Found a failure")
+    screen.see("FAIL +sizes: cols = 41")
     screen.press("Enter")
     screen.settle("FAIL")
     screen.type("s")
@@ -131,6 +133,30 @@ def test_audit_then_shrink_then_save(live, folder):
     screen.enter("w\x15small.yaml")
     screen.until((folder / "small.yaml").exists)
     assert "cols: 41" in (folder / "small.yaml").read_text()
+
+
+def test_an_audit_marks_a_warning_and_scrolls_its_summary(live, folder):
+    source = folder / "scale.hip"
+    source.write_text(source.read_text().replace("FACTOR * x[at]", "FACTOR * fabsf(x[at])"))
+    screen = live(
+        "skipped=1000000", "params.rows.size=false", "params.cols.size=false", size=(80, 24)
+    )
+    screen.type("A")
+    screen.see("ok +the answer")
+    screen.see("warn +inputs: x negative")
+    screen.see("No failure")
+    screen.type("l" * 20)
+    screen.see("waves")
+    screen.see_no("No failure")
+
+
+@pytest.mark.emu
+def test_tuning_on_the_emulator_names_no_fastest(explore, folder):
+    write(folder / "t.yaml", "extends: scale.yaml\nsweep: {rows: [1, 2]}\n")
+    screen = explore("t.yaml", "--device", "emu")
+    screen.type("T")
+    screen.see(r"tuning t\.yaml +\S?\n.*CPU times")
+    screen.see_no("fastest")
 
 
 def test_tuning_ranks_only_what_passes(explore, folder):

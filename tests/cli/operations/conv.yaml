@@ -17,3 +17,10 @@ impossible:
   - {set: {type: i8, out_type: f32}, says: both must be floats or both integers}
   - {set: {type: i8, elementwise: scale, scale: 0.5}, says: whole numbers}
   - {set: {elementwise: clamp, lo: 2, hi: 1}, says: above hi}
+targets: {xdl: gfx9, wmma: gfx1, mma: sm_}
+cases:
+  - kernels: [depthwise_x16, depthwise_x8, depthwise_x4, depthwise_x2]
+    set: {g: 16, c: 1, k: 2}
+  - kernels: [explicit, explicit_m, explicit_n, explicit_k, explicit_mn, explicit_mk, explicit_nk,
+              explicit_mnk]
+    set: {k: 64, c: 64, image: [8, 8], filter: [1, 1]}
