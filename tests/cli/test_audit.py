@@ -35,7 +35,9 @@ SOURCE = """
                     value += 100;
                 if (fault == 9)
                     weight = fabs(weight);
-                y[row * cols + col] = (negate ? -value : value) * weight * (fault == 10 ? 1 : factor);
+                if (fault != 10)
+                    weight *= factor;
+                y[row * cols + col] = (negate ? -value : value) * weight;
             }
     }
 
@@ -217,7 +219,7 @@ def test_a_term_that_the_bound_would_hide_is_found(audit, dropped, status):
 
 @pytest.mark.parametrize("one_pass", [False, True])
 def test_an_ill_conditioned_case_excuses_rounding_and_no_more(audit, one_pass):
-    """The reference gives no magnitudes, so an offset takes even the right kernel past its bound."""
+    """With no magnitudes, an offset takes even the right kernel past its bound."""
     config = {
         "inputs": {"x": tensor([100], "normal 0 1")},
         "outputs": {"y": tensor([100])},

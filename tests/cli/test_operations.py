@@ -150,8 +150,11 @@ def test_every_kernel_passes_where_it_is_supported(operation, device):
     assert not [finding for result in results for finding in result["findings"]]
 
 
-FORMATS = """f16 bf16 f32 f64 f8E4M3FN f8E5M2 f8E4M3FNUZ f8E5M2FNUZ f8E8M0FNU f6E2M3FN f6E3M2FN
-    f4E2M1FN i8 i16 i32 i64 ui8 ui16 ui32 ui64 pk_i4""".split()
+FORMATS = [
+    *["f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ", "f8E8M0FNU"],
+    *["f6E2M3FN", "f6E3M2FN", "f4E2M1FN", "pk_i4"],
+    *[f"{sign}i{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)],
+]
 AUDIT_BUDGET = os.environ.get("HIPLENS_TEST_BUDGET", "10" if FULL else "3")
 
 
