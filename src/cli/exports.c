@@ -49,6 +49,8 @@ static void write_at(Export *file, const GString *text, off_t offset)
 /* Writes `row` over the ending, and a new ending after it, in one call. */
 static void update_file(const Exports *exports, Export *file, const GString *row, bool finished)
 {
+    if (file->descriptor < 0)
+        return;
     int64_t counts[VERDICT_COUNT];
     memcpy(counts, exports->counts, sizeof counts);
     counts[VERDICT_ERROR] += !finished;

@@ -195,6 +195,10 @@ static const char *find_excuse(const Auditor *auditor, const Probe *probe, const
 {
     if (result->problem && is_merely_slow(auditor, result))
         return "the case may only be slow";
+    if (probe->family == AUDIT_WAVES && result->problem &&
+        !visibility_heeds_wave(result->problem, &auditor->target))
+        return "the kernel never asks for the wave size; say in requires which device.wave it "
+               "needs";
     if (probe->traits & PROBE_NON_FINITE && !auditor->start->problem->audit_non_finite)
         return "the inputs have NaN, infinities and extremes; audit_non_finite: true fails this";
     if (probe->traits & PROBE_OUT_OF_RANGE)
@@ -420,7 +424,9 @@ Audit *audit_run(Runner *runner, Case *start, const SearchOptions *options)
         auditor.first_failure = result_ref(first);
     }
     g_autoptr(Result) failure = auditor.first_failure;
-    audit->answer = failure ? search_explain(&auditor.search, failure) : result_ref(first);
+    audit->answer = failure || first->verdict == VERDICT_PASS
+                        ? search_explain(&auditor.search, failure ? failure : first)
+                        : result_ref(first);
     audit->seconds = (double)(g_get_monotonic_time() - started) / 1e6;
     return auditor.search.cancelled ? NULL : g_steal_pointer(&audit);
 }

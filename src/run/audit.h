@@ -34,7 +34,7 @@ typedef struct {
 } Lapse;
 
 typedef struct {
-    Result *answer; /* the first failure, explained; else the starting case */
+    Result *answer; /* the first failure, or else the starting case; with its findings */
     char *what;     /* what was being tried, if it is a failure */
     char *error;    /* the first of the errors, or NULL */
     GArray *lapses;

@@ -19,9 +19,6 @@ static void append_lapse(GString *text, const Lapse *lapse, bool commands)
         g_string_append_printf(text, " (and %d more case%s)", lapse->count - 1,
                                text_plural(lapse->count - 1));
     g_string_append_c(text, '\n');
-    if (lapse->family == AUDIT_WAVES && !lapse->excuse)
-        g_string_append(
-            text, "    If the kernel is for one wave size only, require that of device.wave.\n");
     if (commands)
         g_string_append_printf(text, "    %s\n", lapse->command);
 }

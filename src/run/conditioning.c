@@ -112,7 +112,7 @@ static void measure(Runner *runner, const Result *result, Conditions conditions,
         device_start(device, &error) ? reference_new(device, problem, DEFAULT_TIMEOUT, NULL, &error)
                                      : NULL;
     g_autoptr(GArray) values = reference ? values_generate(problem, NULL, &error) : NULL;
-    for (int number = 0; !error && number < PERTURBATIONS; number++) {
+    for (int number = 0; values && !error && number < PERTURBATIONS; number++) {
         g_autoptr(GArray) perturbed = perturb_all(problem, values, number, conditions);
         g_autoptr(GArray) answers = reference_answer(reference, perturbed, NULL, &error);
         for (guint i = 0; answers && i < result->outputs->len; i++) {

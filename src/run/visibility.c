@@ -15,12 +15,12 @@ static char *without(const char *text, const char *pattern)
     return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
 }
 
-static bool reads_static_sizes(const Procedure *procedure)
+static bool sources_match(const Procedure *procedure, const char *pattern)
 {
     for (int i = 0; i < procedure->source_count; i++) {
         g_autofree char *text = NULL;
         if (g_file_get_contents(procedure->sources[i].path, &text, NULL, NULL) &&
-            strstr(text, "HIPLENS_STATIC_"))
+            g_regex_match_simple(pattern, text, G_REGEX_RAW, 0))
             return true;
     }
     return false;
@@ -33,7 +33,7 @@ static char *describe_code(Procedure procedure)
     procedure.action_count = procedure.binding_count = 0;
     g_autoptr(GString) text = g_string_new(NULL);
     describe_procedure(&procedure, text);
-    if (!strstr(text->str, "HIPLENS_STATIC_") || reads_static_sizes(&procedure))
+    if (!strstr(text->str, "HIPLENS_STATIC_") || sources_match(&procedure, "HIPLENS_STATIC_"))
         return g_strdup(text->str);
     return without(text->str, "HIPLENS_STATIC_\\w+=\\d+");
 }
@@ -145,4 +145,14 @@ bool visibility_tells(const Problem *start, const Problem *changed, const char *
     return !visibility_same_launch(start, changed, sight) &&
            !is_confused(start, changed, name, target, sight, or_sizes) &&
            !is_confused(changed, start, name, target, sight, or_sizes);
+}
+
+bool visibility_heeds_wave(const Problem *problem, const Target *target)
+{
+    /* hiplens's other headers do for the kernel whatever depends on it. */
+    if (sources_match(&problem->kernel, "warpSize|WAVEFRONT_SIZE|wavefrontsize|"
+                                        "<hiplens/(?!formats|indices|sizes)"))
+        return true;
+    g_autoptr(Problem) other = visibility_resolve(problem->origin, target);
+    return other && !visibility_same_launch(problem, other, SEE_ALL);
 }

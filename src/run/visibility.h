@@ -32,3 +32,7 @@ bool visibility_tells(const Problem *start, const Problem *changed, const char *
 
 /* An input or an output of `changed` that `start` lacks and the launch is not passed, or NULL. */
 const Operand *visibility_unpassed(const Problem *start, const Problem *changed);
+
+/* Whether the kernel asks for the wave size, or is launched otherwise on a `target` with another.
+ */
+bool visibility_heeds_wave(const Problem *problem, const Target *target);

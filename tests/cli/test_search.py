@@ -2,8 +2,10 @@
 
 import json
 import random
+import re
 
 import pytest
+from kernel_files import echo
 from support import hiplens, run_one, sets, write
 
 SOURCE = """
@@ -76,7 +78,7 @@ def test_an_audit_of_a_right_kernel_says_what_it_covered(config):
 
 def test_an_audit_stops_at_its_budget(config):
     said = hiplens("audit", config, "--budget", 1e-9).stdout
-    assert "No failure in 1 case" in said and "cols: the budget ran out first" in said
+    assert "No failure in 1 case" in said and re.search("cols.*: the budget ran out first", said)
 
 
 def test_an_audit_finds_a_size_and_saves_it(config, tmp_path):
@@ -97,6 +99,22 @@ def test_an_audit_finds_an_input(config):
 def test_an_audit_tries_the_other_wave_size(config):
     _, answer = search("audit", config, *sets(fault=3), "--device", "emu:gfx90a", status=1)
     assert answer["device"] == "emu:gfx1100"
+
+
+@pytest.mark.emu
+def test_a_kernel_that_never_asks_for_the_wave_size_gets_a_warning_on_the_other(tmp_path):
+    source = """
+        #include <hip/hip_runtime.h>
+        __global__ void echo(double *y)
+        {
+            int count = __popcll(__ballot(true));
+            if (threadIdx.x == 0)
+                *y = count;
+        }
+        """
+    config = echo(tmp_path, source, [64], ["y"], block=[64])
+    _, answer = search("audit", config, "--device", "emu:gfx90a", "--budget", 600, status=0)
+    assert [warning["family"] for warning in answer["warnings"]] == ["waves"]
 
 
 TWO_KERNELS = """
