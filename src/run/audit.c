@@ -91,16 +91,42 @@ static bool lacks_a_term(const Comparison *output)
     return lacks;
 }
 
-/* The bound of a long sum is wider than one of its terms. Where whole numbers show that this hid
- * something, returns the case with the tolerance that fails it. */
-static Case *tightened(const Result *result)
+/* Values far from zero can make a derived bound wider than the answer itself. Returns a tolerance
+ * that only a gross error is past, if the output has one; else 0. */
+static double gross_tolerance(const Comparison *output)
 {
+    const Format *format = output->got.format;
+    if (output->operand->tolerance.kind != TOLERANCE_DERIVED || format->kind != FORMAT_FLOAT ||
+        output->excused)
+        return 0;
+    double largest = 0;
+    for (int64_t flat = 0; flat < output->elements; flat++)
+        largest = fmax(largest, fabs(output->want[flat]));
+    if (largest > format->max)
+        return 0;
+    double tolerance = fmax(largest / 4, 2 * format_ulp(format, largest));
+    for (int64_t flat = 0; flat < output->elements; flat++)
+        if (output->grades[flat] != GRADE_EXACT &&
+            fabs(comparison_element(output, flat).got - output->want[flat]) > tolerance)
+            return tolerance;
+    return 0;
+}
+
+/* If a pass on other inputs owes itself to a wide bound, the case with a tolerance that fails it.
+ */
+static Case *tightened(const Probe *probe, const Result *result)
+{
+    if (result->verdict != VERDICT_PASS || !(probe->traits & PROBE_OTHER_VALUES) ||
+        probe->traits & PROBE_NON_FINITE)
+        return NULL;
     for (guint i = 0; i < result->outputs->len; i++) {
         const Comparison *output = result->outputs->pdata[i];
-        if (lacks_a_term(output))
+        double tolerance = probe->traits & PROBE_WHOLE ? lacks_a_term(output) * WHOLE_TOLERANCE
+                                                       : gross_tolerance(output);
+        if (tolerance > 0)
             return case_with(result->origin,
                              text_label("outputs.%s.tolerance", output->operand->name).text,
-                             text_label("{atol: %g}", WHOLE_TOLERANCE).text);
+                             text_label("{atol: %.3g}", tolerance).text);
     }
     return NULL;
 }
@@ -313,9 +339,7 @@ static void run_probe(Auditor *auditor, const Probe *probe, double progress)
         return;
     }
     g_autoptr(Result) result = run_case(auditor, probe, probe->selected);
-    g_autoptr(Case) stricter =
-        result && result->verdict == VERDICT_PASS && probe->traits & PROBE_WHOLE ? tightened(result)
-                                                                                 : NULL;
+    g_autoptr(Case) stricter = result ? tightened(probe, result) : NULL;
     if (stricter) {
         result_unref(result);
         result = run_case(auditor, probe, stricter);
@@ -329,8 +353,9 @@ static void run_probe(Auditor *auditor, const Probe *probe, double progress)
         auditor->runners[AUDIT_WAVES] = NULL;
     g_autofree char *what =
         g_strdup_printf("%s: %s", audit_family_name(probe->family), probe->what);
+    bool certain = stricter && probe->traits & PROBE_WHOLE;
     Attempt attempt = {
-        .what = what, .excuse = judge(auditor, probe, result, stricter), .progress = progress};
+        .what = what, .excuse = judge(auditor, probe, result, certain), .progress = progress};
     search_report(&auditor->search, result, attempt);
 }
 

@@ -217,6 +217,12 @@ def test_a_term_that_the_bound_would_hide_is_found(audit, dropped, status):
     assert tried(audit(config, status=status)) == ["exact"] * status
 
 
+def test_a_gross_error_is_found_however_wide_the_bound(audit):
+    config = values_only(6)
+    config["outputs"]["y"]["terms"] = 10**8
+    assert "x very wide" in tried(audit(config, status=1))
+
+
 @pytest.mark.parametrize("one_pass", [False, True])
 def test_an_ill_conditioned_case_excuses_rounding_and_no_more(audit, one_pass):
     """With no magnitudes, an offset takes even the right kernel past its bound."""
