@@ -22,6 +22,7 @@ typedef struct {
     int64_t min;                /* of a size */
     bool is_size;
     bool is_static; /* a size that is compiled in */
+    bool is_fixed;  /* by `size: false` */
 } Param;
 
 typedef enum {

@@ -56,5 +56,6 @@ void program_free(Program *program)
     g_strfreev(program->files);
     g_free(program->compiler);
     g_free(program->hash);
+    g_free(program->surroundings);
     g_free(program);
 }

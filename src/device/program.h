@@ -63,6 +63,8 @@ typedef struct {
     char **files;   /* the source and the headers that it includes, system ones aside */
     char *compiler; /* name and version */
     char *hash;     /* of those files' contents */
+
+    char *surroundings; /* a digest of where each #include led, and of the environment */
 } Program;
 
 void program_free(Program *program);

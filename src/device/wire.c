@@ -295,10 +295,11 @@ json_t *wire_pack_program(const Program *program)
     for (int i = 0; i < program->signature_count; i++)
         json_array_append_new(signatures, pack_signature(&program->signatures[i]));
     json_t *symbols = pack_members(program->symbols, program->symbol_count);
-    return json_pack("{sI so so so so so}", "id", (json_int_t)program->id, "signatures", signatures,
-                     "symbols", symbols, "files",
+    return json_pack("{sI so so so so so so}", "id", (json_int_t)program->id, "signatures",
+                     signatures, "symbols", symbols, "files",
                      wire_pack_texts((const char *const *)program->files), "compiler",
-                     wire_pack_text(program->compiler), "hash", wire_pack_text(program->hash));
+                     wire_pack_text(program->compiler), "hash", wire_pack_text(program->hash),
+                     "surroundings", wire_pack_text(program->surroundings));
 }
 
 Program *wire_program(const json_t *packed)
@@ -313,7 +314,8 @@ Program *wire_program(const json_t *packed)
                          .symbol_count = (int)json_array_size(symbols),
                          .files = wire_texts(json_object_get(packed, "files")),
                          .compiler = wire_text(json_object_get(packed, "compiler")),
-                         .hash = wire_text(json_object_get(packed, "hash"))};
+                         .hash = wire_text(json_object_get(packed, "hash")),
+                         .surroundings = wire_text(json_object_get(packed, "surroundings"))};
     for (int i = 0; i < program->signature_count; i++)
         program->signatures[i] = unpack_signature(json_array_get(signatures, i));
     return program;

@@ -208,13 +208,34 @@ uint64_t resident_code(const Resident *resident, uint8_t byte)
     return format_load(resident->operand.format, &bytes, 0);
 }
 
+/* The bytes of a packed format also hold bits that belong to no element. */
+static bool same_packed_elements(const Resident *resident, const Buffer *first,
+                                 const Buffer *second)
+{
+    enum {
+        CHUNK = 2048
+    };
+    Tensor one = resident_view(resident, first), other = resident_view(resident, second);
+    int64_t elements = layout_elements(&one.layout);
+    for (int64_t start = 0; start < elements; start += CHUNK) {
+        uint64_t a[CHUNK], b[CHUNK];
+        int64_t count = MIN(CHUNK, elements - start);
+        tensor_read_codes(&one, start, count, a);
+        tensor_read_codes(&other, start, count, b);
+        if (memcmp(a, b, count * sizeof *a) != 0)
+            return false;
+    }
+    return true;
+}
+
 bool resident_same(const Resident *resident, const Buffer *first, const Buffer *second)
 {
     const char *a = first->data, *b = second->data;
     for (guint i = 0; i < resident->ranges->len; i++) {
         Range range = g_array_index(resident->ranges, Range, i);
         if (memcmp(a + range.offset, b + range.offset, range.size) != 0)
-            return false;
+            return resident->operand.format->bits < 8 &&
+                   same_packed_elements(resident, first, second);
     }
     return true;
 }

@@ -67,7 +67,7 @@ Buffer *resident_uniform_image(const Resident *resident, uint64_t code, Error **
 /* The code that `byte`, repeated, gives an element. */
 uint64_t resident_code(const Resident *resident, uint8_t byte);
 
-/* Whether two images have the same bytes. */
+/* Whether two images have the same bytes, or in a packed format the same elements. */
 bool resident_same(const Resident *resident, const Buffer *first, const Buffer *second);
 
 bool resident_upload(const Resident *resident, const Buffer *image, Error **error);

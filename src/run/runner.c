@@ -61,6 +61,11 @@ const DeviceInfo *runner_start(Runner *runner, Error **error)
     return info;
 }
 
+Device *runner_device(Runner *runner)
+{
+    return runner->device;
+}
+
 Runner *runner_companion(Runner *runner, const char *device)
 {
     if (!*device || g_str_equal(device, runner->info.name))

@@ -39,6 +39,9 @@ void runner_wrap(Runner *runner, const char *const *command);
 /* Starts the device unless it is running, and describes it. */
 const DeviceInfo *runner_start(Runner *runner, Error **error);
 
+/* For experiments between runs. */
+Device *runner_device(Runner *runner);
+
 /* A runner for another device, which this one owns, and cancels and resumes with itself. For this
  * runner's own device, or "", it is this one. */
 Runner *runner_companion(Runner *runner, const char *device);

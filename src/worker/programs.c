@@ -185,6 +185,7 @@ const Program *programs_load(const Backend *backend, const DeviceInfo *device, c
     }
     const char *const *read = (const char *const *)program->files;
     program->id = ++last_id;
+    program->surroundings = g_steal_pointer(&digest);
     program->hash = cache_hash_files(read);
     bool reusable = program->hash && !cache_files_changed(read, started);
     /* Answers are kept by this hash, and the code may not be that of the files as they are now. */

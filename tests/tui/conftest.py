@@ -8,11 +8,11 @@ KERNEL = """
 #include "factor.h"
 #include <hip/hip_runtime.h>
 
-__global__ void scale(const float *x, float *y, int cols, int skipped, volatile int spins)
+__global__ void scale(const float *x, float *y, int cols, int skipped, int spins)
 {
     int column = blockIdx.x * 64 + threadIdx.x, at = blockIdx.y * cols + column;
-    while (spins)
-        ;
+    while (spins) // A compiler may remove an endless loop that touches no memory.
+        spins = *(const volatile float *)x != -1;
     if (column < cols && at != skipped && (column != 40 || skipped >= 0))
         y[at] = FACTOR * x[at];
 }
