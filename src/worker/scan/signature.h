@@ -1,0 +1,13 @@
+/* Describes a kernel's parameters and template parameters. */
+#pragma once
+
+#include "worker/scan/cursor.h"
+
+#include <jansson.h>
+
+/* An array with the members of import/kernels.h's Variable by their names, and "element", the name
+ * of the type that a number is or that a pointer points to. */
+json_t *signature_parameters(CXCursor kernel);
+
+/* An array with "type", "bool", "integer" or "other" for each that has no default. */
+json_t *signature_template_parameters(CXCursor kernel);
