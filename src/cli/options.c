@@ -85,14 +85,15 @@ static bool take_command(const Option *option, char *text, void *member, Error *
 #define AT(member) offsetof(Options, member)
 
 static const Option table[] = {
-    {"set", "KEY=VALUE", GROUP_SELECT, take_setting, AT(settings),
+    {"set", "KEY=VALUE", GROUP_SELECT | GROUP_DRAFT, take_setting, AT(settings),
      "override a param or any key: m=64, a.generator=ones"},
     {"case", "ID", GROUP_SELECT, take_text, AT(case_id), "only the case with this id"},
     {"kernel", "NAME", GROUP_SELECT | GROUP_KERNEL, take_text, AT(kernel),
      "one of the kernels, or all"},
     {"op", "NAME", GROUP_DRAFT, take_text, AT(operation),
      "the operation that a drafted config extends"},
-    {"device", "DEVICE", GROUP_DEVICE, take_text, AT(device), "emu[:gfx90a], hip[:N] or cuda[:N]"},
+    {"device", "DEVICE", GROUP_DEVICE | GROUP_DRAFT, take_text, AT(device),
+     "emu[:gfx90a], hip[:N] or cuda[:N]"},
     {"timeout", "SECONDS", GROUP_DEVICE, take_positive, AT(timeout),
      "how long a kernel may run (60)"},
     {"no-timing", NULL, GROUP_TIMING, take_flag, AT(no_timing), "verify only"},

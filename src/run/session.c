@@ -51,7 +51,9 @@ static bool prepare(Session *session, Result *result, Error **error)
         return false;
 
     session_announce(session, "compiling");
+    device_watch(session->device, session->options->on_stage, session->options->context);
     session->trial = trial_compile(session->device, problem, result->files, error);
+    device_watch(session->device, NULL, NULL);
     if (!session->trial)
         return false;
     note_provenance(session->trial->plan, result);

@@ -14,7 +14,7 @@ def needs(program):
 
 TARGETS = [
     pytest.param("gfx90a", marks=needs("hipcc")),
-    pytest.param("gfx1201", marks=needs("clang-19")),
+    pytest.param("gfx1201", marks=pytest.mark.emu),
     pytest.param("sm_90", marks=needs("nvcc")),
 ]
 
@@ -68,7 +68,7 @@ def test_spills_are_counted(tmp_path, arch):
     assert entry["spills"] >= 200 - entry["registers"] > 0
 
 
-@needs("clang-19")
+@pytest.mark.emu
 def test_assembly_holds_matrix_instructions(tmp_path):
     body = """
         typedef float Four __attribute__((ext_vector_type(4)));

@@ -220,6 +220,7 @@ TORCH_NUMBERS = """
     #include <c10/util/Float8_e5m2.h>
     #include <c10/util/Float8_e5m2fnuz.h>
     #include <c10/util/Half.h>
+    #include <c10/util/complex.h>
     template <class T> __device__ double *describe(double *y, float third)
     {
         using Limits = std::numeric_limits<T>;
@@ -239,6 +240,8 @@ TORCH_NUMBERS = """
         y = describe<c10::Float8_e5m2>(y, third);
         y = describe<c10::Float8_e4m3fnuz>(y, third);
         y = describe<c10::Float8_e5m2fnuz>(y, third);
+        c10::complex<float> z = c10::complex<float>(1, 2) * c10::complex<float>(3, 4) * 2.f + 1.f;
+        y[0] = z.real(), y[1] = z.imag();
     }
     """
 # Fraction bits, the least normal exponent, and the greatest value.
@@ -264,6 +267,7 @@ def torch_answers():
         x = rounded(third)
         yield from [x, rounded(x * x), np.float32(x) * third, rounded(x + 1), rounded(6e4)]
         yield from [most, -most, 2.0**least, 2.0**-bits]
+    yield from [-9, 20]
 
 
 def test_pytorchs_number_types(tmp_path):

@@ -144,6 +144,44 @@ HIPLENS_TORCH_LIMITS(Float8_e5m2fnuz, 2, 0x04, 0x7f, 0x34, 0, 0x80)
 
 namespace c10
 {
+// Sums and products only. Division and the functions of <complex> are undeclared.
+template <class T> struct alignas(2 * sizeof(T)) complex {
+    using value_type = T;
+    T real_ = T(0), imag_ = T(0);
+
+    constexpr complex() = default;
+    constexpr __host__ __device__ complex(const T &re, const T &im = T()) : real_(re), imag_(im)
+    {
+    }
+
+    // clang-format off
+#define HIPLENS_COMPLEX constexpr __host__ __device__
+    HIPLENS_COMPLEX T real() const { return real_; }
+    HIPLENS_COMPLEX T imag() const { return imag_; }
+    HIPLENS_COMPLEX complex &operator+=(const complex &b) { return *this = *this + b; }
+    HIPLENS_COMPLEX complex &operator-=(const complex &b) { return *this = *this - b; }
+    HIPLENS_COMPLEX complex &operator*=(const complex &b) { return *this = *this * b; }
+    HIPLENS_COMPLEX complex &operator*=(const T &b) { return *this = *this * b; }
+    friend HIPLENS_COMPLEX complex operator-(const complex &a) { return {-a.real_, -a.imag_}; }
+    friend HIPLENS_COMPLEX complex operator+(const complex &a, const complex &b) { return {a.real_ + b.real_, a.imag_ + b.imag_}; }
+    friend HIPLENS_COMPLEX complex operator-(const complex &a, const complex &b) { return {a.real_ - b.real_, a.imag_ - b.imag_}; }
+    friend HIPLENS_COMPLEX complex operator*(const complex &a, const T &b) { return {a.real_ * b, a.imag_ * b}; }
+    friend HIPLENS_COMPLEX complex operator*(const T &a, const complex &b) { return b * a; }
+    friend HIPLENS_COMPLEX complex operator*(const complex &a, const complex &b)
+    {
+        return {a.real_ * b.real_ - a.imag_ * b.imag_, a.real_ * b.imag_ + a.imag_ * b.real_};
+    }
+#undef HIPLENS_COMPLEX
+    // clang-format on
+};
+
+template <class T> struct scalar_value_type {
+    using type = T;
+};
+template <class T> struct scalar_value_type<complex<T>> {
+    using type = T;
+};
+
 __device__ inline Half __ldg(const Half *pointer)
 {
     return *pointer;
