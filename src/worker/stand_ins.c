@@ -12,11 +12,16 @@ typedef struct {
     const char *text;
 } Library;
 
-/* A build for AMD has none of CUDA's macros, so CUDA_VERSION is rightly undefined there. */
+#define PYTORCH_NAMES "TORCH_(?!HIP_VERSION|EXTENSION_NAME)|AT_|C10_|CAFFE2_|(torch|at|c10)\\b"
+
+/* The first that fits is taken. A build for AMD has none of CUDA's macros, so CUDA_VERSION is
+ * rightly undefined there. */
 static const Library libraries[] = {
-    {"PyTorch", "torch/|ATen/|c10/|THC/|THH/",
-     "TORCH_(?!HIP_VERSION|EXTENSION_NAME)|AT_|C10_|CAFFE2_|torch\\b|at\\b|c10\\b",
-     "#include <stand_ins/pytorch.h>\n"},
+    {"PyTorch", "ATen/(cuda|hip)/DeviceUtils|THC/THCDeviceUtils", PYTORCH_NAMES,
+     "#include <stand_ins/pytorch_warp.h>\n"},
+    {"PyTorch", "ATen/(cuda|hip)/Atomic|THC/THCAtomics", PYTORCH_NAMES,
+     "#include <stand_ins/pytorch_atomics.h>\n"},
+    {"PyTorch", "torch/|ATen/|c10/|THC/|THH/", PYTORCH_NAMES, "#include <stand_ins/pytorch.h>\n"},
     {"CUB", "cub/", "CUB_|cub\\b", "#include <stand_ins/cub.h>\n"},
     {"hipCUB", "hipcub/", "HIPCUB_|hipcub\\b", "#include <stand_ins/hipcub.h>\n"},
     {"Python", "Python\\.h|pybind11/|nanobind/|numpy/", "_?Py|PY_|PYBIND11_|NB_|NPY_|py\\b"},

@@ -284,6 +284,25 @@ def test_the_real_pytorch_headers_give_the_same_numbers(tmp_path):
     assert "without these headers" not in run_one(config).get("log", "")
 
 
+def test_pytorchs_shuffles_and_atomics(tmp_path):
+    source = """
+        #include <ATen/cuda/Atomic.cuh>
+        #include <ATen/cuda/DeviceUtils.cuh>
+        __global__ void echo(double *y)
+        {
+            alignas(4) __shared__ c10::Half sums[2];
+            if (threadIdx.x < 2)
+                sums[threadIdx.x] = 0.f;
+            __syncthreads();
+            gpuAtomicAdd(&sums[threadIdx.x % 2], c10::Half(WARP_SHFL_XOR(float(threadIdx.x), 1)));
+            __syncthreads();
+            if (threadIdx.x < 2)
+                y[threadIdx.x] = float(sums[threadIdx.x]);
+        }
+        """
+    run_one(echo(tmp_path, source, [256, 240], ["y"], block=[32]))
+
+
 INSTANCES = """
     namespace deep { namespace {
     template <int Rows, int Columns> struct Tile { static constexpr int size = Rows * Columns; };

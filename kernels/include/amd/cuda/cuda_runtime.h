@@ -3,7 +3,6 @@
 
 #include <hip/hip_runtime.h>
 #include <hip/wave_sync.h>
-#include <type_traits>
 
 // ROCm 6.2 and later refuse a mask of 32 bits, and CUDA has no other.
 #if HIP_VERSION >= 60200000 && !defined(HIPLENS_BUNDLED_ROCM)
@@ -34,22 +33,15 @@ template <class = void> __device__ inline void __nanosleep(unsigned) { __builtin
 
 // Between a signed and an unsigned integer of one width CUDA compares as unsigned, where HIP would
 // convert both to double.
-template <class A, class B>
-using hiplens_mixed_signs =
-    typename std::enable_if<std::is_integral<A>::value && std::is_integral<B>::value &&
-                                sizeof(A) == sizeof(B) && sizeof(A) >= sizeof(int) &&
-                                std::is_signed<A>::value != std::is_signed<B>::value,
-                            decltype(A() + B())>::type;
-
-template <class A, class B, class T = hiplens_mixed_signs<A, B>> __device__ inline T min(A a, B b)
-{
-    return T(b) < T(a) ? T(b) : T(a);
-}
-
-template <class A, class B, class T = hiplens_mixed_signs<A, B>> __device__ inline T max(A a, B b)
-{
-    return T(a) < T(b) ? T(b) : T(a);
-}
+// clang-format off
+#define HIPLENS_MIXED(A, B, T) \
+    template <class = void> __device__ inline T min(A a, B b) { return (T)b < (T)a ? b : a; } \
+    template <class = void> __device__ inline T max(A a, B b) { return (T)a < (T)b ? b : a; }
+#define HIPLENS_BOTH_ORDERS(T) HIPLENS_MIXED(T, unsigned T, unsigned T) HIPLENS_MIXED(unsigned T, T, unsigned T)
+HIPLENS_BOTH_ORDERS(int) HIPLENS_BOTH_ORDERS(long) HIPLENS_BOTH_ORDERS(long long)
+#undef HIPLENS_BOTH_ORDERS
+#undef HIPLENS_MIXED
+// clang-format on
 
 #define cudaError_t hipError_t
 #define cudaStream_t hipStream_t
