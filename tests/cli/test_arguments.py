@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 import yaml
 from kernel_files import echo
-from support import FULL, hiplens, run, run_one, write
+from support import FULL, devices, hiplens, run, run_one, write
 
-NVIDIA = os.environ.get("HIPLENS_DEVICE", "").startswith("cuda")
+NVIDIA = (os.environ.get("HIPLENS_DEVICE") or devices()[0]).startswith("cuda")
 PORTABLE = "#define _HIPLENS_PORTABLE_PROBE 1\n"
 
 # A parameter's type, and what the kernel writes back of it.

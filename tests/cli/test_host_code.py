@@ -94,7 +94,7 @@ def test_the_vendors_compilers_do_without_them_too(tmp_path, arch, compiler):
     if not shutil.which(compiler):
         pytest.skip(f"no {compiler}")
     done = hiplens("compile", extension(tmp_path), "--arch", arch, "--json")
-    assert "echo" in json.loads(done.stdout)["kernels"][0]["symbol"]
+    assert "3ops4echoIN3c104Half" in done.stdout
 
 
 def test_an_error_in_host_code_alone_is_only_noted(tmp_path):
@@ -266,7 +266,8 @@ def torch_answers():
 
         x = rounded(third)
         yield from [x, rounded(x * x), np.float32(x) * third, rounded(x + 1), rounded(6e4)]
-        yield from [most, -most, 2.0**least, 2.0**-bits]
+        # PyTorch gives e5m2fnuz the code of e5m2's epsilon, which is worth half as much there.
+        yield from [most, -most, 2.0**least, 2.0**-bits / (2 if least == -15 else 1)]
     yield from [-9, 20]
 
 
@@ -329,8 +330,8 @@ def test_an_entry_may_be_part_of_an_instances_name(tmp_path):
 
 @pytest.mark.emu
 def test_a_template_that_nothing_launches_needs_no_namespace(tmp_path):
-    source = "namespace ops { template <int N> __global__ void put(double *y) { *y = N; } }"
-    run_one(echo(tmp_path, source, [7], ["y"], entry="put<7>"), "--device", "emu")
+    source = "namespace ops { template <int N> __global__ void put_number(double *y) { *y = N; } }"
+    run_one(echo(tmp_path, source, [7], ["y"], entry="put_number<7>"), "--device", "emu")
 
 
 def test_cxx20(tmp_path):

@@ -15,6 +15,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    ERROR_LIMIT = 20
+};
+
 static void add_word(GPtrArray *arguments, const char *word)
 {
     g_ptr_array_add(arguments, g_strdup(word));
@@ -44,6 +48,11 @@ static char *unit_text(const Unit *unit)
     for (const char *const *symbol = source->symbols; *symbol; symbol++)
         g_string_append_printf(text, "(const void *)&%s,\n", *symbol);
     g_string_append(text, "};\n");
+    /* An entry that is not C++ reaches the limit on errors, so that clang stops before it spends
+     * long on the file's templates. */
+    for (const char *const *entry = source->entries; entry[0] && entry[1]; entry++)
+        for (int i = 0; i < ERROR_LIMIT; i++)
+            g_string_append_printf(text, "static_assert(sizeof(&%s) > 0, \"\");\n", *entry);
     return g_string_free(text, FALSE);
 }
 
@@ -86,7 +95,10 @@ static bool compile_text(void *context, const char *text, char **output)
     Frontend *frontend = context;
     g_autoptr(GPtrArray) arguments = command_for_source(frontend->arch, frontend->unit->source);
     command_add_prelude(arguments, frontend->unit->source, frontend->prelude);
-    compiler_add_words(arguments, "-c -ferror-limit=200");
+    add_word(arguments, "-c");
+    /* A list of kernels leaves out all that fails, and so wants every error at once. */
+    int limit = *frontend->unit->source->entries ? ERROR_LIMIT : 0;
+    g_ptr_array_add(arguments, g_strdup_printf("-ferror-limit=%d", limit));
     g_autofree char *rule = compiler_scratch_path("d");
     compiler_add_dependency_file(arguments, rule);
     if (run_text(arguments, text, "bc", output))

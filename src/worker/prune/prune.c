@@ -197,23 +197,50 @@ static void write_notes(const Slice *slice, const GPtrArray *missing, const char
                                cuts->str);
 }
 
-/* Points to the missing header that could have declared a name which the error quotes. */
-static bool explain_failure(const char *output, const Source *source, const GPtrArray *missing,
+/* The names on a line that a library's header could declare, such as at::native::gelu. */
+static void add_library_names(const Slice *slice, Place place, const char *header, GPtrArray *names)
+{
+    const Tokens *tokens = slice->tokens;
+    for (int at = 0; at < tokens_count(tokens); at++) {
+        const Token *token = tokens_at(tokens, at);
+        if (token->line != place.line || token->origin.path != place.file || !token->is_name ||
+            !stand_in_could_define(header, token->text))
+            continue;
+        while (g_str_equal(tokens_at(tokens, at + 1)->text, "::"))
+            at += 2;
+        g_autofree char *name =
+            g_strndup(tokens->text + token->start, tokens_at(tokens, at)->end - token->start);
+        add_once(names, name);
+    }
+}
+
+/* Points to the missing header that could have declared what the error is about. A compiler quotes
+ * that name, or else it is on the error's line. */
+static bool explain_failure(const char *output, const Slice *slice, const GPtrArray *missing,
                             Error **error)
 {
     g_autoptr(Error) reason = NULL;
-    compiler_error(output, source, &reason);
+    compiler_error(output, slice->source, &reason);
     g_auto(GStrv) quoted = g_strsplit_set(reason->message, "'\"", -1);
     bool undeclared = g_regex_match_simple(
-        "undeclared|unknown type|no (member|type|template) named|is undefined|has no member",
+        "undeclared|unknown type|no (member|type|template) named|is undefined|has no member|"
+        "class or namespace name|declaration is incompatible",
         reason->message, G_REGEX_RAW, 0);
-    for (guint i = 0; undeclared && !reason->advice && i < missing->len; i++)
-        for (guint q = 1; !reason->advice && q < g_strv_length(quoted); q += 2)
-            if (stand_in_could_define(missing->pdata[i], quoted[q]))
-                error_advise(&reason,
-                             "it may come from %s, which was not found or is not for this GPU: add "
-                             "the header's folder to 'include'",
-                             (char *)missing->pdata[i]);
+    for (guint i = 0; undeclared && !reason->advice && i < missing->len; i++) {
+        const char *header = missing->pdata[i];
+        g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+        if (stand_in_library(header))
+            add_library_names(slice, reason->place, header, names);
+        else if (g_strv_length(quoted) > 1)
+            add_once(names, quoted[1]);
+        g_ptr_array_add(names, NULL);
+        g_autofree char *listed = g_strjoinv(", ", (char **)names->pdata);
+        if (*listed)
+            error_advise(&reason,
+                         "%s may come from %s, which was not found or is not for this GPU: add the "
+                         "header's folder to 'include'",
+                         listed, header);
+    }
     return error_pass(error, &reason);
 }
 
@@ -285,7 +312,7 @@ static bool compile_without_headers(const Pruning *pruning, Slice *slice, const 
                                     char **output, Error **error)
 {
     if (!compile_slice(pruning, slice, output))
-        return explain_failure(*output, slice->source, missing, error);
+        return explain_failure(*output, slice, missing, error);
     if (!conditions_check(slice, missing, error) ||
         !check_unknown(slice, first_unknown(missing), error))
         return false;
