@@ -13,15 +13,14 @@
 
 namespace c10
 {
-#define HIPLENS_SCALAR_TYPES(EACH)                                                                 \
-    EACH(Byte, uint8_t)                                                                            \
-    EACH(Char, int8_t) EACH(Short, int16_t) EACH(Int, int32_t) EACH(Long, int64_t)                 \
-        EACH(UInt16, uint16_t) EACH(UInt32, uint32_t) EACH(UInt64, uint64_t) EACH(Bool, bool)      \
-            EACH(Float, float) EACH(Double, double) EACH(Half, c10::Half)                          \
-                EACH(BFloat16, c10::BFloat16) EACH(Float8_e4m3fn, c10::Float8_e4m3fn)              \
-                    EACH(Float8_e4m3fnuz, c10::Float8_e4m3fnuz)                                    \
-                        EACH(Float8_e5m2, c10::Float8_e5m2)                                        \
-                            EACH(Float8_e5m2fnuz, c10::Float8_e5m2fnuz)
+// clang-format off
+#define HIPLENS_SCALAR_TYPES(EACH) \
+    EACH(Byte, uint8_t) EACH(Char, int8_t) EACH(Short, int16_t) EACH(Int, int32_t) EACH(Long, int64_t) \
+    EACH(UInt16, uint16_t) EACH(UInt32, uint32_t) EACH(UInt64, uint64_t) EACH(Bool, bool) \
+    EACH(Float, float) EACH(Double, double) EACH(Half, c10::Half) EACH(BFloat16, c10::BFloat16) \
+    EACH(Float8_e4m3fn, c10::Float8_e4m3fn) EACH(Float8_e4m3fnuz, c10::Float8_e4m3fnuz) \
+    EACH(Float8_e5m2, c10::Float8_e5m2) EACH(Float8_e5m2fnuz, c10::Float8_e5m2fnuz)
+// clang-format on
 
 #define HIPLENS_ENUMERATOR(NAME, TYPE) NAME,
 enum class ScalarType : int8_t {
@@ -103,8 +102,9 @@ using namespace at;
     AT_DISPATCH_CASE(c10::kHalf, __VA_ARGS__) AT_DISPATCH_CASE(c10::kBFloat16, __VA_ARGS__)
 #define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)                                                       \
     AT_DISPATCH_CASE(c10::kInt, __VA_ARGS__)                                                       \
-    AT_DISPATCH_CASE(c10::kLong, __VA_ARGS__) AT_DISPATCH_CASE(c10::kShort, __VA_ARGS__)           \
-        AT_DISPATCH_CASE(c10::kChar, __VA_ARGS__) AT_DISPATCH_CASE(c10::kByte, __VA_ARGS__)
+    AT_DISPATCH_CASE(c10::kLong, __VA_ARGS__)                                                      \
+    AT_DISPATCH_CASE(c10::kShort, __VA_ARGS__)                                                     \
+    AT_DISPATCH_CASE(c10::kChar, __VA_ARGS__) AT_DISPATCH_CASE(c10::kByte, __VA_ARGS__)
 #define AT_DISPATCH_CASE_ALL_TYPES(...)                                                            \
     AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_INTEGRAL_TYPES(__VA_ARGS__)
 
