@@ -28,18 +28,20 @@ void compiler_add_options(GPtrArray *arguments, const Source *source)
         g_ptr_array_add(arguments, g_strdup(*flag));
 }
 
+/* What follows -I or -isystem in a word; NULL if it is neither. */
+static const char *searched_folder(const char *word)
+{
+    if (strncmp(word, "-I", strlen("-I")) == 0)
+        return word + strlen("-I");
+    return strncmp(word, "-isystem", strlen("-isystem")) == 0 ? word + strlen("-isystem") : NULL;
+}
+
 void compiler_drop_cuda_folders(GPtrArray *arguments)
 {
     for (guint i = 0; i < arguments->len;) {
-        const char *word = arguments->pdata[i];
-        bool apart =
-            i + 1 < arguments->len && (g_str_equal(word, "-I") || g_str_equal(word, "-isystem"));
-        const char *folder = NULL;
-        if (apart)
-            folder = arguments->pdata[i + 1];
-        else if (g_str_has_prefix(word, "-I") || g_str_has_prefix(word, "-isystem"))
-            folder = word + (word[1] == 'I' ? strlen("-I") : strlen("-isystem"));
-        if (folder && stand_in_is_cuda_folder(folder))
+        const char *folder = searched_folder(arguments->pdata[i]);
+        bool apart = folder && !*folder && i + 1 < arguments->len;
+        if (folder && stand_in_is_cuda_folder(apart ? arguments->pdata[i + 1] : folder))
             g_ptr_array_remove_range(arguments, i, 1 + apart);
         else
             i++;
