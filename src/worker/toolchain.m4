@@ -46,7 +46,7 @@ have_emulator=no
 have_libclang=no
 dnl The clang must be LLVM's own: bitcode from a later version does not load.
 AS_IF([test "$enable_emulator" != no], [
-  AC_PATH_PROGS([LLVM_CONFIG],
+  AC_CHECK_PROGS([LLVM_CONFIG],
     [llvm-config-22 llvm-config-24 llvm-config-23 llvm-config-21 llvm-config-20 llvm-config-19 llvm-config],
     [false])
   llvm_version=`$LLVM_CONFIG --version`
