@@ -3,6 +3,9 @@
 #define HIP_ENABLE_WARP_SYNC_BUILTINS
 #endif
 #include <hip/hip_runtime_api.h>
+#if __clang_major__ > 22
+#include <hip/device_library.h>
+#endif
 
 /* Bundled headers stand in for an older ROCm, whose kernels must still compile. There warpSize is
  * a constant, which it is not from ROCm 7 on. */
