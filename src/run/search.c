@@ -12,8 +12,9 @@ Search search_begin(Runner *runner, const SearchOptions *options)
 double search_spent(const Search *search)
 {
     double budget = search->options->budget > 0 ? search->options->budget : DEFAULT_BUDGET;
-    return search->cancelled ? 1
-                             : (double)(g_get_monotonic_time() - search->started) / 1e6 / budget;
+    /* The clock's current tick counts, so a budget below one tick is always spent. */
+    gint64 ticks = g_get_monotonic_time() - search->started + 1;
+    return search->cancelled ? 1 : (double)ticks / 1e6 / budget;
 }
 
 Result *search_run(Search *search, Runner *runner, Case *selected, RunOptions options)
