@@ -140,9 +140,10 @@ static int poll_flags(const Instrumenter *pass, LLVMValueRef read)
 static int load_flags(const Instrumenter *pass, LLVMValueRef load)
 {
     int flags = SITE_READS | (plain_flags(load) & ~SITE_RELEASES);
-    if (flags & SITE_ATOMIC || poll_flags(pass, load))
+    int poll = poll_flags(pass, load) & POLL_IS_DATA ? 0 : poll_flags(pass, load);
+    if (flags & SITE_ATOMIC || poll)
         flags |= SITE_OBSERVES;
-    if (poll_flags(pass, load) & POLL_SPINS)
+    if (poll & POLL_SPINS)
         flags |= SITE_SPINS;
     /* A look at a value before it is changed atomically may be out of date, by design. */
     return g_hash_table_contains(pass->peeks, load) ? flags | SITE_ATOMIC : flags;

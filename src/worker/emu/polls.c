@@ -12,8 +12,9 @@ typedef struct {
 typedef struct {
     const Ir *ir;
     GPtrArray *instructions;
-    GArray *loops;       /* of Span */
-    GHashTable *readers; /* from an object to an array of the loads from it */
+    GArray *loops;         /* of Span */
+    GHashTable *positions; /* from an instruction to its position, plus 1 */
+    GHashTable *readers;   /* from an object to an array of the loads from it */
 } Flow;
 
 static bool is_update(LLVMValueRef at)
@@ -29,17 +30,26 @@ static bool is_flag_read(LLVMValueRef at)
            !LLVMIsAAllocaInst(ir_base(LLVMGetOperand(at, 0)));
 }
 
+/* G_MAXUINT for an instruction that the survey has not reached. */
+static guint position_of(const Flow *flow, LLVMValueRef at)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(flow->positions, at)) - 1;
+}
+
+static guint target_of(const Flow *flow, LLVMValueRef branch, unsigned successor)
+{
+    return position_of(flow, LLVMGetFirstInstruction(LLVMGetSuccessor(branch, successor)));
+}
+
 static void survey(Flow *flow)
 {
-    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < flow->instructions->len; i++) {
         LLVMValueRef at = flow->instructions->pdata[i];
-        if (!LLVMGetPreviousInstruction(at))
-            g_hash_table_insert(starts, LLVMGetInstructionParent(at), GUINT_TO_POINTER(i + 1));
+        g_hash_table_insert(flow->positions, at, GUINT_TO_POINTER(i + 1));
         for (unsigned n = 0; LLVMIsATerminatorInst(at) && n < LLVMGetNumSuccessors(at); n++) {
-            guint start = GPOINTER_TO_UINT(g_hash_table_lookup(starts, LLVMGetSuccessor(at, n)));
-            if (start)
-                g_array_append_val(flow->loops, ((Span){.first = start - 1, .last = i}));
+            guint start = target_of(flow, at, n);
+            if (start <= i)
+                g_array_append_val(flow->loops, ((Span){.first = start, .last = i}));
         }
         if (!LLVMIsALoadInst(at))
             continue;
@@ -88,6 +98,105 @@ static bool decides(const Flow *flow, LLVMValueRef read)
     return false;
 }
 
+/* The instructions that depend on one read. */
+typedef struct {
+    const Flow *flow;
+    GHashTable *seen;
+    GPtrArray *waiting; /* those whose users are still to be followed */
+} Dependents;
+
+static void add_dependent(Dependents *dependents, LLVMValueRef at)
+{
+    if (!g_hash_table_add(dependents->seen, at))
+        return;
+    g_ptr_array_add(dependents->waiting, at);
+    GPtrArray *loads = LLVMIsAStoreInst(at) ? g_hash_table_lookup(dependents->flow->readers,
+                                                                  ir_base(LLVMGetOperand(at, 1)))
+                                            : NULL;
+    if (loads && g_hash_table_add(dependents->seen, loads))
+        g_ptr_array_extend(dependents->waiting, loads, NULL, NULL);
+}
+
+static bool contains(Span loop, guint position)
+{
+    return loop.first <= position && position <= loop.last;
+}
+
+static bool leaves(const Flow *flow, Span loop, LLVMValueRef branch)
+{
+    for (unsigned n = 0; n < LLVMGetNumSuccessors(branch); n++)
+        if (!contains(loop, target_of(flow, branch, n)))
+            return true;
+    return false;
+}
+
+/* Whether a branch ends the loop, by itself or by a break after it. Otherwise what is assigned
+ * after it may still do so, and is added. */
+static bool ends_loop(Dependents *dependents, Span loop, LLVMValueRef branch)
+{
+    const Flow *flow = dependents->flow;
+    for (guint i = position_of(flow, branch); contains(loop, i); i++) {
+        LLVMValueRef at = flow->instructions->pdata[i];
+        if (LLVMIsATerminatorInst(at) && (at == branch || LLVMGetNumSuccessors(at) == 1) &&
+            leaves(flow, loop, at))
+            return true;
+        if (LLVMIsAPHINode(at) || (LLVMIsAStoreInst(at) && !link_is_internal(flow->ir, at)))
+            add_dependent(dependents, at);
+    }
+    return false;
+}
+
+/* Of Span: the loops that could wait for a flag in the object. */
+static GArray *loops_reading(const Flow *flow, LLVMValueRef object)
+{
+    GArray *loops = g_array_new(FALSE, FALSE, sizeof(Span));
+    for (guint n = 0; n < flow->loops->len; n++) {
+        Span loop = g_array_index(flow->loops, Span, n);
+        bool reads = false;
+        for (guint i = loop.first; !reads && i <= loop.last; i++) {
+            LLVMValueRef at = flow->instructions->pdata[i];
+            reads = is_flag_read(at) && ir_base(LLVMGetOperand(at, 0)) == object;
+        }
+        if (reads)
+            g_array_append_val(loops, loop);
+    }
+    return loops;
+}
+
+static bool stores_result(const Flow *flow, LLVMValueRef at, LLVMValueRef value)
+{
+    bool stores = LLVMIsAStoreInst(at);
+    if ((!stores && !LLVMIsAAtomicRMWInst(at)) || LLVMGetOperand(at, !stores) != value ||
+        link_is_internal(flow->ir, at))
+        return false;
+    LLVMValueRef base = ir_base(LLVMGetOperand(at, stores));
+    return ir_space(base) != SPACE_SHARED && !instrument_is_private(at, base);
+}
+
+/* Data reaches branches too, in a maximum or within a shuffle, but it ends no wait. */
+static bool is_data(const Flow *flow, LLVMValueRef read)
+{
+    g_autoptr(GArray) loops = loops_reading(flow, ir_base(LLVMGetOperand(read, 0)));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    Dependents dependents = {.flow = flow, .seen = seen, .waiting = waiting};
+    add_dependent(&dependents, read);
+    bool stored = false;
+    while (waiting->len) {
+        LLVMValueRef value = g_ptr_array_steal_index(waiting, waiting->len - 1);
+        for (guint i = 0; LLVMIsATerminatorInst(value) && i < loops->len; i++)
+            if (ends_loop(&dependents, g_array_index(loops, Span, i), value))
+                return false;
+        for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+            LLVMValueRef user = LLVMGetUser(use);
+            stored |= stores_result(flow, user, value);
+            if (!LLVMIsAGetElementPtrInst(user))
+                add_dependent(&dependents, user);
+        }
+    }
+    return stored;
+}
+
 static bool is_work(const Flow *flow, LLVMValueRef at)
 {
     if (!LLVMIsALoadInst(at) && !LLVMIsAStoreInst(at) && !LLVMIsAMemIntrinsic(at))
@@ -105,7 +214,7 @@ static int loop_flags(const Flow *flow, guint position)
     const Span *innermost = NULL;
     for (guint i = 0; i < flow->loops->len; i++) {
         const Span *loop = &g_array_index(flow->loops, Span, i);
-        if (loop->first <= position && position <= loop->last &&
+        if (contains(*loop, position) &&
             (!innermost || loop->last - loop->first < innermost->last - innermost->first))
             innermost = loop;
     }
@@ -123,7 +232,12 @@ GHashTable *polls_find(const Ir *ir, LLVMValueRef function)
     g_autoptr(GArray) loops = g_array_new(FALSE, FALSE, sizeof(Span));
     g_autoptr(GHashTable) readers =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    Flow flow = {.ir = ir, .instructions = instructions, .loops = loops, .readers = readers};
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    Flow flow = {.ir = ir,
+                 .instructions = instructions,
+                 .loops = loops,
+                 .positions = positions,
+                 .readers = readers};
     GHashTable *polls = g_hash_table_new(NULL, NULL);
     /* The caller of a function that was not inlined may be a loop. */
     int called = g_str_has_prefix(ir_name(function), "body.") ? 0 : POLL_REPEATS;
@@ -135,9 +249,13 @@ GHashTable *polls_find(const Ir *ir, LLVMValueRef function)
         if (!surveyed)
             survey(&flow);
         surveyed = true;
-        if (decides(&flow, at))
-            g_hash_table_insert(polls, at,
-                                GINT_TO_POINTER(POLL_DECIDES | called | loop_flags(&flow, i)));
+        if (!decides(&flow, at))
+            continue;
+        int flags = POLL_DECIDES | called | loop_flags(&flow, i);
+        if (!called && LLVMIsALoadInst(at) && LLVMGetOrdering(at) == LLVMAtomicOrderingNotAtomic &&
+            is_data(&flow, at))
+            flags |= POLL_IS_DATA;
+        g_hash_table_insert(polls, at, GINT_TO_POINTER(flags));
     }
     return polls;
 }

@@ -7,6 +7,7 @@ enum {
     POLL_DECIDES = 1, /* its value reaches a branch or an address */
     POLL_REPEATS = 2, /* and it is in a loop */
     POLL_SPINS = 4,   /* which does nothing else with global memory */
+    POLL_IS_DATA = 8, /* yet no wait ends by it, and it is stored to global memory */
 };
 
 /* From each read that has any of those to its flags. All else must have been inlined. */
