@@ -52,6 +52,18 @@ def ticket(before="FENCE;", after="", parts="g"):
         SYNC; if (f[0] && t < N) USE({parts}[t]);"""
 
 
+def gathered(last, combine):
+    """Each block leaves a part, and the one that takes itself to be the last combines them."""
+    return f"""if (!t) {{ V(g[b]) = b; FENCE; f[0] = {last}; FENCE; }} SYNC;
+        if (f[0]) {{ int x = 0; {combine} USE(x); }}"""
+
+
+TICKET = "atomicAdd(c, 1) == N - 1"
+HIGHEST = "b == N - 1"
+BY_SHUFFLES = "if (t < N) x = V(g[t]); for (int d = 1; d < 4; d *= 2) x += __shfl_xor(x, d);"
+BY_BRANCHES = "for (int i = 0; i < N; i++) { int part = V(g[i]); if (part > x) x = part; }"
+
+
 def grid_barrier(phase, release="FENCE;", acquire="FENCE;", enter="SYNC;", leave="SYNC;"):
     wait = f"atomicAdd(c, 1); while (PEEK(*c) < {phase} * N);"
     return f"{enter} if (!t) {{ {release} {wait} {acquire} }} {leave}"
@@ -65,6 +77,8 @@ def locked(acquire="FENCE;", release="FENCE;", lock="c[0]"):
     return f"""if (!t) {{ while (atomicCAS(&{lock}, 0, 1)); {acquire} g[0] += 1; {release}
         atomicExch(&{lock}, 0); }}"""
 
+
+TREE = "s[t] = 1; for (int d = 64; d; d /= 2) { SYNC; if (t < d) s[t] += s[t + d]; }"
 
 BARRIERS = {
     "exchange": right("s[t] = t; SYNC; EXPECT(s[127 - t] == 127 - t);", tool="racecheck"),
@@ -82,11 +96,10 @@ BARRIERS = {
         out[t] += s[i % 2 * 128 + 127 - t]; }""",
         tool="racecheck",
     ),
-    "tree": right(
-        """s[t] = 1; for (int d = 64; d; d /= 2) { SYNC; if (t < d) s[t] += s[t + d]; }
-        if (!t) EXPECT(s[0] == 128);""",
-        tool="racecheck",
-    ),
+    # NVRTC has every thread load s[0], ahead of the test of t, and discard it. racecheck sees the
+    # machine code, and so reports a race that the source does not have.
+    "tree": right(f"{TREE} if (!t) EXPECT(s[0] == 128);"),
+    "tree, and a barrier after it": right(f"{TREE} SYNC; EXPECT(s[0] == 128);", tool="racecheck"),
     "scan in place": racy(
         "s[t] = t; SYNC; if (t) s[t] += s[t - 1]; SYNC; USE(s[t]);", tool="racecheck"
     ),
@@ -111,10 +124,10 @@ BARRIERS = {
 
 ATOMICS = {
     "histogram": right("atomicAdd(&s[t % 4], 1); SYNC; EXPECT(s[t % 4] == 32);", tool="racecheck"),
-    "histogram read early": racy("atomicAdd(&s[t % 4], 1); USE(s[t % 4]);", tool="racecheck"),
-    "histogram cleared late": racy(
-        "if (t == 127) s[0] = 9; atomicAdd(s, 1); SYNC; USE(s[0]);", tool="racecheck"
-    ),
+    # The results of these two depend on the order of the waves, and their PTX has no barrier
+    # between the plain access and the atomic. racecheck reports no hazard for such a pair.
+    "histogram read early": racy("atomicAdd(&s[t % 4], 1); USE(s[t % 4]);"),
+    "histogram cleared late": racy("if (t == 127) s[0] = 9; atomicAdd(s, 1); SYNC; USE(s[0]);"),
     "compaction": right("s[atomicAdd(f, 1)] = t; SYNC; USE(s[t]);", tool="racecheck"),
     "a ticket is no barrier": racy(
         "s[t] = t; int x = atomicAdd(f, 1); USE(x + (t < 64 ? 0 : s[t - 64]));", tool="racecheck"
@@ -146,6 +159,22 @@ ATOMICS = {
         "if (!t) { int x = 1; if (b < N - 1) while (!(x = V(c[b + 1]))); V(c[b]) = x + 1; "
         "EXPECT(x == N - b); }",
         8,
+    ),
+    "a value in the flag, read before the loop too": right(
+        "if (!t && !b) V(*g) = 7; if (!t && b) { int x = V(*g); while (!x) x = V(*g); USE(x); }", 2
+    ),
+    "a value in the flag, and a break": right(
+        "if (!t && b) V(*g) = 7; if (!t && !b) for (;;) if (int x = V(*g)) { USE(x); break; }", 2
+    ),
+    "a value in the flag, and a variable that ends the wait": right(
+        """if (!t && b) V(*g) = 7; if (!t && !b) for (bool done = false; !done;)
+        if (int x = V(*g)) { USE(x); done = true; }""",
+        2,
+    ),
+    "a value in the flag, and a vote": right(
+        """if (t < 32 && b) V(g[t]) = 7;
+        if (t < 32 && !b) { int x; do x = V(g[t]); while (__any(!x)); USE(x); }""",
+        2,
     ),
     "turns taken by compare-and-swap": right(
         "if (!t) while (atomicCAS(c, N - 1 - b, N - b) != N - 1 - b);", 8
@@ -232,6 +261,10 @@ FENCES = {
     "last ticket resets the counter": right(ticket(after="if (f[0]) *c = 0;"), 4),
     "last ticket, fence late": racy(ticket("", "FENCE;"), 4),
     "last ticket, volatile, fence late": racy(ticket("", "FENCE;", "((volatile int *)g)"), 4),
+    "volatile parts, summed after the last ticket": right(gathered(TICKET, BY_SHUFFLES), 4),
+    "volatile parts, summed by the highest block": racy(gathered(HIGHEST, BY_SHUFFLES), 4),
+    "volatile parts, compared after the last ticket": right(gathered(TICKET, BY_BRANCHES), 4),
+    "volatile parts, compared by the highest block": racy(gathered(HIGHEST, BY_BRANCHES), 4),
     "last ticket, one too early": racy(ticket().replace("N - 1", "N - 2"), 4),
     "a common counter is no barrier": racy(
         "g[b * 128 + t] = 1; FENCE; if (atomicAdd(c, 1) < 0) return; FENCE; "
