@@ -135,6 +135,7 @@ def test_audit_then_shrink_then_save(live, folder):
     assert "cols: 41" in (folder / "small.yaml").read_text()
 
 
+@pytest.mark.emu
 def test_an_audit_marks_a_warning_and_scrolls_its_summary(live, folder):
     source = folder / "scale.hip"
     source.write_text(source.read_text().replace("FACTOR * x[at]", "FACTOR * fabsf(x[at])"))
