@@ -76,7 +76,8 @@ static Result *run_case(Auditor *auditor, const Probe *probe, Case *selected)
 static bool lacks_a_term(const Comparison *output)
 {
     const Format *format = output->got.format, *compute = output->problem->compute;
-    if (output->operand->tolerance.kind != TOLERANCE_DERIVED || format->kind != FORMAT_FLOAT ||
+    ToleranceKind kind = output->operand->tolerance.kind;
+    if ((kind != TOLERANCE_DERIVED && kind != TOLERANCE_EXACT) || format->kind != FORMAT_FLOAT ||
         compute->kind != FORMAT_FLOAT || output->worst.ratio == 0)
         return false;
     double limit = ldexp(1, MIN(format->mantissa_bits - 1, compute->mantissa_bits - 3));
@@ -235,6 +236,8 @@ static const char *find_excuse(const Auditor *auditor, const Probe *probe, const
     int64_t non_finite = 0;
     for (guint i = 0; i < result->outputs->len; i++) {
         const Comparison *output = result->outputs->pdata[i];
+        if (probe->traits & PROBE_WHOLE && lacks_a_term(output))
+            return NULL;
         given |= output->operand->tolerance.kind == TOLERANCE_GIVEN;
         non_finite += output->non_finite;
     }
@@ -422,6 +425,30 @@ static void audit_from(Auditor *auditor, const Result *start)
     run_probes(auditor, probes);
 }
 
+/* The probes ask only for verdicts, so they do not show what a pass has found. A weak test is left
+ * out, since the probes are its remedy. */
+static void warn_of_findings(Audit *audit, const Result *start)
+{
+    char *kinds = NULL;
+    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < start->findings->len; i++) {
+        const Finding *finding = start->findings->pdata[i];
+        const char *kind = finding_kind_name(finding->kind);
+        if (finding->kind != FINDING_WEAK_TEST && !finding->waiver.file &&
+            g_hash_table_add(told, (void *)kind))
+            note_tried(&kinds, kind);
+    }
+    if (!kinds)
+        return;
+    Lapse lapse = {.family = AUDIT_INPUTS,
+                   .excuse = "the case passes in spite of what was found",
+                   .count = 1,
+                   .what = g_strdup("the starting case"),
+                   .symptom = kinds,
+                   .command = result_command(start, NULL)};
+    g_array_prepend_val(audit->lapses, lapse);
+}
+
 static void clear_lapse(void *item)
 {
     Lapse *lapse = item;
@@ -452,6 +479,8 @@ Audit *audit_run(Runner *runner, Case *start, const SearchOptions *options)
     audit->answer = failure || first->verdict == VERDICT_PASS
                         ? search_explain(&auditor.search, failure ? failure : first)
                         : result_ref(first);
+    if (audit->answer && audit->answer->verdict == VERDICT_PASS)
+        warn_of_findings(audit, audit->answer);
     audit->seconds = (double)(g_get_monotonic_time() - started) / 1e6;
     return auditor.search.cancelled ? NULL : g_steal_pointer(&audit);
 }

@@ -1,8 +1,18 @@
 /* Probes that change the inputs' values: each input alone, and all of them together. */
 #include "run/probes.h"
 
+#include "run/visibility.h"
+
 #include <inttypes.h>
 #include <math.h>
+
+enum {
+    PEAK = 100,          /* whose exp is past the range of f32 */
+    LONGEST_TILE = 4096, /* that a ramp ends at */
+    USUAL_SIDE = 1025,   /* of a diagonal, unless the input is longer already */
+    MOST_PEAK_ELEMENTS = 9 << 19,
+    MOST_PEAK_FLOPS = 1 << 25,
+};
 
 /* What an input's own generator says of the values that it may take. */
 typedef struct {
@@ -275,6 +285,107 @@ static void add_step(Planner *planner, const GArray *domains, GHashTable *seen, 
     }
 }
 
+/* `problem` with another size; NULL if the rules exclude that. */
+static Problem *resized(const Planner *planner, const Problem *problem, const Variable *size,
+                        int64_t value)
+{
+    g_autoptr(Case) selected = variables_case_with(size, problem, value);
+    return visibility_resolve(selected, planner->target);
+}
+
+/* The start's operand, as it is in another problem; NULL if there is none. */
+static const Operand *operand_in(const Problem *problem, const Operand *operand)
+{
+    for (int i = 0; problem && i < problem->operand_count; i++)
+        if (g_str_equal(problem->operands[i].name, operand->name))
+            return &problem->operands[i];
+    return NULL;
+}
+
+/* `problem` with that length along an axis of the input, or NULL. */
+static Problem *with_length(const Planner *planner, const Problem *problem, const Operand *input,
+                            int axis, int64_t length)
+{
+    for (guint i = 0; i < planner->variables->len; i++) {
+        const Variable *size = &g_array_index(planner->variables, Variable, i);
+        if (size->alternatives || size->left || length < size->least)
+            continue;
+        g_autoptr(Problem) changed = resized(planner, problem, size, length);
+        const Operand *own = operand_in(changed, input);
+        if (own && own->layout.shape[axis] == length)
+            return g_steal_pointer(&changed);
+    }
+    return NULL;
+}
+
+/* The input's last two axes get the length, and the others 1 where they can. NULL if the rules
+ * exclude that, or it costs too much. */
+static Problem *squared(const Planner *planner, const Operand *input, int64_t side)
+{
+    g_autoptr(Problem) problem = problem_ref((Problem *)planner->start);
+    for (int axis = 0, rank = input->layout.rank; axis < rank; axis++) {
+        Problem *changed = with_length(planner, problem, input, axis, axis < rank - 2 ? 1 : side);
+        if (!changed && axis >= rank - 2)
+            return NULL;
+        if (changed) {
+            problem_unref(problem);
+            problem = changed;
+        }
+    }
+    bool cheap =
+        probes_elements(problem) <= MOST_PEAK_ELEMENTS && problem->flops <= MOST_PEAK_FLOPS;
+    return cheap ? g_steal_pointer(&problem) : NULL;
+}
+
+static void add_peak(Planner *planner, const Problem *problem, const Operand *input,
+                     Label generator, unsigned traits)
+{
+    const Operand *own = operand_in(problem, input);
+    g_autoptr(Case) selected = search_with_generator(problem->origin, own, generator.text);
+    Label what = text_label("%s %s, %s long", input->name, generator.text,
+                            text_count(own->layout.shape[own->layout.rank - 1]).text);
+    probes_add(planner, (Probe){.family = AUDIT_INPUTS,
+                                .selected = selected,
+                                .what = what.text,
+                                .subject = (char *)input->name,
+                                .traits = traits | PROBE_OTHER_VALUES});
+}
+
+/* Random values seldom put the extreme at the one position that a kernel skips. On a square's
+ * diagonal, every position is that of some row and column. A vector has only one extreme, which a
+ * ramp puts at the last position of every tile, and then at the first. */
+static void plan_peaks(Planner *planner, const GArray *domains)
+{
+    static const int64_t sides[] = {2049, 2048, USUAL_SIDE, 1024, 257, 256};
+    const Domain *largest = NULL;
+    for (guint i = 0; i < domains->len; i++) {
+        const Domain *domain = &g_array_index(domains, Domain, i);
+        if (!largest ||
+            layout_elements(&domain->operand->layout) > layout_elements(&largest->operand->layout))
+            largest = domain;
+    }
+    if (!largest || !has_both_signs(largest))
+        return;
+    const Operand *input = largest->operand;
+    int rank = input->layout.rank;
+    for (int64_t length = LONGEST_TILE; rank == 1 && length <= LONGEST_TILE + 1; length++) {
+        g_autoptr(Problem) problem = squared(planner, input, length);
+        if (problem && format_nearest(input->format, LONGEST_TILE - 1) == LONGEST_TILE - 1)
+            add_peak(planner, problem, input, text_label("index"), PROBE_WHOLE);
+    }
+    for (size_t i = 0; rank > 1 && i < G_N_ELEMENTS(sides); i++) {
+        int64_t longer = MAX(input->layout.shape[rank - 1], input->layout.shape[rank - 2]);
+        g_autoptr(Problem) problem =
+            sides[i] <= MAX(longer, USUAL_SIDE) ? squared(planner, input, sides[i]) : NULL;
+        if (!problem)
+            continue;
+        for (int sign = 1; sign >= -1; sign -= 2)
+            add_peak(planner, problem, input,
+                     text_label("diagonal %g", sign * floor(fmin(PEAK, largest->limit))), 0);
+        return;
+    }
+}
+
 void probes_plan_inputs(Planner *planner)
 {
     static const struct {
@@ -311,6 +422,7 @@ void probes_plan_inputs(Planner *planner)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; domains->len && i < G_N_ELEMENTS(steps); i++)
         add_step(planner, domains, seen, steps[i].own, steps[i].others);
+    plan_peaks(planner, domains);
     for (int i = 0; i < start->operand_count; i++)
         if (start->operands[i].expected)
             return;

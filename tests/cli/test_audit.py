@@ -49,6 +49,18 @@ SOURCE = """
         *y = total;
     }
 
+    template <typename T>
+    __global__ void extreme(const T *x, T *y, int rows, int cols, int sign, int skipped)
+    {
+        for (int row = 0; row < rows; row++) {
+            T best = x[row * cols];
+            for (int col = 1; col < cols; col++)
+                if (col % 1024 != skipped && sign * x[row * cols + col] > sign * best)
+                    best = x[row * cols + col];
+            y[row] = best;
+        }
+    }
+
     template <typename T> __global__ void centre(const T *x, T *y, int n, bool one_pass)
     {
         T mean = 0, squares = 0;
@@ -300,3 +312,53 @@ def test_a_maximum_that_starts_too_high_needs_inputs_of_opposite_signs(tmp_path)
     arguments = ["audit", write(tmp_path / "k.yaml", config), "--budget", 600]
     assert "q negative offset, the others offset" in hiplens(*arguments, status=1).stdout
     hiplens(*arguments, "--set", "kernel.args=[q, k, v, o, -3e38]")
+
+
+def extreme(shape, sign, skipped):
+    rows = "rows" if "rows" in shape else 1
+    return {
+        "params": dict.fromkeys(shape, 3),
+        "requires": {"cols < 5000": "it is so"},
+        "inputs": {"x": tensor(shape, "normal 0 1")},
+        "outputs": {"y": tensor([rows], tolerance="exact")},
+    } | launches(
+        "extreme<float>",
+        ["x", "y", rows, "cols", sign, skipped],
+        ["x", "y", rows, "cols", sign, -1],
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "sign", "skipped", "probe"),
+    [
+        (["rows", "cols"], 1, 700, "x diagonal 100, 1,025 long"),
+        (["rows", "cols"], -1, 700, "x diagonal -100, 1,025 long"),
+        (["cols"], 1, 1023, "x index, 4,096 long"),
+        (["cols"], 1, 0, "x index, 4,097 long"),
+    ],
+)
+def test_a_position_that_an_extreme_skips_is_found(audit, shape, sign, skipped, probe):
+    assert probe in tried(audit(extreme(shape, sign, skipped), status=1))
+
+
+def test_peaks_clear_an_extreme_that_skips_nothing(audit):
+    assert audit(extreme(["rows", "cols"], 1, -1), status=0)["warnings"] == []
+
+
+@pytest.mark.parametrize("cut", [True, False])
+def test_a_finding_of_a_start_that_passes_is_a_warning(audit, cut):
+    source = """
+        template <typename T, typename Q> __global__ void quantise(const T *x, Q *q, bool cut)
+        { for (int i = 0; i < 256; i++) q[i] = cut ? x[i] : rint(x[i]); }
+        """
+    write(audit.folder / "q.hip", source)
+    one = {"source": "q.hip", "block": [1], "grid": [1]}
+    config = {
+        "inputs": {"x": tensor([256], "uniform 1 100")},
+        "outputs": {"q": {"type": "i8", "shape": [256], "tolerance": {"steps": 1}}},
+        "reference": one | {"entry": "quantise<double, double>", "args": ["x", "q", False]},
+        "kernel": one | {"entry": "quantise<float, signed char>", "args": ["x", "q", cut]},
+    }
+    warnings = audit(config, "--budget", 1e-9, status=0)["warnings"]
+    found = [(warning["tried"], warning["symptom"]) for warning in warnings]
+    assert found == [("the starting case", "rounding-bias")] * cut
