@@ -350,3 +350,16 @@ def test_no_advice_hides_a_small_fault_in_a_shipped_kernel(tmp_path, mutant):
     result = run_one(folder / f"{operation}.yaml", *kernel, *sets(**settings), status=1)
     assert "precision" not in kinds(result)
     assert_no_advice_hides(result)
+
+
+def test_zeros_within_a_wide_bound_are_weak_and_not_put_down_to_truncation(tmp_path):
+    np.save(tmp_path / "y.npy", np.linspace(30, 33, 256))
+    write(tmp_path / "k.hip", "__global__ void k(float *y) { y[threadIdx.x] = 0; }")
+    config = """
+        outputs: {y: {type: f32, shape: [256], expected: y.npy, tolerance: {atol: 4000}}}
+        kernel: {source: k.hip, entry: k, block: [256], grid: [1], args: [y]}
+        """
+    result = run_one(write(tmp_path / "k.yaml", config))
+    said = {finding["kind"]: finding["message"] for finding in result["findings"]}
+    assert "only zeros" in said["weak-test"]
+    assert "more than a truncating conversion gives" in said["rounding-bias"]

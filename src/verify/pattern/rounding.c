@@ -145,6 +145,13 @@ Finding *rounding_find_bias(const Comparison *output)
     static const char *const directions[2][2] = {{"upwards", "downwards"},
                                                  {"away from zero", "towards zero"}};
     const char *name = output->operand->name;
+    /* Two truncations in a row lose one unit on average. */
+    if (fabs(sum) > 2 * lean.count)
+        return finding_new(FINDING_ROUNDING_BIAS, name,
+                           "The errors of %s lean %s, by more than 2 units in the last place on "
+                           "average. That is more than a truncating conversion gives, and only the "
+                           "width of the bound lets it pass.",
+                           name, directions[inward][sum > 0]);
     return finding_new(
         FINDING_ROUNDING_BIAS, name,
         "The errors of %s lean %s, by %.2f of a unit in the last place on average; %s of %s "
