@@ -18,10 +18,12 @@ template <bool FAST, typename A> __device__ A reciprocal(A x)
     return FAST ? __fdividef(1, x) : 1 / x;
 }
 
-// The exponent is never positive, so it cannot overflow.
+// The exponent is never positive, so it cannot overflow. The hardware's exponential flushes a
+// subnormal result, where x times it may be normal; squaring that of half the exponent does not.
 template <bool FAST, typename A> __device__ A sigmoid(A x)
 {
-    const A e = exponential<FAST>(-fabs(x));
+    const A root = exponential<FAST>(-fabs(x) / 2);
+    const A e = FAST ? root * root : exponential<false>(-fabs(x));
     return (x < 0 ? e : A(1)) * reciprocal<FAST>(1 + e);
 }
 
