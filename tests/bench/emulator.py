@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from clock import Rows, median_seconds, peak_bytes, result, seconds
-from support import hiplens, sets
+from support import HIPLENS, hiplens, sets
 
 KERNELS = ("add", "sgemm", "row_sum")
 
@@ -26,18 +26,25 @@ def measure_in(folder: Path) -> Rows:
         arguments = case(name)[:-1]
         return statistics.median(result(*arguments)["timing"]["median_us"] for _ in range(3))
 
-    def edit_and_run() -> None:
+    def edit_and_run(trace: str = "0") -> None:
         with (folder / "peers.hip").open("a") as file:
             file.write(f"// {time.time()}\n")
-        hiplens("run", *case("sgemm", *sets(n=64)))
+        hiplens("run", *case("sgemm", *sets(n=64)), env=os.environ | {"HIPLENS_AUTO_TRACE": trace})
 
     edit_and_run()
     loop = median_seconds(edit_and_run)
-    clang = "clang-19 -x hip --rocm-path=/usr --hip-version=5.2.3 --cuda-device-only -nogpulib -O2 "
-    clang += "--offload-arch=gfx90a -emit-llvm -c peers.hip"
+    # The peer is the emulator's own clang, on the same headers.
+    version = result(*case("sgemm", *sets(n=64)))["compiler"].split()[1].split(".")[0]
+    bundled = Path(HIPLENS).parent.parent / "share/hiplens/rocm"
+    clang = f"clang-{version} -x hip --cuda-device-only -nogpulib -O2 --offload-arch=gfx90a "
+    clang += f"-isystem {bundled}/include -emit-llvm -c peers.hip"
     plain = median_seconds(lambda: command(clang, folder), 3)
     rows = [
         ("a small kernel edited to verdict", f"{loop:.2f} s"),
+        (
+            "and to the end of its unasked trace",
+            f"{median_seconds(lambda: edit_and_run('1')):.2f} s",
+        ),
         ("a plain clang compile of it", f"{plain:.2f} s, {plain / loop:.1f}x as long"),
     ]
     peers = {}
