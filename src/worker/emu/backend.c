@@ -61,7 +61,7 @@ static bool has_clang(Error **error)
     if (access(EMULATOR_CLANG, X_OK) == 0)
         return true;
     error_set(error, NOWHERE, "the emulator's compiler, %s, is missing", EMULATOR_CLANG);
-    return error_advise(error, "install clang 19");
+    return error_advise(error, "install clang " EMULATOR_CLANG_VERSION ", or configure again");
 }
 
 static bool emu_list(GArray *found, Error **error)
