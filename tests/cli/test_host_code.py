@@ -122,6 +122,8 @@ NEEDED = {
         3,
         "TORCH_VERSION_MAJOR",
     ),
+    "a brace": ("torch/all.h", "\n@ { if (y) { *y = 7; }", 3, "{ has no match"),
+    "a bracket": ("torch/all.h", "@ {\n*y = (7;\n}", 3, "( has no match"),
     "a default": ("tune.h", "#ifndef TILE\n#define TILE 7\n#endif\n@ { *y = TILE; }", 2, "TILE"),
     "a chain of macros": (
         "tune.h",

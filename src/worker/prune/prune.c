@@ -294,7 +294,7 @@ static bool compile_without_errors(const Pruning *pruning, Slice *slice, char **
 {
     g_autoptr(GString) cuts = describe_cuts(slice);
     g_autofree char *pruned = NULL;
-    if (!cuts->len && *slice->source->entries)
+    if ((!cuts->len && *slice->source->entries) || slice->tokens->unmatched >= 0)
         return false;
     bool compiled = compile_slice(pruning, slice, &pruned);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
@@ -311,6 +311,15 @@ static bool compile_without_errors(const Pruning *pruning, Slice *slice, char **
 static bool compile_without_headers(const Pruning *pruning, Slice *slice, const GPtrArray *missing,
                                     char **output, Error **error)
 {
+    /* A compiler would blame the host code before it, or else the missing header. */
+    if (slice->tokens->unmatched >= 0) {
+        const Token *bracket = tokens_at(slice->tokens, slice->tokens->unmatched);
+        g_free(*output);
+        *output = g_strdup("");
+        error_set(error, (Place){bracket->origin.path, bracket->line}, "this %s has no match",
+                  bracket->text);
+        return error_advise(error, "look for a bracket that is missing or extra, here or nearby");
+    }
     if (!compile_slice(pruning, slice, output))
         return explain_failure(*output, slice, missing, error);
     if (!conditions_check(slice, missing, error) ||

@@ -287,7 +287,7 @@ Slice *slice_new(char *preprocessed, const Source *source)
     slice->failed = g_new0(bool, slice->declarations->len + 1);
     slice->names = g_hash_table_new(NULL, NULL);
     slice->owners = g_hash_table_new(NULL, NULL);
-    if (!slice->start || !slice->tokens->balanced)
+    if (!slice->start)
         return NULL;
     apply_pragmas(slice);
     find_uses(slice);

@@ -32,7 +32,7 @@ typedef struct {
     GHashTable *owners; /* remembers whose each file is */
 } Slice;
 
-/* Takes the text, which has line markers and #define lines. NULL if it cannot be split. If the
+/* Takes the text, which has line markers and #define lines. NULL if it lacks the mark. If the
  * source has no entries, all is wanted and host functions keep their bodies, so that their launches
  * instantiate kernels. */
 Slice *slice_new(char *preprocessed, const Source *source);

@@ -161,7 +161,7 @@ static void match_brackets(Tokens *tokens)
     static const char opening[] = "([{", closing[] = ")]}";
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
     Token *all = (Token *)(void *)tokens->tokens->data;
-    tokens->balanced = true;
+    tokens->unmatched = -1;
     for (int i = 0; i <= tokens_count(tokens); i++) {
         all[i].match = i;
         char letter = *all[i].text;
@@ -172,13 +172,15 @@ static void match_brackets(Tokens *tokens)
             continue;
         Token *opener = open->len ? &all[g_array_index(open, int, open->len - 1)] : NULL;
         if (!opener || *opener->text != opening[closes - closing]) {
-            tokens->balanced = false;
+            if (tokens->unmatched < 0)
+                tokens->unmatched = opener && *opener->text != '{' ? (int)(opener - all) : i;
             continue;
         }
         opener->match = i;
         g_array_set_size(open, open->len - 1);
     }
-    tokens->balanced &= open->len == 0;
+    if (tokens->unmatched < 0 && open->len)
+        tokens->unmatched = g_array_index(open, int, open->len - 1);
 }
 
 Tokens *tokens_new(const char *text, const char *path)

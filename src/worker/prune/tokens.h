@@ -35,7 +35,7 @@ typedef struct {
     GArray *tokens;   /* outside directives; the last is an empty one that marks the end */
     GArray *directives;
     GArray *operands;
-    bool balanced; /* every bracket has its match */
+    int unmatched; /* a bracket that lacks its match, or -1 */
 } Tokens;
 
 Tokens *tokens_new(const char *text, const char *path);
