@@ -336,6 +336,20 @@ def test_a_template_that_nothing_launches_needs_no_namespace(tmp_path):
     run_one(echo(tmp_path, source, [7], ["y"], entry="put_number<7>"), "--device", "emu")
 
 
+@pytest.mark.emu
+def test_the_bf16_header_leaves_a_files_own_traits_alone(tmp_path):
+    source = """
+        #include <hip/hip_bf16.h>
+        #include <type_traits>
+        struct Tiny { float value; };
+        __device__ Tiny operator+(Tiny a, Tiny b) { return {a.value + b.value}; }
+        __device__ Tiny twice(Tiny a) { return a + a; }
+        template <> struct std::is_arithmetic<Tiny> : std::true_type {};
+        __global__ void echo(double *y) { *y = twice({3}).value + float(__hip_bfloat16(1)); }
+        """
+    run_one(echo(tmp_path, source, [7], ["y"]), "--device", "emu")
+
+
 def test_cxx20(tmp_path):
     source = """
         #include <concepts>

@@ -26,7 +26,7 @@ struct __hip_bfloat16 {
     {
     }
 
-    template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type>
+    template <class T, class = typename std::enable_if<!__is_class(T), decltype(float(T()))>::type>
     HIPLENS_BF16 __hip_bfloat16(T value) : __hip_bfloat16(float(value))
     {
     }
