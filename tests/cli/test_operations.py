@@ -15,7 +15,6 @@ configs/NAME/, a subsection of hiplens-ops(7), and operations/NAME.yaml beside t
 Every other kernel must take the default case on every device.
 """
 
-import datetime
 import functools
 import json
 import os
@@ -195,11 +194,11 @@ def test_an_audit_clears_every_kernel_in_every_format(operation, kernel):
     assert audits and not [fault for faults in audits for fault in faults]
 
 
-def test_an_audit_clears_the_kernel_and_format_of_the_day():
-    today = datetime.date.today().toordinal()
+def test_an_audit_clears_a_sampled_kernel_and_format():
+    seed = 739977
     portable = [pair for pair in kernels() if pair[1] not in checks(pair[0]).get("targets", {})]
-    formats = random.Random(today).sample(FORMATS, len(FORMATS))
-    assert next(audit_formats(*portable[today % len(portable)], formats)) == []
+    formats = random.Random(seed).sample(FORMATS, len(FORMATS))
+    assert next(audit_formats(*portable[seed % len(portable)], formats)) == []
 
 
 @pytest.mark.parametrize(("arch", "compiler"), [("gfx90a", "hipcc"), ("sm_90", "nvcc")])
