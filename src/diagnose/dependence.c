@@ -40,10 +40,12 @@ static GArray *with_slice_changed(const Session *session, int spec, int axis, in
     const TensorSpec *own = &session->problem->tensors[spec];
     Layout packed = layout_packed(&own->layout);
     int64_t elements = layout_elements(&packed);
-    const double *old = input_data_at(session->values, spec)->buffer->data;
-    ShmBuffer *buffer = shm_buffer_new(elements * (int64_t)sizeof(double), NULL);
+    g_autoptr(ShmBuffer) doubles =
+        handle_doubles(input_data_at(session->values, spec)->handle, NULL);
+    ShmBuffer *buffer = doubles ? shm_buffer_new(doubles->size, NULL) : NULL;
     if (!buffer)
         return NULL;
+    const double *old = doubles->data;
     double *new = memcpy(buffer->data, old, elements * sizeof(double));
     double least = INFINITY, most = -INFINITY;
     for (int64_t flat = 0; flat < elements; flat++) {

@@ -39,7 +39,8 @@ static Region region_dependent(const DiagnosisContext *diagnosis)
     HandleWindow want = {.tensor = output->want};
     g_autofree uint8_t *marks = g_malloc0(output->elements);
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] < GRADE_WRONG || output->grades[flat] == GRADE_UNWRITTEN)
+        if (comparison_grades(output)[flat] < GRADE_WRONG ||
+            comparison_grades(output)[flat] == GRADE_UNWRITTEN)
             continue;
         double a = handle_window_at(&first, flat), b = handle_window_at(&second, flat);
         /* Atomics that add in another order move a value by less than this. */
@@ -154,8 +155,8 @@ static Hypothesis describe_guard_read(DiagnosisContext *diagnosis, const Compari
     const char *name = output->spec->name;
     g_autofree char *where = name_guards(diagnosis, cleaned);
     Region region =
-        region_of(output->spec, output->grades, output->non_finite ? GRADE_NON_FINITE : GRADE_WRONG,
-                  GRADE_NON_FINITE);
+        region_of(output->spec, comparison_grades(output),
+                  output->non_finite ? GRADE_NON_FINITE : GRADE_WRONG, GRADE_NON_FINITE);
     Finding *finding = finding_in_region(
         output->non_finite ? FINDING_NON_FINITE : FINDING_OUT_OF_BOUNDS, name, &region);
     finding_append(finding,

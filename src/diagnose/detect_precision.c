@@ -27,7 +27,7 @@ static Element largest_error(const Comparison *output)
 {
     Element largest = output->worst;
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] < GRADE_WRONG)
+        if (comparison_grades(output)[flat] < GRADE_WRONG)
             continue;
         Element element = comparison_element(output, flat);
         if (fabs(element.got - element.want) > fabs(largest.got - largest.want))
@@ -73,7 +73,8 @@ static Cause try_whole_numbers(DiagnosisContext *diagnosis)
     /* Even bf16 holds the partial sums on the way to a result this small. */
     const double most_exact = 64;
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] == GRADE_EXACT || fabs(handle_at(output->want, flat)) > most_exact)
+        if (comparison_grades(output)[flat] == GRADE_EXACT ||
+            fabs(handle_at(output->want, flat)) > most_exact)
             continue;
         Element element = comparison_element(output, flat);
         if (!(fabs(element.got - element.want) < 0.5) &&

@@ -125,8 +125,7 @@ static Summary summarise(const DiagnosisContext *diagnosis, int spec)
     int64_t elements = layout_elements(&own->layout);
     if (own->role != ROLE_INPUT || own->format->kind != FORMAT_FLOAT || !elements)
         return (Summary){0};
-    g_autoptr(TensorHandle) values =
-        input_data_handle(diagnosis->session->problem, diagnosis->session->values, spec);
+    const TensorHandle *values = input_data_at(diagnosis->session->values, spec)->handle;
     Summary summary = {.least = INFINITY, .most = -INFINITY};
     double count = 0, squares = 0;
     for (int64_t i = 0; i < elements; i += elements / (1 << 18) + 1) {
@@ -174,7 +173,8 @@ Hypothesis detect_range_non_finite(DiagnosisContext *diagnosis)
     const Comparison *output = sample->output;
     if (!output->non_finite)
         return (Hypothesis){0};
-    Region region = region_of(output->spec, output->grades, GRADE_NON_FINITE, GRADE_NON_FINITE);
+    Region region =
+        region_of(output->spec, comparison_grades(output), GRADE_NON_FINITE, GRADE_NON_FINITE);
     Element first = comparison_element(output, region.first_flat);
     Finding *finding = finding_in_region(FINDING_NON_FINITE, sample->name, &region);
     finding_append(finding, "In %s (%s) %s; %s%s is %g for %.6g.", finding_elements(finding).text,
@@ -241,7 +241,7 @@ Finding *detect_range_file_overflow(const Session *session, int spec)
     const TensorSpec *own = &session->problem->tensors[spec];
     if (!own->generator || !generator_file(own->generator) || !session->values)
         return NULL;
-    g_autoptr(TensorHandle) values = input_data_handle(session->problem, session->values, spec);
+    const TensorHandle *values = input_data_at(session->values, spec)->handle;
     Overflow overflow = generator_overflow(own->generator, values);
     if (!overflow.count)
         return NULL;

@@ -134,12 +134,11 @@ static Hypothesis explain_nothing_written(DiagnosisContext *diagnosis, const Reg
 static uint8_t *mark_untouched(const DiagnosisContext *diagnosis)
 {
     const Comparison *output = diagnosis->sample->output;
-    g_autoptr(TensorHandle) start =
-        input_data_handle(output->problem, diagnosis->session->values, diagnosis->spec);
+    const TensorHandle *start = input_data_at(diagnosis->session->values, diagnosis->spec)->handle;
     uint8_t *marks = g_malloc0(output->elements);
     HandleWindow got = {.tensor = output->got}, before = {.tensor = start};
     for (int64_t flat = 0; flat < output->elements; flat++)
-        if (output->grades[flat] >= GRADE_WRONG &&
+        if (comparison_grades(output)[flat] >= GRADE_WRONG &&
             handle_window_at(&got, flat) == handle_window_at(&before, flat))
             marks[flat] = GRADE_UNWRITTEN;
     return marks;
@@ -148,12 +147,12 @@ static uint8_t *mark_untouched(const DiagnosisContext *diagnosis)
 Hypothesis detect_region_unwritten(DiagnosisContext *diagnosis)
 {
     const Comparison *output = diagnosis->sample->output;
-    bool poisoned = !input_data_at(diagnosis->session->values, diagnosis->spec)->buffer;
+    bool poisoned = !input_data_at(diagnosis->session->values, diagnosis->spec)->handle;
     if (poisoned && !output->unwritten)
         return (Hypothesis){0};
     g_autofree uint8_t *marks = poisoned ? NULL : mark_untouched(diagnosis);
-    Region region = region_of(output->spec, poisoned ? output->grades : marks, GRADE_UNWRITTEN,
-                              GRADE_UNWRITTEN);
+    Region region = region_of(output->spec, poisoned ? comparison_grades(output) : marks,
+                              GRADE_UNWRITTEN, GRADE_UNWRITTEN);
     if (!poisoned && (double)region.count < MATCH_THRESHOLD * (double)output->mismatches)
         return (Hypothesis){0};
     if (region.kind == REGION_EVERYWHERE)
@@ -175,7 +174,7 @@ Hypothesis detect_region_unwritten(DiagnosisContext *diagnosis)
 static Region region_wrong(const DiagnosisContext *diagnosis)
 {
     const Comparison *output = diagnosis->sample->output;
-    return region_of(output->spec, output->grades, GRADE_WRONG, GRADE_NON_FINITE);
+    return region_of(output->spec, comparison_grades(output), GRADE_WRONG, GRADE_NON_FINITE);
 }
 
 /* A store that is wider than what is left of a row lands on the start of the next. */

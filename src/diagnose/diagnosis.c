@@ -195,8 +195,8 @@ static void add_hypothesis(GArray *hypotheses, Finding *finding, Strength streng
 static void remark_on(DiagnosisContext *diagnosis, const Comparison *output, GArray *hypotheses)
 {
     const Session *session = diagnosis->session;
-    g_autoptr(TensorHandle) start = input_data_handle(
-        session->problem, session->values, (int)(output->spec - session->problem->tensors));
+    const TensorHandle *start =
+        input_data_at(session->values, (int)(output->spec - session->problem->tensors))->handle;
     add_hypothesis(hypotheses, weak_test_find(output, start), STRENGTH_REMARK);
     add_hypothesis(hypotheses, rounding_find_bias(output), STRENGTH_REMARK);
     add_hypothesis(hypotheses, tolerance_advice_find_param(diagnosis, output), STRENGTH_REMARK);

@@ -104,20 +104,24 @@ GArray *mutation_apply(const InputMutation *mutation, const Session *session)
 {
     g_autoptr(GArray) values = input_data_copy(session->values);
     if (mutation->kind == MUTATE_REPLACE || mutation->kind == MUTATE_SWAP) {
-        input_data_replace(values, mutation->spec,
-                           shm_buffer_ref(input_data_at(session->values, mutation->other)->buffer));
+        input_data_share(values, mutation->spec,
+                         input_data_at(session->values, mutation->other)->handle);
         if (mutation->kind == MUTATE_SWAP)
-            input_data_replace(
-                values, mutation->other,
-                shm_buffer_ref(input_data_at(session->values, mutation->spec)->buffer));
+            input_data_share(values, mutation->other,
+                             input_data_at(session->values, mutation->spec)->handle);
         return g_steal_pointer(&values);
     }
     for (int i = 0; i < session->problem->tensor_count; i++) {
-        Input input = {.device_tensor = session->harness->device_tensors->pdata[i],
-                       .host_copy = session->harness->host_copies->pdata[i]};
+        Input input = {.device_tensor = session->harness->device_tensors->pdata[i]};
         if (!applies(mutation, session->problem, i, &input.axis))
             continue;
-        input.values = input_data_at(session->values, i)->buffer->data;
+        g_autoptr(ShmBuffer) doubles =
+            handle_doubles(input_data_at(session->values, i)->handle, NULL);
+        g_autoptr(ShmBuffer) host_copy = harness_host_copy(session->harness, i, NULL);
+        if (!doubles || !host_copy)
+            return NULL;
+        input.values = doubles->data;
+        input.host_copy = host_copy;
         input.packed = layout_packed(&input.device_tensor->spec.layout);
         input.elements = layout_elements(&input.packed);
         ShmBuffer *buffer = shm_buffer_new(input.elements * (int64_t)sizeof(double), NULL);

@@ -98,7 +98,8 @@ static int64_t count_broken(const Comparison *before, const Comparison *after)
 {
     int64_t count = 0;
     for (int64_t i = 0; after->mismatches && i < after->elements; i++)
-        count += after->grades[i] >= GRADE_WRONG && before->grades[i] < GRADE_WRONG;
+        count += comparison_grades(after)[i] >= GRADE_WRONG &&
+                 comparison_grades(before)[i] < GRADE_WRONG;
     return count;
 }
 

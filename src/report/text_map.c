@@ -54,7 +54,7 @@ static void append_cells(GString *text, const Comparison *output, const Frame *f
         uint8_t worst = 0;
         for (int64_t row = top; row < MIN(top + frame->cell_rows, frame->rows); row++)
             for (int64_t column = left; column < right; column++)
-                worst = MAX(worst, output->grades[row * frame->columns + column]);
+                worst = MAX(worst, comparison_grades(output)[row * frame->columns + column]);
         g_string_append_c(text, comparison_grade_symbol(worst));
     }
 }

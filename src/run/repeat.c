@@ -27,7 +27,8 @@ static void clear_history(void *history)
 static void note_grades(History *history, const Comparison *output)
 {
     for (int64_t flat = 0; flat < output->elements; flat++)
-        history->seen[flat] |= output->grades[flat] >= GRADE_WRONG ? SEEN_WRONG : SEEN_RIGHT;
+        history->seen[flat] |=
+            comparison_grades(output)[flat] >= GRADE_WRONG ? SEEN_WRONG : SEEN_RIGHT;
     history->worst_ratio = MAX(history->worst_ratio, output->worst.ratio);
 }
 

@@ -140,8 +140,7 @@ bool verification_run(Session *session, Result *result, Error **error)
         return false;
     for (int i = 0; i < session->problem->tensor_count; i++)
         if (session->problem->tensors[i].role == ROLE_INPUT)
-            g_ptr_array_add(result->inputs,
-                            input_data_handle(session->problem, session->values, i));
+            g_ptr_array_add(result->inputs, handle_ref(input_data_at(session->values, i)->handle));
     result->verdict =
         result_mismatches(result) || result->findings->len ? VERDICT_FAIL : VERDICT_PASS;
     return true;

@@ -40,7 +40,7 @@ static bool lacks_a_term(const Comparison *output)
         double want = handle_window_at(&want_window, flat);
         if (want != floor(want) || fabs(want) > limit)
             return false;
-        lacks = lacks || (output->grades[flat] != GRADE_EXACT &&
+        lacks = lacks || (comparison_grades(output)[flat] != GRADE_EXACT &&
                           fabs(comparison_element(output, flat).got - want) > WHOLE_TOLERANCE);
     }
     return lacks;
@@ -62,7 +62,7 @@ static double gross_tolerance(const Comparison *output)
         return 0;
     double tolerance = fmax(largest / 4, 2 * format_ulp(format, largest));
     for (int64_t flat = 0; flat < output->elements; flat++)
-        if (output->grades[flat] != GRADE_EXACT &&
+        if (comparison_grades(output)[flat] != GRADE_EXACT &&
             fabs(comparison_element(output, flat).got - handle_window_at(&want_window, flat)) >
                 tolerance)
             return tolerance;

@@ -70,8 +70,11 @@ static GArray *perturb_all(const Problem *problem, const GArray *values, int num
     GArray *copy = input_data_copy(values);
     for (int i = 0; i < problem->tensor_count; i++) {
         const TensorSpec *spec = &problem->tensors[i];
-        const ShmBuffer *buffer = input_data_at(values, i)->buffer;
-        if (!buffer || spec->role == ROLE_WORKSPACE || spec->format->kind != FORMAT_FLOAT)
+        const TensorHandle *own = input_data_at(values, i)->handle;
+        if (!own || spec->role == ROLE_WORKSPACE || spec->format->kind != FORMAT_FLOAT)
+            continue;
+        g_autoptr(ShmBuffer) buffer = handle_doubles(own, NULL);
+        if (!buffer)
             continue;
         double size = backward_error(problem) * (conditions.offsets ? OFFSET_GAIN : 1);
         if (rounds_inputs && spec->format->bits >= 16)
@@ -176,7 +179,7 @@ static Movement excess_of(const Comparison *output)
     bool derived = output->bound.tolerance.kind == TOLERANCE_DERIVED;
     double most = derived ? GROSS_ERROR * largest_expected(output) : 0;
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] < GRADE_WRONG ||
+        if (comparison_grades(output)[flat] < GRADE_WRONG ||
             !has_expected(output, handle_window_at(&want_window, flat)))
             continue;
         Element element = comparison_element(output, flat);

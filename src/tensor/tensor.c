@@ -74,8 +74,7 @@ void tensor_read_all(const Tensor *tensor, double *values)
         tensor_read(tensor, first, MIN(BATCH, elements - first), values + first);
 }
 
-/* Whether several threads are worth starting, and would never share a byte. */
-static bool writes_in_parallel(const Tensor *tensor)
+bool tensor_writes_in_parallel(const Tensor *tensor)
 {
     const Layout *layout = &tensor->layout;
     if (layout_elements(layout) < PARALLEL_ELEMENTS)
@@ -83,16 +82,22 @@ static bool writes_in_parallel(const Tensor *tensor)
     return tensor->format->bits < 8 ? layout_is_packed(layout) : !layout_overlaps(layout);
 }
 
+void tensor_write(const Tensor *tensor, int64_t first, int64_t count, const double *values)
+{
+    uint64_t codes[BATCH];
+    for (int64_t done = 0; done < count; done += BATCH) {
+        int64_t batch = MIN(BATCH, count - done);
+        format_encode_many(tensor->format, values + done, batch, codes);
+        write_codes(tensor, first + done, batch, codes);
+    }
+}
+
 void tensor_write_all(const Tensor *tensor, const double *values)
 {
     int64_t elements = layout_elements(&tensor->layout);
-#pragma omp parallel for if (writes_in_parallel(tensor))
-    for (int64_t first = 0; first < elements; first += BATCH) {
-        uint64_t codes[BATCH];
-        int64_t batch = MIN(BATCH, elements - first);
-        format_encode_many(tensor->format, values + first, batch, codes);
-        write_codes(tensor, first, batch, codes);
-    }
+#pragma omp parallel for if (tensor_writes_in_parallel(tensor))
+    for (int64_t first = 0; first < elements; first += BATCH)
+        tensor_write(tensor, first, MIN(BATCH, elements - first), values + first);
 }
 
 void tensor_fill(const Tensor *tensor, uint64_t code)
@@ -101,7 +106,7 @@ void tensor_fill(const Tensor *tensor, uint64_t code)
     for (int i = 0; i < BATCH; i++)
         codes[i] = code;
     int64_t elements = layout_elements(&tensor->layout);
-#pragma omp parallel for if (writes_in_parallel(tensor))
+#pragma omp parallel for if (tensor_writes_in_parallel(tensor))
     for (int64_t first = 0; first < elements; first += BATCH)
         write_codes(tensor, first, MIN(BATCH, elements - first), codes);
 }

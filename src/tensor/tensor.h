@@ -13,6 +13,11 @@ typedef struct {
 /* `count` elements from flat index `first`, on the calling thread. */
 void tensor_read(const Tensor *tensor, int64_t first, int64_t count, double *values);
 void tensor_read_codes(const Tensor *tensor, int64_t first, int64_t count, uint64_t *codes);
+void tensor_write(const Tensor *tensor, int64_t first, int64_t count, const double *values);
+
+/* Whether several threads are worth starting, and would never share a byte if each wrote ranges
+ * that start at multiples of 8. */
+bool tensor_writes_in_parallel(const Tensor *tensor);
 
 /* Every element, on all cores. Writing leaves the padding as it is; where elements overlap, the
  * last in flat order stays. */

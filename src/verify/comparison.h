@@ -87,6 +87,12 @@ Comparison *comparison_ref(Comparison *comparison);
 void comparison_unref(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_unref)
 
+/* A grade for each element, in flat order. */
+static inline const uint8_t *comparison_grades(const Comparison *comparison)
+{
+    return comparison->grades;
+}
+
 /* Whether the inputs excuse a mismatch. Hardware may read a subnormal input as zero. And where an
  * infinite term meets finite ones that overflow, the result may be either NaN or infinite. */
 bool comparison_inputs_excuse(const Comparison *comparison, const Element *element);

@@ -20,7 +20,7 @@ static int take_sample(const Comparison *output, bool wrong, int64_t total, int 
     int64_t flat = -1, seen = 0;
     for (int i = 0; i < count; i++) {
         for (int64_t wanted = pick(i, count, total); seen <= wanted;) {
-            uint8_t grade = output->grades[++flat];
+            uint8_t grade = comparison_grades(output)[++flat];
             seen += wrong ? is_written_wrong(grade) : grade < GRADE_WRONG;
         }
         elements[i] = comparison_element(output, flat);

@@ -90,7 +90,8 @@ static void survey_largest(Survey *survey, const Comparison *output)
     double size = 0;
     for (int64_t flat = 0; flat < output->elements; flat++) {
         double own = fabs(handle_window_at(&want_window, flat));
-        if (own > size && own < output->bound.format->max && output->grades[flat] <= GRADE_LIMIT) {
+        if (own > size && own < output->bound.format->max &&
+            comparison_grades(output)[flat] <= GRADE_LIMIT) {
             size = own;
             largest = flat;
         }

@@ -33,7 +33,7 @@ static void sort_threads(const Locator *locator, const Threads *threads)
         int64_t step = wanted ? 1 : output->elements / MAX_ELEMENTS + 1;
         for (int64_t flat = 0; flat < output->elements; flat += step) {
             /* NaN may have a cause of its own, so the other wrong elements count as neither. */
-            int grade = output->grades[flat];
+            int grade = comparison_grades(output)[flat];
             if ((grade >= GRADE_WRONG) != wanted ||
                 (wanted && output->non_finite && grade != GRADE_NON_FINITE))
                 continue;

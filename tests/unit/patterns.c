@@ -199,7 +199,7 @@ START_TEST(only_the_detector_for_a_fault_speaks)
         ck_assert_msg(strstr(finding->message, faults[row].says), "%s", finding->message);
         ck_assert_double_eq_tol(finding->evidence.factor, faults[row].factor, 1e-5);
         ck_assert_double_eq_tol(finding->evidence.offset, faults[row].offset, 1e-5);
-        ck_assert_int_ge(output->grades[finding->flat], GRADE_WRONG);
+        ck_assert_int_ge(comparison_grades(output)[finding->flat], GRADE_WRONG);
     }
 }
 END_TEST

@@ -303,7 +303,7 @@ static int64_t match_slice(const MismatchSample *sample, int axis, int64_t flat)
     int count = 1;
     for (int64_t i = 0; i < size && count < SLICE_SAMPLES; i += size / 64 + 1) {
         int64_t at = (i / inner * extent + own) * inner + i % inner;
-        if (at != flat && sample->output->grades[at] >= GRADE_WRONG)
+        if (at != flat && comparison_grades(sample->output)[at] >= GRADE_WRONG)
             samples[count++] = comparison_element(sample->output, at);
     }
     for (int64_t index = 0; index < extent && count >= 3; index++) {
@@ -358,7 +358,8 @@ static void try_map(Search *search, int axis, int64_t *map)
     for (int64_t i = 0; i < extent; i++)
         map[i] = UNSEEN;
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] < GRADE_WRONG || output->grades[flat] > GRADE_FAR)
+        if (comparison_grades(output)[flat] < GRADE_WRONG ||
+            comparison_grades(output)[flat] > GRADE_FAR)
             continue;
         int64_t index = index_along(sample, axis, flat);
         if (map[index] != UNSEEN)
@@ -395,7 +396,7 @@ static bool is_shuffled(const MismatchSample *sample)
     double allowed = 0, errors = 0, left = 0;
     int64_t count = 0;
     for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (output->grades[flat] < GRADE_WRONG)
+        if (comparison_grades(output)[flat] < GRADE_WRONG)
             continue;
         Element element = comparison_element(output, flat);
         got[count] = element.got;

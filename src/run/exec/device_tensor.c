@@ -186,13 +186,13 @@ static ShmBuffer *guarded_host_copy(const DeviceTensor *device_tensor, Error **e
     return host_copy;
 }
 
-ShmBuffer *device_tensor_encode(const DeviceTensor *device_tensor, const double *values,
+ShmBuffer *device_tensor_encode(const DeviceTensor *device_tensor, const TensorHandle *values,
                                 Error **error)
 {
     ShmBuffer *host_copy = guarded_host_copy(device_tensor, error);
     if (host_copy) {
         Tensor tensor = device_tensor_view(device_tensor, host_copy);
-        tensor_write_all(&tensor, values);
+        handle_write_all(values, &tensor);
     }
     return host_copy;
 }

@@ -9,7 +9,7 @@
 
 #include "config/resolve/problem.h"
 #include "device/device.h"
-#include "tensor/tensor.h"
+#include "tensor/handle.h"
 
 typedef struct {
     Device *device;
@@ -69,7 +69,7 @@ bool device_tensor_has_spare_bits(const DeviceTensor *device_tensor);
 Tensor device_tensor_view(const DeviceTensor *device_tensor, const ShmBuffer *host_copy);
 
 /* A host copy of these values, or of this code in every element. */
-ShmBuffer *device_tensor_encode(const DeviceTensor *device_tensor, const double *values,
+ShmBuffer *device_tensor_encode(const DeviceTensor *device_tensor, const TensorHandle *values,
                                 Error **error);
 ShmBuffer *device_tensor_encode_uniform(const DeviceTensor *device_tensor, uint64_t code,
                                         Error **error);

@@ -32,11 +32,11 @@ static ShmBuffer *host_copy_of(const DeviceTensor *device_tensor, const InputDat
                                BufferCache *cache, Error **error)
 {
     if (!values->key)
-        return device_tensor_encode(device_tensor, values->buffer->data, error);
+        return device_tensor_encode(device_tensor, values->handle, error);
     g_autofree char *key = g_strdup_printf("%s image %d", values->key, device_tensor->guard_byte);
     ShmBuffer *host_copy = buffer_cache_find(cache, key);
     if (!host_copy)
-        host_copy = device_tensor_encode(device_tensor, values->buffer->data, error);
+        host_copy = device_tensor_encode(device_tensor, values->handle, error);
     buffer_cache_keep(cache, key, host_copy);
     return host_copy;
 }
@@ -65,7 +65,7 @@ bool harness_load(Harness *harness, const GArray *values, BufferCache *cache, Er
     for (int i = 0; i < harness->problem->tensor_count; i++) {
         const DeviceTensor *device_tensor = harness->device_tensors->pdata[i];
         ShmBuffer *host_copy = NULL;
-        if (input_data_at(values, i)->buffer && !harness->problem->tensors[i].of_reference &&
+        if (input_data_at(values, i)->handle && !harness->problem->tensors[i].of_reference &&
             !(host_copy = host_copy_of(device_tensor, input_data_at(values, i), cache, error)))
             return false;
         g_ptr_array_add(harness->host_copies, host_copy);
@@ -74,6 +74,11 @@ bool harness_load(Harness *harness, const GArray *values, BufferCache *cache, Er
             return false;
     }
     return true;
+}
+
+ShmBuffer *harness_host_copy(const Harness *harness, int spec, Error **error G_GNUC_UNUSED)
+{
+    return shm_buffer_ref(harness->host_copies->pdata[spec]);
 }
 
 static uint8_t poison_byte(const DeviceTensor *device_tensor, Poison poison)

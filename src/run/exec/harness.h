@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Harness, harness_free)
 /* Puts these values on the device, and checks the arguments. It may be called again. */
 bool harness_load(Harness *harness, const GArray *values, BufferCache *cache, Error **error);
 
+/* A new reference to the bytes that a tensor with values starts from. */
+ShmBuffer *harness_host_copy(const Harness *harness, int spec, Error **error);
+
 /* Puts every tensor back as it started, with poison in those that have no values. */
 bool harness_reset(Harness *harness, Poison poison, Error **error);
 

@@ -1,6 +1,6 @@
 #include "run/exec/input_data.h"
 
-#include "tensor/random.h"
+#include "run/exec/computed_input.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@
 static void clear(void *item)
 {
     InputData *values = item;
-    shm_buffer_unref(values->buffer);
+    handle_unref(values->handle);
     g_free(values->key);
 }
 
@@ -67,12 +67,15 @@ GArray *input_data_generate(const Problem *problem, BufferCache *cache, Error **
             continue;
         InputData *values = &g_array_index(all, InputData, i);
         values->key = key_of(spec, problem->seed);
-        values->buffer = buffer_cache_find(cache, values->key);
-        if (!values->buffer)
-            values->buffer = generate(spec, error);
-        if (!values->buffer)
+        if (computed_input_suits(spec)) {
+            values->handle = computed_input_generated(problem, spec);
+            continue;
+        }
+        g_autoptr(ShmBuffer) buffer = buffer_cache_find(cache, values->key);
+        if (!buffer && !(buffer = generate(spec, error)))
             return NULL;
-        buffer_cache_keep(cache, values->key, values->buffer);
+        buffer_cache_keep(cache, values->key, buffer);
+        values->handle = handle_of_doubles(buffer, &spec->layout);
     }
     return g_steal_pointer(&all);
 }
@@ -83,39 +86,25 @@ GArray *input_data_copy(const GArray *all)
     for (guint i = 0; i < all->len; i++) {
         const InputData *values = input_data_at(all, (int)i);
         g_array_index(copy, InputData, i) =
-            (InputData){.buffer = shm_buffer_ref(values->buffer), .key = g_strdup(values->key)};
+            (InputData){.handle = handle_ref(values->handle), .key = g_strdup(values->key)};
     }
     return copy;
 }
 
+void input_data_share(GArray *all, int spec, TensorHandle *handle)
+{
+    InputData *values = &g_array_index(all, InputData, spec),
+              shared = {.handle = handle_ref(handle)};
+    clear(values);
+    *values = shared;
+}
+
 void input_data_replace(GArray *all, int spec, ShmBuffer *buffer)
 {
-    InputData *values = &g_array_index(all, InputData, spec);
-    clear(values);
-    *values = (InputData){.buffer = buffer};
-}
-
-static bool is_outside(double value, double least, double most)
-{
-    return value != 0 && (fabs(value) < least || (isfinite(most) && !(fabs(value) <= most)));
-}
-
-/* NULL if no value has a size below `least`, or above a `most` that is finite. */
-static ShmBuffer *zeroed_outside(const ShmBuffer *buffer, double least, double most)
-{
-    const double *values = buffer->data;
-    int64_t count = buffer->size / (int64_t)sizeof(double);
-    int64_t first = 0;
-    while (first < count && !is_outside(values[first], least, most))
-        first++;
-    ShmBuffer *zeroed = first < count ? shm_buffer_new(buffer->size, NULL) : NULL;
-    if (!zeroed)
-        return NULL;
-    double *to = zeroed->data;
-#pragma omp parallel for if (count > 1 << 18)
-    for (int64_t i = 0; i < count; i++)
-        to[i] = is_outside(values[i], least, most) ? copysign(0, values[i]) : values[i];
-    return zeroed;
+    g_autoptr(ShmBuffer) taken = buffer;
+    Layout flat = {.rank = 1, .shape = {taken->size / (int64_t)sizeof(double)}};
+    g_autoptr(TensorHandle) handle = handle_of_doubles(taken, &flat);
+    input_data_share(all, spec, handle);
 }
 
 static GArray *zeroed(const Problem *problem, const GArray *all, bool subnormals)
@@ -125,15 +114,15 @@ static GArray *zeroed(const Problem *problem, const GArray *all, bool subnormals
         const Format *format = problem->tensors[i].format;
         const InputData *values = input_data_at(all, i);
         /* Subnormals are much of a narrower format's range, and no hardware flushes them. */
-        if (!values->buffer || format->kind != FORMAT_FLOAT || (subnormals && format->bits < 16))
+        if (!values->handle || format->kind != FORMAT_FLOAT || (subnormals && format->bits < 16))
             continue;
-        ShmBuffer *buffer = subnormals
-                                ? zeroed_outside(values->buffer, format->min_normal, INFINITY)
-                                : zeroed_outside(values->buffer, 0, format->max);
-        if (!buffer)
+        KeptSizes kept = {.least = subnormals ? format->min_normal : 0,
+                          .most = subnormals ? INFINITY : format->max};
+        g_autoptr(TensorHandle) handle = computed_input_zeroed(values->handle, kept);
+        if (!handle)
             continue;
         copy = copy ? copy : input_data_copy(all);
-        input_data_replace(copy, i, buffer);
+        input_data_share(copy, i, handle);
         if (values->key)
             g_array_index(copy, InputData, i).key =
                 g_strconcat(values->key, subnormals ? " flushed" : " finite", NULL);
@@ -151,62 +140,23 @@ GArray *input_data_finite(const Problem *problem, const GArray *all)
     return zeroed(problem, all, false);
 }
 
-/* The mean distance between neighbours, which a large common offset does not change. */
-static double mean_step(const double *values, int64_t count)
-{
-    double sum = 0, pairs = 0;
-    for (int64_t i = 1; i < count; i += count / 4096 + 1) {
-        double distance = fabs(values[i] - values[i - 1]);
-        sum += isfinite(distance) ? distance : 0;
-        pairs++;
-    }
-    return pairs ? sum / pairs : 0;
-}
-
-static ShmBuffer *perturb(const TensorSpec *input, const ShmBuffer *buffer, double factor)
-{
-    const double *values = buffer->data;
-    int64_t count = layout_elements(&input->layout);
-    g_autoptr(ShmBuffer) moved = shm_buffer_new(buffer->size, NULL);
-    if (!moved)
-        return NULL;
-    double *to = moved->data, spread = mean_step(values, count);
-    double share = CLAMP(ldexp(1, -input->format->mantissa_bits), 1.0 / 32, 0.25);
-    Random random = random_named((uint64_t)(factor * 1e6), input->name);
-#pragma omp parallel for if (count > 1 << 16)
-    for (int64_t first = 0; first < count; first += RANDOM_BLOCK) {
-        double draws[RANDOM_BLOCK];
-        int64_t length = MIN(RANDOM_BLOCK, count - first);
-        random_uniform(random, first / RANDOM_BLOCK, false, draws);
-        for (int64_t i = 0; i < length; i++) {
-            double value = values[first + i];
-            to[first + i] =
-                factor * (value + share * (2 * draws[i] - 1) * MIN(fabs(value), spread));
-        }
-        format_round_many(input->format, to + first, length);
-    }
-    if (layout_overlaps(&input->layout) && !resolve_overlap(input, to, NULL))
-        return NULL;
-    return g_steal_pointer(&moved);
-}
-
 GArray *input_data_perturbed(const Problem *problem, const GArray *all, double factor)
 {
     g_autoptr(GArray) copy = input_data_copy(all);
     for (int i = 0; i < problem->tensor_count; i++) {
         const TensorSpec *spec = &problem->tensors[i];
         if (spec->role == ROLE_WORKSPACE || spec->format->kind != FORMAT_FLOAT ||
-            !input_data_at(all, i)->buffer)
+            !input_data_at(all, i)->handle)
             continue;
-        ShmBuffer *moved = perturb(spec, input_data_at(all, i)->buffer, factor);
-        if (!moved)
+        g_autoptr(TensorHandle) moved =
+            computed_input_perturbed(input_data_at(all, i)->handle, spec, factor);
+        input_data_share(copy, i, moved);
+        if (!layout_overlaps(&spec->layout))
+            continue;
+        g_autoptr(ShmBuffer) doubles = handle_doubles(moved, NULL);
+        if (!doubles || !resolve_overlap(spec, doubles->data, NULL))
             return NULL;
-        input_data_replace(copy, i, moved);
+        input_data_replace(copy, i, g_steal_pointer(&doubles));
     }
     return g_steal_pointer(&copy);
-}
-
-TensorHandle *input_data_handle(const Problem *problem, const GArray *all, int spec)
-{
-    return handle_of_doubles(input_data_at(all, spec)->buffer, &problem->tensors[spec].layout);
 }

@@ -63,8 +63,8 @@ void launch_plan_free(LaunchPlan *plan)
 }
 
 /* A tensor fills a variable with its values, unless the variable is a pointer. */
-static const ShmBuffer *contents_for(const Binding *binding, const Member *symbol,
-                                     const GPtrArray *device_tensors, const GArray *values)
+static const TensorHandle *contents_for(const Binding *binding, const Member *symbol,
+                                        const GPtrArray *device_tensors, const GArray *values)
 {
     while (symbol->member_count)
         symbol = symbol->members;
@@ -74,7 +74,7 @@ static const ShmBuffer *contents_for(const Binding *binding, const Member *symbo
         device_tensor_find(device_tensors, binding->value.tensor.name);
     for (guint i = 0; i < values->len; i++)
         if (device_tensors->pdata[i] == device_tensor)
-            return input_data_at(values, (int)i)->buffer;
+            return input_data_at(values, (int)i)->handle;
     return NULL;
 }
 
@@ -85,16 +85,14 @@ static bool add_binding(LaunchPlan *plan, const Binding *binding, const GPtrArra
     const Member *symbol = &program->symbols[binding->symbol];
     Value value = binding->value;
     g_autofree Value *items = NULL;
-    const ShmBuffer *contents = contents_for(binding, symbol, device_tensors, values);
+    const TensorHandle *contents = contents_for(binding, symbol, device_tensors, values);
     if (contents) {
         /* One more than fits is enough for the error. */
         int64_t first = MAX(value.tensor.offset, 0);
-        int64_t count =
-            CLAMP(contents->size / (int64_t)sizeof(double) - first, 0, member_scalars(symbol) + 1);
+        int64_t count = CLAMP(handle_elements(contents) - first, 0, member_scalars(symbol) + 1);
         items = g_new(Value, count);
         for (int64_t i = 0; i < count; i++)
-            items[i] =
-                (Value){.kind = VALUE_REAL, .real = ((const double *)contents->data)[first + i]};
+            items[i] = (Value){.kind = VALUE_REAL, .real = handle_at(contents, first + i)};
         value = (Value){.kind = VALUE_LIST, .location = value.location, .list = {items, count}};
     }
     const char *name = plan->kernel_spec->sources[binding->source].symbols[binding->symbol];

@@ -63,7 +63,7 @@ bool baseline_compute(Baseline *baseline, const GArray *values, GArray *outputs,
     g_autoptr(GArray) own = input_data_generate(problem, NULL, error);
     for (int i = 0; own && i < problem->tensor_count; i++)
         if (problem->tensors[i].role != ROLE_WORKSPACE)
-            input_data_replace(own, i, shm_buffer_ref(input_data_at(values, i)->buffer));
+            input_data_share(own, i, input_data_at(values, i)->handle);
     if (!own || !harness_load(baseline->harness, own, NULL, error))
         return false;
     g_autoptr(GArray) first = harness_launch(baseline->harness, POISON_FIRST, NULL, error);

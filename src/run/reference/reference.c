@@ -62,7 +62,7 @@ static bool is_the_kernels_alone(const TensorSpec *spec)
 
 /* Adds the tensor as packed doubles, holding `values` or else poison. */
 static bool add_doubles(Device *device, const TensorSpec *spec, const char *name,
-                        const ShmBuffer *values, GPtrArray *device_tensors, Error **error)
+                        const TensorHandle *values, GPtrArray *device_tensors, Error **error)
 {
     TensorSpec doubles = *spec;
     doubles.name = name;
@@ -72,8 +72,10 @@ static bool add_doubles(Device *device, const TensorSpec *spec, const char *name
     if (!device_tensor)
         return false;
     g_ptr_array_add(device_tensors, device_tensor);
-    if (values)
-        return device_tensor_upload(device_tensor, values, error);
+    if (values) {
+        g_autoptr(ShmBuffer) host_copy = handle_doubles(values, error);
+        return host_copy && device_tensor_upload(device_tensor, host_copy, error);
+    }
     Step poison = {
         .kind = STEP_FILL, .to = device_tensor->base, .size = device_tensor->bytes, .byte = 0xFF};
     return device_run(device, (Steps){.items = &poison, .count = 1}, error);
@@ -112,7 +114,7 @@ static bool launch(const Reference *reference, const GArray *values, GArray *out
         if (foreign)
             spec = device_tensor_placeholder(&spec);
         if (!add_doubles(reference->device, &spec, spec.name,
-                         foreign ? NULL : input_data_at(values, i)->buffer, device_tensors, error))
+                         foreign ? NULL : input_data_at(values, i)->handle, device_tensors, error))
             return false;
     }
     for (int i = 0; i < problem->tensor_count; i++) {
@@ -187,7 +189,7 @@ static char *key_of(const Reference *reference, const GArray *values)
     for (int i = 0; i < problem->tensor_count; i++) {
         const TensorSpec *spec = &problem->tensors[i];
         const InputData *own = input_data_at(values, i);
-        if (own->buffer && !own->key)
+        if (own->handle && !own->key)
             return NULL;
         if (is_the_kernels_alone(spec))
             continue;

@@ -66,7 +66,7 @@ static bool write_inputs(const Problem *problem, const GArray *values, const cha
     json_auto_t *tensors = json_pack("{s[] s[]}", "inputs", "outputs");
     for (int i = 0; i < problem->tensor_count; i++) {
         const TensorSpec *spec = &problem->tensors[i];
-        g_autoptr(TensorHandle) input = input_data_handle(problem, values, i);
+        const TensorHandle *input = input_data_at(values, i)->handle;
         g_autofree char *path = npy_path(folder, spec);
         if (input && !npy_write(path, &spec->layout, input, error))
             return false;

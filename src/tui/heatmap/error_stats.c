@@ -46,7 +46,7 @@ static void count_errors(Task *task)
     HandleWindow got = {.tensor = comparison->got}, want = {.tensor = comparison->want};
     int64_t index[RANK_LIMIT] = {0};
     for (int64_t flat = 0; flat < comparison->elements && !task->cancelled; flat++) {
-        uint8_t grade = comparison->grades[flat];
+        uint8_t grade = comparison_grades(comparison)[flat];
         int sign = handle_window_at(&got, flat) < handle_window_at(&want, flat) ? -1 : 1;
         counts->bins[SIDE_BINS + sign * distance_of(grade)] += grade < GRADE_NON_FINITE;
         for (int axis = 0; grade >= GRADE_WRONG && axis < layout->rank; axis++)

@@ -62,7 +62,7 @@ static TensorSelection tensor_at(const Result *result, int number)
         Comparison *output = result->outputs->pdata[index];
         return (TensorSelection){.spec = output->spec,
                                  .comparison = output,
-                                 .mipmap.layer = mipmap_layer_of_grades(output->grades)};
+                                 .mipmap.layer = mipmap_layer_of_grades(comparison_grades(output))};
     }
     index -= result->outputs->len;
     if (index < result->intermediates->len) {
