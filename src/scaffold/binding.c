@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/expr/parse.h"
+#include "scaffold/param_names.h"
 
 #include <string.h>
 
@@ -170,6 +171,8 @@ static bool match_tensors(Bindings *binding, const Problem *problem, Error **err
             return error_set(error, NO_LOCATION, "it has no tensor for the kernel's %s",
                              leaf->name);
         bind_leaf(binding, leaf, LEAF_EXPRESSION, spec ? spec->name : "null");
+        if (spec)
+            meanings_add_tensor(binding->in_launch, pointer->given, spec, pointer->format);
         if (spec && spec->role == ROLE_INPUT && !is_typed) {
             set_format(binding, problem, "type", pointer);
             is_typed = true;
@@ -198,24 +201,9 @@ static const char *strided_tensor(const Bindings *binding, const Problem *proble
     return problem->tensors[0].name;
 }
 
-static void match_names(Bindings *binding, const Problem *problem, const char *rows,
-                        const char *columns)
+static gboolean is_same_text(const void *left, const void *right)
 {
-    for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++) {
-        if (leaf->kind)
-            continue;
-        g_autofree char *lower = g_ascii_strdown(leaf->name, -1);
-        const Param *param = problem_param(problem, matches(lower, "^eps") ? "eps" : lower);
-        if (param && param->value.kind != VALUE_LIST && param->value.kind != VALUE_WORD)
-            bind_leaf(binding, leaf, LEAF_EXPRESSION, param->name);
-        else if (matches(lower, "^(m|h|height|(n_?|num_?)?(rows|tokens))$"))
-            bind_leaf(binding, leaf, LEAF_EXPRESSION, rows);
-        else if (matches(lower, "^(d|w|width|dim|hidden\\w*|(n_?|num_?)?col(umn)?s)$"))
-            bind_leaf(binding, leaf, LEAF_EXPRESSION, columns);
-        else if (is_integer(leaf) && matches(lower, STRIDE))
-            bind_leaf(binding, leaf, LEAF_EXPRESSION,
-                      text_short("%s.shape[-1]", strided_tensor(binding, problem, lower)).text);
-    }
+    return g_strcmp0(left, right) == 0;
 }
 
 static bool is_bound_to(const Bindings *binding, const char *argument)
@@ -223,7 +211,93 @@ static bool is_bound_to(const Bindings *binding, const char *argument)
     for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++)
         if (g_strcmp0(leaf->argument, argument) == 0 && !matches(leaf->name, STRIDE))
             return true;
-    return false;
+    return g_ptr_array_find_with_equal_func(binding->constants, argument, is_same_text, NULL);
+}
+
+/* A number goes by its own name, or else by that of the variable that the launch gives it. */
+static void match_params(Bindings *binding, const Problem *problem)
+{
+    for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++) {
+        const char *given = json_string_value(json_object_get(leaf->variable->given, "name"));
+        const Param *param = leaf->kind ? NULL : param_named(problem, leaf->name);
+        if (!leaf->kind && !param && given && !matches(leaf->name, STRIDE))
+            param = param_named(problem, given);
+        if (param && (param->value.kind == VALUE_REAL || leaf->variable->boolean ||
+                      is_integer(leaf) || problem_param(problem, leaf->name)))
+            bind_leaf(binding, leaf, LEAF_EXPRESSION, param->name);
+    }
+}
+
+/* What is compiled into the kernel: a template's arguments, and a function in its name. */
+static void match_constants(Bindings *binding, const Kernel *kernel, const Problem *problem)
+{
+    for (size_t i = 0; i < json_array_size(kernel->constants); i++) {
+        const json_t *constant = json_array_get(kernel->constants, i);
+        const json_t *value = json_object_get(constant, "value");
+        const Param *param =
+            param_named(problem, json_string_value(json_object_get(constant, "name")));
+        bool fits = param && !is_bound_to(binding, param->name) &&
+                    param->value.kind == (json_is_boolean(value) ? VALUE_BOOLEAN : VALUE_INTEGER) &&
+                    (json_is_boolean(value) || json_integer_value(value) > 0);
+        g_ptr_array_add(binding->constants, fits ? (char *)param->name : NULL);
+    }
+    for (int i = 0; i < problem->param_count; i++) {
+        const Param *param = &problem->params[i];
+        const char *choice = param_choice_in(param, kernel->entry);
+        if (choice && param->value.kind == VALUE_WORD && !g_str_equal(choice, param->value.word) &&
+            !format_find(choice))
+            g_string_append_printf(binding->settings, "  %s: %s  # guess: from the kernel's name\n",
+                                   param->name, choice);
+    }
+}
+
+/* The host's variables that the kernel is not passed, such as a batch size that only the grid has.
+ * A constant of one letter is more often a tile's edge. */
+static void match_host_variables(Bindings *binding, const Problem *problem, json_t *formula)
+{
+    const char *id = json_string_value(json_object_get(formula, "id"));
+    const char *name = json_string_value(json_object_get(formula, "name"));
+    const Param *param = name ? param_named(problem, name) : NULL;
+    double value;
+    if (id && meanings_has(binding->in_launch, id))
+        return;
+    if (param && param->is_size && (name[1] || !formula_evaluate(formula, NULL, &value))) {
+        meanings_add_id(binding->in_launch, id, param->name);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(formula); i++)
+        match_host_variables(binding, problem, json_array_get(formula, i));
+    for (void *each = json_object_iter(formula); each; each = json_object_iter_next(formula, each))
+        match_host_variables(binding, problem, json_object_iter_value(each));
+}
+
+/* Binds a number that the file's launch computes from what has a meaning already. */
+static bool bind_as_launched(Bindings *binding, Leaf *leaf)
+{
+    bool varies = false;
+    g_autofree char *given = formula_translate(leaf->variable->given, binding->in_launch, &varies);
+    if (!given || !varies)
+        return false;
+    leaf->is_from_launch = true;
+    bind_leaf(binding, leaf, LEAF_EXPRESSION, given);
+    return true;
+}
+
+static void match_names(Bindings *binding, const Problem *problem, const char *rows,
+                        const char *columns)
+{
+    for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++) {
+        if (leaf->kind || bind_as_launched(binding, leaf))
+            continue;
+        g_autofree char *lower = g_ascii_strdown(leaf->name, -1);
+        if (matches(lower, "^(m|h|height|(n_?|num_?)?(rows|tokens))$"))
+            bind_leaf(binding, leaf, LEAF_EXPRESSION, rows);
+        else if (matches(lower, "^(d|w|width|dim|hidden\\w*|(n_?|num_?)?col(umn)?s)$"))
+            bind_leaf(binding, leaf, LEAF_EXPRESSION, columns);
+        else if (is_integer(leaf) && matches(lower, STRIDE))
+            bind_leaf(binding, leaf, LEAF_EXPRESSION,
+                      text_short("%s.shape[-1]", strided_tensor(binding, problem, lower)).text);
+    }
 }
 
 /* A size parameter whose name matches nothing takes the operation's next size, or else the next
@@ -277,14 +351,10 @@ static void bind_numbers(Bindings *binding, const Problem *operation)
     g_ptr_array_sort(numbers, compare_formulas);
     for (guint i = 0; i < numbers->len; i++) {
         Leaf *leaf = numbers->pdata[i];
-        bool varies = false;
-        const char *given =
-            intern(formula_translate(leaf->variable->given, binding->in_launch, &varies));
-        if (given && varies) {
-            leaf->is_from_launch = true;
-            bind_leaf(binding, leaf, LEAF_EXPRESSION, given);
+        if (bind_as_launched(binding, leaf))
             continue;
-        }
+        const char *given =
+            intern(formula_translate(leaf->variable->given, binding->in_launch, NULL));
         while (operation &&
                (problem_param(operation, leaf->name) || problem_tensor(operation, leaf->name)))
             leaf->name = intern(g_strconcat(leaf->name, "_", NULL));
@@ -342,7 +412,9 @@ Bindings *binding_new(const Kernel *kernel, const Problem *operation, Error **er
 {
     g_autoptr(Bindings) binding = g_new(Bindings, 1);
     *binding = (Bindings){.leaves = g_array_sized_new(FALSE, FALSE, sizeof(Leaf), 1),
+                          .operation = operation ? problem_ref((Problem *)operation) : NULL,
                           .settings = g_string_new(NULL),
+                          .constants = g_ptr_array_new(),
                           .in_launch = meanings_new(),
                           .in_body = meanings_new()};
     for (guint i = 0; i < kernel->parameters->len; i++)
@@ -354,10 +426,14 @@ Bindings *binding_new(const Kernel *kernel, const Problem *operation, Error **er
     }
     if (operation && !match_tensors(binding, operation, error))
         return NULL;
-    if (operation)
+    if (operation) {
+        match_params(binding, operation);
+        match_constants(binding, kernel, operation);
+        match_host_variables(binding, operation, (json_t *)kernel->launch);
         match_numbers(binding, operation);
-    else
+    } else {
         bind_own_tensors(binding);
+    }
     bind_numbers(binding, operation);
     const char *row_length = operation ? NULL : choose_sizes(binding);
     for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++)
@@ -369,7 +445,9 @@ Bindings *binding_new(const Kernel *kernel, const Problem *operation, Error **er
 void binding_free(Bindings *binding)
 {
     g_array_unref(binding->leaves);
+    g_clear_pointer(&binding->operation, problem_unref);
     g_string_free(binding->settings, TRUE);
+    g_ptr_array_unref(binding->constants);
     meanings_free(binding->in_launch);
     meanings_free(binding->in_body);
     g_free(binding);

@@ -35,9 +35,23 @@ static void append_section(GString *yaml, const char *name, const GString *lines
         g_string_append_printf(yaml, "%s:\n%s", name, lines->str);
 }
 
-static void append_params(GString *yaml, const Bindings *binding, const char *option)
+static const json_t *constant_part(const Kernel *kernel, guint index, const char *key)
+{
+    return json_object_get(json_array_get(kernel->constants, index), key);
+}
+
+static void append_params(GString *yaml, const DraftRequest *request, const Bindings *binding,
+                          const char *option)
 {
     g_autoptr(GString) lines = g_string_new(binding->settings->str);
+    for (guint i = 0; !request->guessed_entry && i < binding->constants->len; i++) {
+        const char *param = binding->constants->pdata[i];
+        g_autofree char *value =
+            json_dumps(constant_part(request->kernel, i, "value"), JSON_ENCODE_ANY);
+        if (param && g_strcmp0(param, option) != 0)
+            g_string_append_printf(lines, "  %s: %s  # guess: for %s\n", param, value,
+                                   json_string_value(constant_part(request->kernel, i, "name")));
+    }
     if (option)
         g_string_append_printf(lines, "  %s: true  # guess: from the kernel's pointers\n", option);
     for (guint i = 0; i < binding->leaves->len; i++) {
@@ -94,8 +108,16 @@ static void append_tensors(GString *yaml, const Bindings *binding, int64_t threa
     g_autoptr(GString) outputs = g_string_new(NULL);
     for (guint i = 0; i < binding->leaves->len; i++) {
         const Leaf *leaf = leaf_at(binding, i);
+        const TensorSpec *shipped = binding->operation && leaf->variable->reads_first
+                                        ? problem_tensor(binding->operation, leaf->argument)
+                                        : NULL;
         if (leaf->kind == LEAF_INPUT || leaf->kind == LEAF_OUTPUT)
             append_tensor(leaf->kind == LEAF_INPUT ? inputs : outputs, leaf, shape->str);
+        else if (shipped && shipped->role == ROLE_OUTPUT && !shipped->generator)
+            g_string_append_printf(outputs,
+                                   "  %s: {generator: zeros}  # guess: the kernel reads it first, "
+                                   "so its caller must clear it\n",
+                                   shipped->name);
     }
     if (!has_output)
         g_string_append(outputs, "  output: {type: f32, shape: [1024]}  # guess: put it in args\n");
@@ -160,10 +182,41 @@ static void append_source(GString *yaml, const DraftRequest *request)
     g_string_append_printf(yaml, "\n%s", request->build);
 }
 
-static void append_entry(GString *yaml, const DraftRequest *request, bool has_type)
+/* The param that a template's argument stands for, or NULL. */
+static const char *param_at(const Kernel *kernel, const Bindings *binding, int position)
 {
-    const char *entry =
-        request->guessed_entry && has_type ? request->guessed_entry : request->kernel->entry;
+    for (guint i = 0; i < binding->constants->len; i++)
+        if (json_integer_value(constant_part(kernel, i, "position")) == position)
+            return binding->constants->pdata[i];
+    return NULL;
+}
+
+/* The entry with ${param} in place of each such argument. */
+static char *follow_params(const char *entry, const Kernel *kernel, const Bindings *binding)
+{
+    GString *text = g_string_new(NULL);
+    int depth = 0, position = 0;
+    while (*entry) {
+        char letter = *entry++;
+        g_string_append_c(text, letter);
+        depth += (strchr("<({", letter) != NULL) - (strchr(">)}", letter) != NULL);
+        const char *param = depth == 1 && (letter == '<' || letter == ',')
+                                ? param_at(kernel, binding, position++)
+                                : NULL;
+        if (param) {
+            g_string_append_printf(text, "%s${%s}", letter == ',' ? " " : "", param);
+            entry += strcspn(entry, ",>");
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void append_entry(GString *yaml, const DraftRequest *request, const Bindings *binding)
+{
+    bool has_type = binding->operation && problem_param(binding->operation, "type");
+    g_autofree char *entry = follow_params(
+        request->guessed_entry && has_type ? request->guessed_entry : request->kernel->entry,
+        request->kernel, binding);
     g_string_append(yaml, "  entry: ");
     if (matches(entry, "^\\w(?:[\\w<>,&*(){}$ -]|::)*$"))
         g_string_append(yaml, entry);
@@ -261,11 +314,11 @@ static char *draft(const DraftRequest *request, const char *operation, Error **e
         draft_append_scalar(yaml, operation);
         g_string_append(yaml, request->operation ? "\n" : "  # guess: from the kernel's name\n");
     }
-    append_params(yaml, binding, option);
+    append_params(yaml, request, binding, option);
     append_tensors(yaml, binding, sizes.threads, has_output);
     g_string_append(yaml, "kernel:\n");
     append_source(yaml, request);
-    append_entry(yaml, request, problem && problem_param(problem, "type"));
+    append_entry(yaml, request, binding);
     append_size(yaml, "block", &sizes.block, true);
     append_size(yaml, "grid", &sizes.grid, true);
     append_size(yaml, "shared", &sizes.shared, false);
@@ -279,6 +332,7 @@ char *draft_config(const DraftRequest *request, Error **error)
 {
     static const char *const hints[][2] = {
         {"gemm|mat_?mul|matrix_?mul", "matmul"},
+        {"attention|attn|flash|fmha", "attention"},
         {"softmax", "softmax"},
         {"rms_?norm", "rms_norm"},
         {"layer_?norm", "layer_norm"},

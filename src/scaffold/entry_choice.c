@@ -45,6 +45,7 @@ typedef enum {
     MATCH_TEMPLATE, /* whose first instance is meant */
     MATCH_UNQUALIFIED_ENTRY,
     MATCH_UNQUALIFIED_TEMPLATE,
+    MATCH_START, /* a whole name, and the start of its arguments */
     MATCH_PART,
     MATCH_NONE,
 } Match;
@@ -61,6 +62,8 @@ static Match match(const char *spaced_entry, const char *spaced_name)
         return MATCH_UNQUALIFIED_ENTRY;
     if (g_str_has_suffix(without_arguments(entry), tail))
         return MATCH_UNQUALIFIED_TEMPLATE;
+    if (strchr(name, '<') && (g_str_has_prefix(entry, name) || strstr(entry, tail)))
+        return MATCH_START;
     return strstr(entry, name) ? MATCH_PART : MATCH_NONE;
 }
 
@@ -79,9 +82,9 @@ static bool find_kernel(const GPtrArray *offered, const char *name, Kernel **fou
             continue;
         if (!count++)
             *found = kernel;
-        is_ambiguous |= best == MATCH_PART ? count > 1
-                                           : without_arguments(kernel->entry) !=
-                                                 without_arguments((*found)->entry);
+        is_ambiguous |= best >= MATCH_START ? count > 1
+                                            : without_arguments(kernel->entry) !=
+                                                  without_arguments((*found)->entry);
         if (count <= MAX_SHOWN)
             g_string_append_printf(entries, "\n    %s", kernel->entry);
     }

@@ -1,5 +1,7 @@
 #include "scaffold/formula.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +9,7 @@ typedef struct {
     json_t *formula; /* or NULL, for a variable by its id */
     char *id;
     char *expression; /* NULL if it was given two */
+    int length;       /* of a list */
 } Meaning;
 
 struct Meanings {
@@ -134,6 +137,37 @@ void meanings_add_id(Meanings *meanings, const char *id, const char *expression)
     add_meaning(meanings, NULL, id, expression);
 }
 
+bool meanings_has(const Meanings *meanings, const char *id)
+{
+    return find_meaning(meanings, NULL, id) != NULL;
+}
+
+void meanings_add_tensor(Meanings *meanings, const json_t *pointer, const TensorSpec *tensor,
+                         const Format *format)
+{
+    const char *method = text_of(operand(formula_value(pointer), 0), "id");
+    const char *name = text_of(formula_value(pointer), "operator");
+    if (!name || !strstr(name, "data") || !method || !strchr(method, '.'))
+        return;
+    const char *own = tensor->name;
+    const struct {
+        const char *method;
+        ShortString expression;
+    } queries[] = {
+        {"size", text_short("%s.shape", own)},
+        {"stride", text_short("%s.strides", own)},
+        {"numel", text_short("prod(%s.shape)", own)},
+        {"dim", text_short("len(%s.shape)", own)},
+        {"element_size", text_short("%d", MAX((format ? format : tensor->format)->bits / 8, 1))},
+    };
+    int object = (int)(strrchr(method, '.') - method);
+    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+        g_autofree char *id = g_strdup_printf("%.*s.%s", object, method, queries[i].method);
+        add_meaning(meanings, NULL, id, queries[i].expression.text);
+        find_meaning(meanings, NULL, id)->length = tensor->layout.rank;
+    }
+}
+
 static Term constant(double value)
 {
     if (!isfinite(value))
@@ -205,6 +239,11 @@ static Term quotient(const char *rounding, const Term *dividend, const Term *div
 /* (n + d - 1) / d is written as the ceiling that it is. */
 static Term divide(const Term *dividend, const Term *divisor)
 {
+    /* A tensor's elements over its last extent are its rows. */
+    int shape = (int)strlen(divisor->text) - (int)strlen("[-1]");
+    if (g_str_has_suffix(divisor->text, ".shape[-1]") &&
+        g_str_equal(dividend->text, text_short("prod(%.*s)", shape, divisor->text).text))
+        return from_meaning(text_short("prod(%.*s[:-1])", shape, divisor->text).text);
     g_autofree char *d = bracketed(divisor, BINDS_PRODUCT);
     g_autofree char *spelled = g_strdup_printf(" + %s - 1", d);
     g_autofree char *folded = g_strdup_printf(" + %.0f", divisor->value - 1);
@@ -245,6 +284,8 @@ static Term binary(const char *name, const Term *left, const Term *right)
     double result;
     if (left->is_constant && right->is_constant && fold(name, left->value, right->value, &result))
         return constant(result);
+    if (right->is_constant && right->value == 1 && is_one_of(name, "^(\\*|//?)$"))
+        return (Term){.text = g_strdup(left->text), .binds = left->binds, .varies = left->varies};
     if (g_str_equal(name, "//"))
         return divide(left, right);
     if (is_one_of(name, "^(<<|>>)$") && right->is_constant) {
@@ -279,6 +320,14 @@ static Term choice(const Term *condition, const Term *yes, const Term *no)
                   .varies = true};
 }
 
+static Term item(const Meaning *list, const Term *index)
+{
+    if (!list || !index->is_constant || index->value < -list->length ||
+        index->value >= list->length)
+        return (Term){0};
+    return from_meaning(text_short("%s[%s]", list->expression, index->text).text);
+}
+
 static Term translate(const json_t *formula, const Meanings *meanings);
 
 static Term translate_operator(const char *name, const json_t *formula, const Meanings *meanings)
@@ -287,6 +336,8 @@ static Term translate_operator(const char *name, const json_t *formula, const Me
     g_auto(Term) first = translate(operand(formula, 0), meanings);
     if (!first.text || count > 3)
         return (Term){0};
+    if (count == 1 && is_one_of(name, "^(numel|dim|element_size)$"))
+        return from_meaning(first.text);
     if (count == 1 && is_one_of(name, "^(ceil|floor)f?$"))
         return rounded(*name == 'c' ? "ceil" : "floor", &first);
     if (count == 1)
@@ -296,6 +347,9 @@ static Term translate_operator(const char *name, const json_t *formula, const Me
     g_auto(Term) second = translate(operand(formula, 1), meanings);
     if (!second.text)
         return (Term){0};
+    const char *method = text_of(operand(formula, 0), "id");
+    if (count == 2 && method && is_one_of(name, "^(size|stride)$"))
+        return item(find_meaning(meanings, NULL, method), &second);
     if (count == 2)
         return binary(name, &first, &second);
     g_auto(Term) third = translate(operand(formula, 2), meanings);

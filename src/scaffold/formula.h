@@ -10,6 +10,8 @@
  * also has that as its "constant". */
 #pragma once
 
+#include "config/resolve/problem.h"
+
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -38,6 +40,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meanings, meanings_free)
  * none. A plain number takes no meaning, since the same number elsewhere may be anything. */
 void meanings_add(Meanings *meanings, const json_t *formula, const char *expression);
 void meanings_add_id(Meanings *meanings, const char *id, const char *expression);
+bool meanings_has(const Meanings *meanings, const char *id);
+
+/* If the pointer is taken from a PyTorch tensor, as in x.data_ptr(), then x.size(0), x.numel() and
+ * the like come to mean those of this tensor. `format` replaces its own, unless it is NULL. */
+void meanings_add_tensor(Meanings *meanings, const json_t *pointer, const TensorSpec *tensor,
+                         const Format *format);
 
 /* A config's expression, or NULL unless all of the formula is understood. Sets *varies, which may
  * be NULL, if it used a meaning. */

@@ -123,6 +123,7 @@ static Kernel *read_kernel(json_t *record)
     *kernel = (Kernel){.entry = text_of(record, "entry"),
                        .location = location_of(record),
                        .template_parameters = json_object_get(record, "template"),
+                       .constants = json_object_get(record, "constants"),
                        .usage = {.indices = json_object_get(usage, "indices"),
                                  .positions = json_object_get(usage, "positions"),
                                  .bounds = json_object_get(usage, "bounds"),

@@ -48,6 +48,9 @@ typedef struct {
     /* Of a template, and else NULL: "type", "integer", "bool" or "other" for each parameter that
      * has no default. */
     const json_t *template_parameters;
+    /* Of an instance: the "name" and "value" of each argument that is an integer or a bool, and its
+     * "position" among them all. */
+    const json_t *constants;
     GPtrArray *parameters; /* of Variable; NULL for a template, or until kernel_list_complete */
     Usage usage;
     const json_t *launch; /* the file's first: "grid", "block" and "shared"; or NULL */

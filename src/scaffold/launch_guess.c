@@ -1,6 +1,7 @@
 #include "scaffold/launch_guess.h"
 
 #include "base/text.h"
+#include "scaffold/param_names.h"
 
 enum {
     AXES = 3,
@@ -157,6 +158,14 @@ static char *guess_blocks(const Usage *usage, int axis, const Size *block, const
             formula_translate(json_object_get(bound, "limit"), binding->in_body, &varies);
         if (step > 0 && limit && varies)
             return cover(limit, step, index, block);
+    }
+    for (size_t i = 0; i < json_array_size(usage->positions); i++) {
+        const json_t *position = json_array_get(usage->positions, i);
+        const Param *size =
+            param_named(binding->operation, json_string_value(json_object_get(position, "name")));
+        if (size && size->is_size &&
+            find_step(json_object_get(position, "index"), axis, extents) == 1)
+            return g_strdup(size->name);
     }
     if (axis == 2)
         return g_strdup("1");

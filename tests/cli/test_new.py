@@ -321,6 +321,72 @@ def test_launches_are_read_through_pytorchs_dispatch(tmp_path):
     assert kernel["args"] == ["y", "d", "floor(d / 2)", "count"]
 
 
+GATED = """
+    #include <torch/extension.h>
+    template <class T> __global__ void gelu_tanh_and_mul(T *out, const T *in, int d, long step) {
+        for (int i = threadIdx.x; i < d; i += blockDim.x) {
+            float x = in[blockIdx.x * step + i], up = in[blockIdx.x * step + d + i];
+            out[blockIdx.x * d + i] = x / 2 * (1 + tanhf(.79788456f * (x + .044715f * x * x * x))) * up;
+        }
+    }
+    void go(torch::Tensor &out, torch::Tensor &in) {
+        int d = in.size(-1) / 2, rows = in.numel() / in.size(-1);
+        gelu_tanh_and_mul<<<rows, 256 / in.element_size()>>>(
+            out.data_ptr<float>(), in.data_ptr<float>(), d, in.stride(STRIDED));
+    }"""
+
+
+@libclang
+def test_a_pytorch_tensors_sizes_are_those_of_the_operations(tmp_path):
+    path = write(tmp_path / "k.cu", GATED.replace("STRIDED", "-2"))
+    draft = passes(path, "--op", "gated_activation")
+    assert draft["params"]["fn"] == "gelu_tanh"
+    assert (draft["kernel"]["block"], draft["kernel"]["grid"]) == ([64], ["prod(x.shape[:-1])"])
+    write(path, GATED.replace("STRIDED", "2"))  # an axis that the operation's tensor lacks
+    assert "strides[2]" not in draft_of(path, "--op", "gated_activation")[1]
+
+
+@libclang
+@pytest.mark.parametrize(
+    "names", ["seqlen_q seqlen_k num_heads softmax_scale batch_size", "qLen kvLen H sm_scale B"]
+)
+def test_names_and_template_arguments_find_the_operations_params(tmp_path, names):
+    q, k, heads, scale, batch = names.split()
+    source = f"""
+        #define TENSORS const float *q, const float *k, const float *v, float *o
+        template <class T, int BLOCK_M, int D, bool IS_CAUSAL>
+        __global__ void flash(TENSORS, int {k}, int {heads}, int {q}, float {scale}) {{}}
+        __global__ void flash_alone(TENSORS) {{
+            int head_idx = blockIdx.x, batch_id = blockIdx.y, query = blockIdx.z;
+        }}
+        void go(TENSORS, int {batch}, int w, int x, int y) {{
+            constexpr int S = 16;
+            flash<dim3, 16, 32, true><<<dim3((y + S - 1) / S, x, {batch}), 64>>>(
+                q, k, v, o, w, x, y, 0.125f);
+        }}"""
+    path = write(tmp_path / "k.hip", source)
+    draft, _ = draft_of(path, "--kernel", "flash<dim3")
+    assert draft["extends"] == "attention"
+    assert draft["params"] == {"type": "f32", "head_dim": 32, "causal": True}
+    kernel = draft["kernel"]
+    assert kernel["entry"] == "flash<dim3, 16, ${head_dim}, ${causal}>"
+    assert kernel["grid"] == ["ceil(queries / 16)", "heads", "batch"]
+    assert kernel["args"][4:] == ["keys", "heads", "queries", "scale"]
+    assert draft_of(path, "--kernel", "alone")[0]["kernel"]["grid"] == ["heads", "batch", "queries"]
+
+
+@libclang
+def test_an_output_that_is_added_to_starts_at_zero(tmp_path):
+    source = """
+        __global__ void k(const float *a, const float *b, float *sum, int n) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < n)
+                atomicAdd(sum, a[i] * b[i]);
+        }"""
+    draft = passes(write(tmp_path / "k.hip", source), "--op", "dot")
+    assert draft["outputs"] == {"c": {"generator": "zeros"}}
+
+
 @libclang
 def test_structs_null_and_a_launch_through_a_wrapper(tmp_path):
     source = """

@@ -114,7 +114,9 @@ static json_t *describe_kernel(const Scan *scan, CXCursor kernel)
     if (kernel.kind == CXCursor_FunctionTemplate)
         json_object_set_new(record, "template", signature_template_parameters(kernel));
     else
-        json_object_set_new(record, "parameters", signature_parameters(kernel));
+        json_object_update_new(record,
+                               json_pack("{s:o, s:o}", "parameters", signature_parameters(kernel),
+                                         "constants", signature_constants(kernel)));
     return record;
 }
 

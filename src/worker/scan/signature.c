@@ -148,25 +148,57 @@ json_t *signature_parameters(CXCursor kernel)
     return parameters;
 }
 
+static bool is_template_parameter(CXCursor cursor)
+{
+    return cursor.kind >= CXCursor_TemplateTypeParameter &&
+           cursor.kind <= CXCursor_TemplateTemplateParameter;
+}
+
+static const char *template_kind(CXCursor parameter)
+{
+    CXType type = clang_getCursorType(parameter);
+    if (parameter.kind == CXCursor_TemplateTypeParameter)
+        return "type";
+    if (!cursor_is_integer(type) || clang_getCanonicalType(type).kind == CXType_Enum)
+        return "other";
+    return cursor_plain_type(type).kind == CXType_Bool ? "bool" : "integer";
+}
+
+json_t *signature_constants(CXCursor kernel)
+{
+    json_t *constants = json_array();
+    g_autoptr(GArray) children = cursor_children(clang_getSpecializedCursorTemplate(kernel));
+    for (guint i = 0, position = 0; i < children->len; i++) {
+        CXCursor parameter = cursor_at(children, i);
+        if (!is_template_parameter(parameter))
+            continue;
+        const char *kind = template_kind(parameter);
+        if (clang_Cursor_getTemplateArgumentKind(kernel, position) ==
+                CXTemplateArgumentKind_Integral &&
+            !g_str_equal(kind, "other")) {
+            json_int_t value = clang_Cursor_getTemplateArgumentValue(kernel, position);
+            json_array_append_new(
+                constants, json_pack("{s:s, s:i, s:o}", "name", cursor_name(parameter), "position",
+                                     (int)position, "value",
+                                     *kind == 'b' ? json_boolean(value) : json_integer(value)));
+        }
+        position++;
+    }
+    return constants;
+}
+
 json_t *signature_template_parameters(CXCursor kernel)
 {
     json_t *kinds = json_array();
     g_autoptr(GArray) children = cursor_children(kernel);
     for (guint i = 0; i < children->len; i++) {
         CXCursor parameter = cursor_at(children, i);
-        if (parameter.kind < CXCursor_TemplateTypeParameter ||
-            parameter.kind > CXCursor_TemplateTemplateParameter)
+        if (!is_template_parameter(parameter))
             continue;
         const char *text = cursor_declaration_text(parameter);
         if (strstr(text, " = ") || strstr(text, "..."))
             break;
-        CXType type = clang_getCursorType(parameter);
-        const char *kind = "other";
-        if (parameter.kind == CXCursor_TemplateTypeParameter)
-            kind = "type";
-        else if (cursor_is_integer(type) && clang_getCanonicalType(type).kind != CXType_Enum)
-            kind = cursor_plain_type(type).kind == CXType_Bool ? "bool" : "integer";
-        json_array_append_new(kinds, json_string(kind));
+        json_array_append_new(kinds, json_string(template_kind(parameter)));
     }
     return kinds;
 }

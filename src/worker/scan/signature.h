@@ -11,3 +11,6 @@ json_t *signature_parameters(CXCursor kernel);
 
 /* An array with "type", "bool", "integer" or "other" for each that has no default. */
 json_t *signature_template_parameters(CXCursor kernel);
+
+/* An instance's arguments that are integers or bools, as scaffold/kernel_list.h has them. */
+json_t *signature_constants(CXCursor kernel);
