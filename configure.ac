@@ -21,8 +21,6 @@ PKG_CHECK_MODULES([ELF], [libelf libzstd zlib])
 dnl msgpack-c 6 renamed its pkg-config file.
 PKG_CHECK_EXISTS([msgpack-c], [msgpack=msgpack-c], [msgpack=msgpack])
 PKG_CHECK_MODULES([MSGPACK], [$msgpack])
-AC_CHECK_HEADER([Random123/philox.h], [],
-  [AC_MSG_ERROR([Random123's headers are missing (Debian: librandom123-dev)])])
 
 m4_include([src/worker/common/toolchain.m4])
 AS_IF([test "$have_emulator" != no], [PKG_CHECK_MODULES([DW], [libdw])])

@@ -2,6 +2,7 @@
  * A code is an element's bits, in the low bits of a uint64_t. */
 #pragma once
 
+#include "../kernels/include/utility/coding.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -42,6 +43,9 @@ const Format *format_parse(const char *name, SourceLocation location, Error **er
  * An infinity that the format lacks becomes NaN, or else saturates; a NaN that it lacks, zero. */
 uint64_t format_encode(const Format *format, double value);
 double format_decode(const Format *format, uint64_t code);
+
+/* The same two conversions, in the form that a device takes. */
+Coding format_coding(const Format *format);
 
 /* The value that format_encode chooses. */
 static inline double format_nearest(const Format *format, double value)

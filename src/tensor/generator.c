@@ -12,6 +12,8 @@ enum {
     PARALLEL_ELEMENTS = 1 << 16,
 };
 
+G_STATIC_ASSERT((int)ELEMENTS_RANK_LIMIT == (int)RANK_LIMIT);
+
 static const char NAME_ENDS[] = " \t\n(";
 
 struct Generator {
@@ -139,9 +141,12 @@ Generator *generator_new(const char *text, SourceLocation location, const Genera
         .formula = target->formula,
         .setup = {.format = target->format,
                   .layout = target->layout,
-                  .random = random_named(target->seed, target->name),
-                  .location = location},
+                  .location = location,
+                  .recipe = {.kind = kind->recipe,
+                             .key = random_named(target->seed, target->name).key,
+                             .rank = target->layout.rank}},
     };
+    memcpy(generator->setup.recipe.shape, target->layout.shape, sizeof target->layout.shape);
     const GeneratorInfo *info = &kind->info;
     const char *words = g_strchug(line + length);
     if (parse_words(generator, words, error))
@@ -180,6 +185,11 @@ const char *generator_identity(const Generator *generator)
     return generator->identity ? generator->identity : generator->text;
 }
 
+const Recipe *generator_recipe(const Generator *generator)
+{
+    return &generator->setup.recipe;
+}
+
 /* The error is that of the first element that has one, whatever the order of the threads. */
 static bool evaluate_formula(const Formula *formula, int64_t first, int64_t count, double *values,
                              Error **error)
@@ -208,11 +218,11 @@ static void generate(const Generator *generator, int64_t first, int64_t count, d
         double block[BLOCK];
         kind->fill(&generator->setup, first - first % BLOCK, block);
         memcpy(values, block + first % BLOCK, (size_t)count * sizeof *values);
-    } else if (kind->at) {
+    } else if (kind->recipe != RECIPE_NONE) {
         int64_t index[RANK_LIMIT];
         layout_index(&generator->setup.layout, first, index);
         for (int64_t i = 0; i < count; i++, layout_advance(&generator->setup.layout, index))
-            values[i] = kind->at(&generator->setup, index);
+            values[i] = recipe_pattern(&generator->setup.recipe, first + i, index);
     } else {
         for (int64_t i = 0; i < count; i++)
             values[i] = generator_kinds_representable(&generator->setup, values[i]);

@@ -37,6 +37,9 @@ const char *generator_file(const Generator *generator);
 /* Text that differs whenever the values may, for the same tensor, seed and file contents. */
 const char *generator_identity(const Generator *generator);
 
+/* The generator as a device takes it. Its kind is RECIPE_NONE if no device can. */
+const Recipe *generator_recipe(const Generator *generator);
+
 /* The finite values of a file that its tensor's format turns to infinity or NaN, or saturates. */
 typedef struct {
     int64_t count;

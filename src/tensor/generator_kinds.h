@@ -1,6 +1,7 @@
 /* The table of generators: how each is written, and how it computes its values. */
 #pragma once
 
+#include "../kernels/include/utility/recipe.h"
 #include "tensor/format.h"
 #include "tensor/layout.h"
 #include "tensor/random.h"
@@ -16,11 +17,11 @@ typedef struct {
 typedef struct {
     const Format *format;
     Layout layout;
-    Random random;
     double numbers[2]; /* that follow the generator's name */
     int given;         /* how many of those the config wrote */
     GArray *list;      /* of double: every number, if the kind takes a list */
     SourceLocation location;
+    Recipe recipe;
 } GeneratorSetup;
 
 /* What follows a generator's name. */
@@ -36,12 +37,12 @@ typedef struct {
     GeneratorSyntax syntax;
     int min_numbers;
     int max_numbers;
-    /* Optional: checks the numbers against the tensor, and supplies those that were left out. */
+    RecipeKind recipe;
+    /* Optional: checks the numbers against the tensor, and completes the recipe. */
     bool (*prepare)(GeneratorSetup *setup, Error **error);
-    /* Gives RANDOM_BLOCK values from `first`, which is a multiple of that. */
+    /* Gives RANDOM_BLOCK values from `first`, which is a multiple of that. A pattern has no such
+     * function, and nor has a generator of a file or an expression. */
     void (*fill)(const GeneratorSetup *setup, int64_t first, double *values);
-    /* Or gives one value. A generator of a file or an expression has neither function. */
-    double (*at)(const GeneratorSetup *setup, const int64_t *index);
 } GeneratorKind;
 
 /* NULL past the end of the table. */

@@ -1,13 +1,7 @@
-/* Random numbers by position. They use only arithmetic that IEEE 754 defines exactly, never the
- * maths library, so they are the same on every machine. */
+/* Random numbers by position, a block at a time. They are the same on every machine. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-enum {
-    RANDOM_BLOCK = 512
-};
+#include "../kernels/include/utility/draws.h"
 
 typedef struct {
     uint64_t key;
@@ -19,6 +13,3 @@ Random random_named(uint64_t seed, const char *name);
  * the cost. Uniform values lie strictly between 0 and 1, and are independent of the normal ones. */
 void random_uniform(Random random, int64_t block, bool fine, double values[RANDOM_BLOCK]);
 void random_normal(Random random, int64_t block, double values[RANDOM_BLOCK]);
-
-/* The item at `position` in shuffle number `shuffle` of the numbers below `length`. */
-int64_t random_shuffled(Random random, int64_t shuffle, int64_t length, int64_t position);

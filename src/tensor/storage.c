@@ -2,19 +2,9 @@
 #include "tensor/format.h"
 #include "tensor/simd.h"
 
-/* The position of a packed element's lowest bit. pk_i4 keeps the even element in the high half. */
 static int64_t first_bit(const Format *format, int64_t offset)
 {
-    return (format->kind == FORMAT_FLOAT ? offset : offset ^ 1) * format->bits;
-}
-
-static uint64_t load_packed(const Format *format, const uint8_t *data, int64_t offset)
-{
-    int64_t bit = first_bit(format, offset);
-    unsigned window = data[bit / 8];
-    if (bit % 8 + format->bits > 8)
-        window |= (unsigned)data[bit / 8 + 1] << 8;
-    return window >> bit % 8 & ((1U << format->bits) - 1);
+    return packed_first_bit(format->kind != FORMAT_FLOAT, format->bits, offset);
 }
 
 static void store_packed(const Format *format, uint8_t *data, int64_t offset, uint64_t code)
@@ -71,7 +61,7 @@ void format_load_many(const Format *format, const void *data, int64_t offset, in
         load_64((const Word64 *)data + offset, stride, count, codes);
     else
         for (int64_t i = 0; i < count; i++)
-            codes[i] = load_packed(format, data, offset + i * stride);
+            codes[i] = packed_load(data, first_bit(format, offset + i * stride), format->bits);
 }
 
 void format_store_many(const Format *format, void *data, int64_t offset, int64_t stride,
