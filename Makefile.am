@@ -19,7 +19,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/answers tests/bench tests/cli \
-	tests/fuzz tests/tui tests/conftest.py tests/rocm.py tests/support.py
+	tests/fuzz tests/released tests/tui tests/conftest.py tests/rocm.py tests/support.py
 
 check_LIBRARIES = libunit.a
 libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h

@@ -38,7 +38,8 @@ static Result *run_ranked(const Tuning *tuning, Case *selected)
     RunOptions run = options_for_run(tuning->options);
     run.verdict_only = true;
     run.profile = tuning->by_count;
-    run.timing = !tuning->by_count;
+    /* Scripts read a case's time, whatever ranks it. */
+    run.timing = !tuning->by_count || tuning->options->json;
     Result *result = runner_run(tuning->runner, selected, &run);
     if (tuning->by_count)
         ranking_add_counted(tuning->ranking, result, tuning->metric);
