@@ -16,7 +16,6 @@ struct CaptureLog {
     GTree *saved;     /* by folder */
     GHashTable *said; /* what need not be said again */
     int64_t left_out;
-    const Architecture *arch; /* of the last launch, if the emulator has it */
     bool is_attached;
 };
 
@@ -71,8 +70,6 @@ void capture_log_hear(CaptureLog *log, const json_t *report, const char *kernel)
     g_autofree char *text = protocol_text(json_object_get(report, "text"));
     if (g_str_equal(state, "attached")) {
         log->is_attached = true;
-    } else if (g_str_equal(state, "target")) {
-        log->arch = arch_find(text);
     } else if (g_str_equal(state, "started") || g_str_equal(state, "saved")) {
         Saved saved = {.kernel = g_strdup(kernel),
                        .bytes = protocol_integer(report, "bytes"),
@@ -103,9 +100,8 @@ static void count_saved(CaptureLog *log)
     if (log->left_out)
         rest = text_short(", and left out %s", text_count(log->left_out).text);
     g_autofree char *word = text_shell_word(out);
-    say_once(log, "saved %s launch%s (%s)%s\n  try: hiplens run %s%s%s", text_count(count).text,
-             count == 1 ? "" : "es", text_bytes((double)bytes).text, rest.text, word,
-             log->arch ? " --device emu:" : "", log->arch ? log->arch->name : "");
+    say_once(log, "saved %s launch%s (%s)%s\n  try: hiplens run %s", text_count(count).text,
+             count == 1 ? "" : "es", text_bytes((double)bytes).text, rest.text, word);
 }
 
 bool capture_log_sum_up(CaptureLog *log)

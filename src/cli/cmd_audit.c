@@ -54,7 +54,7 @@ int command_audit(const Options *options)
     g_autoptr(GPtrArray) cases = selection_cases(options, errors);
     if (json_array_size(errors) || cases->len == 0 || !search_output_can_save(options))
         return STATUS_ERROR;
-    g_autoptr(Runner) runner = runner_new(options->device);
+    g_autoptr(Runner) runner = runner_new(case_device(cases->pdata[0], options->device));
     SearchOptions search = search_output_search_options(options);
     g_autoptr(Audit) audit = audit_run(runner, cases->pdata[0], &search);
     g_autofree char *summary = audit_describe(audit, true);

@@ -7,7 +7,7 @@
 /* Resolves the case with each of its kernels, unless one was chosen. */
 static bool check_case(Case *selected, const Options *options, Error **error)
 {
-    Target target = device_target(NULL);
+    Target target = device_target_named(case_device(selected, NULL));
     g_autoptr(Problem) problem = problem_resolve(selected, &target, error);
     if (!problem)
         return false;

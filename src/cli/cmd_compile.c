@@ -105,14 +105,7 @@ static void print_heading(const Case *selected, const CompiledCase *inspected, c
 
 int command_compile(const Options *options)
 {
-    g_autoptr(Device) device = device_new(options->device);
-    g_autoptr(Error) failure = NULL;
-    const DeviceInfo *info = options->arch ? NULL : device_start(device, &failure);
-    if (failure) {
-        error_advise(&failure, "name a target, as in --arch gfx942");
-        return output_error(failure);
-    }
-    g_autofree char *arch = g_strdup(info ? info->arch : options->arch);
+    g_autoptr(Runner) runners = runner_new(options->device);
     json_auto_t *broken = json_array();
     int64_t compiled = 0, unsupported = 0;
     g_autoptr(GPtrArray) cases = selection_cases(options, broken);
@@ -120,6 +113,14 @@ int command_compile(const Options *options)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < cases->len; i++) {
         g_autoptr(Error) error = NULL;
+        Runner *runner = runner_on(runners, case_device(cases->pdata[i], options->device));
+        const DeviceInfo *info = options->arch ? NULL : runner_start(runner, &error);
+        if (error) {
+            error_advise(&error, "name a target, as in --arch gfx942");
+            return output_error(error);
+        }
+        g_autofree char *arch = g_strdup(info ? info->arch : options->arch);
+        Device *device = runner_device(runner);
         g_autoptr(CompiledCase) inspected =
             compile_only_case(device, cases->pdata[i], arch, &error);
         g_autofree char *log = device_take_log(device);

@@ -90,14 +90,13 @@ static Case *take(Sweep *sweep)
 }
 
 /* Counts the case's earlier result, if the journal has one that is still valid. */
-static bool resume(const DeviceThread *device_thread, Case *selected, const char *code)
+static bool resume(Sweep *sweep, Runner *runner, Case *selected, const char *code)
 {
-    Sweep *sweep = device_thread->sweep;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
     json_t *earlier = resume_find(sweep->journal, selected, code);
     if (!earlier)
         return false;
-    g_free(device_take_log(runner_device(device_thread->runner)));
+    g_free(device_take_log(runner_device(runner)));
     sweep->resumed++;
     count(sweep, earlier, true);
     return true;
@@ -129,6 +128,16 @@ static void add_watches(Runner *runner, const Result *result, const Options *opt
     watch_report_add(record, recording, options->matrix);
 }
 
+static Runner *runner_of(const DeviceThread *device_thread, const Case *selected)
+{
+    const Options *options = device_thread->sweep->options;
+    if (options->device)
+        return device_thread->runner;
+    Runner *runner = runner_on(device_thread->runner, case_device(selected, NULL));
+    runner_wrap(runner, (const char *const *)options->wrap);
+    return runner;
+}
+
 static void *run_device_thread(void *context)
 {
     const DeviceThread *device_thread = context;
@@ -145,16 +154,16 @@ static void *run_device_thread(void *context)
     }
     for (Case *selected; (selected = take(sweep));) {
         int64_t begun = g_get_real_time();
-        g_autofree char *code =
-            sweep->journal ? resume_code(device_thread->runner, selected, run.engine) : NULL;
-        if (sweep->journal && resume(device_thread, selected, code))
+        Runner *runner = runner_of(device_thread, selected);
+        g_autofree char *code = sweep->journal ? resume_code(runner, selected, run.engine) : NULL;
+        if (sweep->journal && resume(sweep, runner, selected, code))
             continue;
-        g_autoptr(Result) result = runner_run(device_thread->runner, selected, &run);
+        g_autoptr(Result) result = runner_run(runner, selected, &run);
         json_auto_t *record = record_from_result(result);
         if (result->profile && sweep->options->assembly)
             profile_record_add_listings(json_object_get(record, "profile"), result->profile);
         if (sweep->options->watch.count && result->verdict <= VERDICT_FAULT)
-            add_watches(device_thread->runner, result, sweep->options, record);
+            add_watches(runner, result, sweep->options, record);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
         if (sweep->journal)
             resume_stamp(sweep->journal, result, begun, code, record);
@@ -210,6 +219,15 @@ static char *describe_conditions(const Options *options, const DeviceThread *dev
     return g_string_free(text, FALSE);
 }
 
+/* If every case names its own device, the default one need not even exist. */
+static bool has_case_for_any_device(const Sweep *sweep)
+{
+    for (guint i = 0; i < sweep->cases->len; i++)
+        if (sweep->options->device || !case_device(sweep->cases->pdata[i], NULL))
+            return true;
+    return false;
+}
+
 static void run_sweep(Sweep *sweep)
 {
     g_auto(GStrv) names = device_names(sweep->options->device);
@@ -219,12 +237,15 @@ static void run_sweep(Sweep *sweep)
         device_threads[i] =
             (DeviceThread){.sweep = sweep, .runner = runner_new(*names[i] ? names[i] : NULL)};
         runner_wrap(device_threads[i].runner, (const char *const *)sweep->options->wrap);
-        const DeviceInfo *device = runner_start(device_threads[i].runner, &sweep->error);
+        const DeviceInfo *device = has_case_for_any_device(sweep)
+                                       ? runner_start(device_threads[i].runner, &sweep->error)
+                                       : NULL;
         if (device)
             device_threads[i].device = *device;
     }
     bool started = !sweep->error;
-    Target target = device_target(started ? &device_threads[0].device : NULL);
+    Target target =
+        device_target(*device_threads[0].device.name ? &device_threads[0].device : NULL);
     target.engine = sweep->options->engine;
     g_autofree char *conditions = describe_conditions(sweep->options, device_threads, count);
     if (sweep->journal)

@@ -63,15 +63,7 @@ static Case *find_case(const char *path, const Options *options, Error **error)
     return NULL;
 }
 
-static Runner *runner_for(GHashTable *runners, const char *device)
-{
-    const char *key = device ? device : "";
-    if (!g_hash_table_contains(runners, key))
-        g_hash_table_insert(runners, g_strdup(key), runner_new(device));
-    return g_hash_table_lookup(runners, key);
-}
-
-static json_t *answer(GHashTable *runners, const char *line, size_t length, Error **error)
+static json_t *answer(Runner *runner, const char *line, size_t length, Error **error)
 {
     json_error_t failure;
     json_auto_t *request = json_loadb(line, length, 0, &failure);
@@ -86,7 +78,8 @@ static json_t *answer(GHashTable *runners, const char *line, size_t length, Erro
     if (!selected)
         return NULL;
     RunOptions run = options_for_run(&options);
-    g_autoptr(Result) result = runner_run(runner_for(runners, options.device), selected, &run);
+    g_autoptr(Result) result =
+        runner_run(runner_on(runner, case_device(selected, options.device)), selected, &run);
     if (options.dump && !dump_result(result, options.dump, error))
         return NULL;
     return record_from_result(result);
@@ -94,13 +87,12 @@ static json_t *answer(GHashTable *runners, const char *line, size_t length, Erro
 
 int command_serve(const Options *options G_GNUC_UNUSED)
 {
-    g_autoptr(GHashTable) runners =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)runner_free);
+    g_autoptr(Runner) runner = runner_new(NULL);
     g_autofree char *line = NULL;
     size_t room = 0;
     for (ssize_t length; (length = getline(&line, &room, stdin)) > 0;) {
         g_autoptr(Error) error = NULL;
-        json_auto_t *record = answer(runners, line, (size_t)length, &error);
+        json_auto_t *record = answer(runner, line, (size_t)length, &error);
         if (!record)
             record = record_from_error("serve", error);
         g_autofree char *report = report_record(record, false);

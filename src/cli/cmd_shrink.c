@@ -17,7 +17,8 @@ static Case *starting_case(Runner *runner, const GPtrArray *cases, const Options
     guint index = 0;
     for (; index + 1 < cases->len; index++) {
         progress_show((double)index / cases->len, case_id(cases->pdata[index]));
-        g_autoptr(Result) result = runner_run(runner, cases->pdata[index], &run);
+        Runner *own = runner_on(runner, case_device(cases->pdata[index], options->device));
+        g_autoptr(Result) result = runner_run(own, cases->pdata[index], &run);
         if (result->verdict == VERDICT_FAIL || result->verdict == VERDICT_FAULT)
             break;
         *unsupported += result->verdict == VERDICT_UNSUPPORTED;
@@ -45,7 +46,8 @@ int command_shrink(const Options *options)
     SearchOptions search = search_output_search_options(options);
     int64_t unsupported = 0;
     Case *start = starting_case(runner, cases, options, &unsupported);
-    g_autoptr(Shrunk) shrunk = shrink_run(runner, start, &search);
+    g_autoptr(Shrunk) shrunk =
+        shrink_run(runner_on(runner, case_device(start, options->device)), start, &search);
     g_autofree char *summary = shrink_describe(shrunk);
     json_t *extra =
         json_pack("{so sb}", "neighbour", neighbour_record(shrunk), "complete", shrunk->complete);

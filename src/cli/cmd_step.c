@@ -68,7 +68,7 @@ int command_step(const Options *options)
         error_advise(&error, "choose one with --case; 'hiplens list --cases' lists them");
         return output_error(error);
     }
-    g_autoptr(Runner) runner = runner_new(options->device);
+    g_autoptr(Runner) runner = runner_new(case_device(cases->pdata[0], options->device));
     RunOptions run = options_for_run(options);
     run.timing = false;
     run.verdict_only = true;

@@ -173,9 +173,10 @@ int command_tune(const Options *options)
     int64_t counts[VERDICT_COUNT] = {0};
     json_auto_t *errors = json_array();
     g_autoptr(GPtrArray) cases = selection_cases(options, errors);
-    if (json_array_size(errors) || !search_output_can_save(options))
+    if (json_array_size(errors) || cases->len == 0 || !search_output_can_save(options))
         return STATUS_ERROR;
-    g_autoptr(Runner) runner = runner_new(options->device);
+    /* Only cases on one device can be ranked. */
+    g_autoptr(Runner) runner = runner_new(case_device(cases->pdata[0], options->device));
     g_autoptr(Error) error = NULL;
     g_autoptr(GPtrArray) ranking = ranking_new();
     Tuning tuning = {.options = options, .runner = runner, .ranking = ranking};

@@ -107,8 +107,10 @@ int command_why(const Options *options)
     g_autoptr(GPtrArray) cases = selection_cases(options, unread);
     int64_t counts[VERDICT_COUNT] = {[VERDICT_ERROR] = (int64_t)json_array_size(unread)};
     g_autoptr(Runner) runner = runner_new(options->device);
-    for (guint i = 0; i < cases->len; i++)
-        counts[explain(runner, cases->pdata[i], options, (double)i / cases->len)]++;
+    for (guint i = 0; i < cases->len; i++) {
+        Runner *own = runner_on(runner, case_device(cases->pdata[i], options->device));
+        counts[explain(own, cases->pdata[i], options, (double)i / cases->len)]++;
+    }
     output_not_run(counts, options);
     return output_status(counts, options);
 }

@@ -138,10 +138,16 @@ static void describe_programs(Device *device, const KernelSpec *kernel_spec, GSt
 
 char *resume_code(Runner *runner, Case *selected, EngineChoice engine)
 {
-    Target target = device_target(runner_start(runner, NULL));
+    const DeviceInfo *device = runner_start(runner, NULL);
+    Target target = device_target(device);
     target.engine = engine;
     g_autoptr(Problem) problem = problem_resolve(selected, &target, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
+    /* The journal's key is for the run's device, which this case may not be on. */
+    if (device && problem && case_device(selected, NULL)) {
+        g_autofree char *described = fingerprint_problem(problem);
+        g_string_printf(text, "%s\n%s\n", device->model, described);
+    }
     if (problem && !problem->choices[problem->chosen].unsupported) {
         describe_programs(runner_device(runner), &problem->kernel, text);
         describe_programs(runner_device(runner), &problem->reference, text);

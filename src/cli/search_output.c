@@ -38,8 +38,8 @@ bool search_output_can_save(const Options *options)
     return false;
 }
 
-/* A config does not record the device or the run's options, so the message repeats them: the answer
- * may depend on both. */
+/* The saved config records neither the device nor the run's options, so the message repeats them:
+ * the answer may depend on both. */
 static bool save(const Result *answer, const Options *options)
 {
     g_autoptr(Error) error = NULL;

@@ -53,6 +53,7 @@ void connection_free(Connection *connection)
 
 void connection_wrap(Connection *connection, const char *const *command)
 {
+    g_strfreev(connection->wrapper);
     connection->wrapper = g_strdupv((char **)command);
 }
 

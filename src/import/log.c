@@ -256,13 +256,8 @@ Collection *log_import(FILE *stream, const char *name, const char *arch, Error *
                  .fp8 = fp8,
                  .location = {location.file, 1},
                  .error = error};
-    Log log = {.collection = collection,
-               .call = call,
-               .ending = ending,
-               .noise = noise,
-               .fp8 = fp8,
-               .location = {location.file, 1},
-               .error = error};
+    Log log = first;
+    log.collection = collection;
     const char *start = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
     return read_statements(&first, start) && read_statements(&log, start)
                ? g_steal_pointer(&collection)

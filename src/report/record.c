@@ -280,6 +280,19 @@ static json_t *words(const char *const *list)
     return array;
 }
 
+static void add_options(json_t *record, const Result *result)
+{
+    json_auto_t *options = json_object();
+    if (result->engine_choice != ENGINE_AUTO)
+        add_text(options, "engine", engine_choice_names[result->engine_choice]);
+    if (result->traced)
+        json_object_set_new(options, "trace", json_true());
+    if (result->repeat > 1)
+        json_object_set_new(options, "repeat", json_integer(result->repeat));
+    if (json_object_size(options))
+        json_object_set(record, "options", options);
+}
+
 /* Enough to make the case again, and to tell how its kernel was built. */
 static void add_origin(json_t *record, const Result *result)
 {
@@ -294,7 +307,11 @@ static void add_origin(json_t *record, const Result *result)
     json_object_set_new(record, "settings", settings);
     if (case_kernel(result->origin))
         json_object_set_new(record, "kernel_named", json_true());
+    add_options(record, result);
     add_text(record, "model", result->device.model);
+    add_text(record, "arch", result->device.arch);
+    if (result->device.wave)
+        json_object_set_new(record, "wave", json_integer(result->device.wave));
     add_text(record, "compiler", result->compiler);
     add_text(record, "headers", result->device.headers);
     if (result->problem && result->problem->kernel.source_count) {

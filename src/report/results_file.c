@@ -1,6 +1,6 @@
 #include "report/results_file.h"
 
-#include "config/load/catalog.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -27,6 +27,39 @@ static json_t *cut_short(SourceLocation location)
     return record_from_error(location.file, error);
 }
 
+/* A config that is gone may have moved along with the results, or be in a checkout at another
+ * place. So the longest end of its path is sought below the results' folder, below each folder
+ * above that, and below the current one. */
+static char *find_moved(const char *config, const char *results)
+{
+    for (const char *end = config; end; end = strchr(end + 1, '/')) {
+        g_autofree char *folder = paths_absolute(results, NULL);
+        for (char *slash; (slash = strrchr(folder, '/')) > folder;) {
+            *slash = '\0';
+            g_autofree char *path = g_strconcat(folder, end, NULL);
+            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                return paths_absolute(path, NULL);
+        }
+        if (g_file_test(end + 1, G_FILE_TEST_IS_REGULAR))
+            return paths_absolute(end + 1, NULL);
+    }
+    return NULL;
+}
+
+/* `places` has what became of each path so far. */
+static void follow_config(json_t *record, const char *results, json_t *places)
+{
+    const char *config = record_text(record, "config");
+    if (*config != '/')
+        return;
+    if (!json_object_get(places, config)) {
+        g_autofree char *moved =
+            g_file_test(config, G_FILE_TEST_EXISTS) ? NULL : find_moved(config, results);
+        json_object_set_new(places, config, record_string(moved ? moved : config));
+    }
+    json_object_set(record, "config", json_object_get(places, config));
+}
+
 bool results_file_read(const char *path, json_t *records, int64_t *whole, Error **error)
 {
     SourceLocation location = {.file = g_intern_string(path)};
@@ -37,6 +70,7 @@ bool results_file_read(const char *path, json_t *records, int64_t *whole, Error 
     size_t room = 0;
     int64_t complete = 0;
     bool valid = true;
+    json_auto_t *places = json_object();
     for (ssize_t length; valid && (length = getline(&line, &room, stream)) > 0;) {
         location.line++;
         const char *text = line + (g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0);
@@ -54,6 +88,7 @@ bool results_file_read(const char *path, json_t *records, int64_t *whole, Error 
                                 "without standard error");
         }
         valid = record && check_record(record, location, error);
+        follow_config(record, path, places);
         json_array_append(records, record);
         if (record_verdict(record) != VERDICT_ERROR || json_object_get(record, "config"))
             complete = ftello(stream);
@@ -137,31 +172,9 @@ char **results_file_gaps(const json_t *records)
     return g_strv_builder_end(gaps);
 }
 
-static Case *find_case(const GPtrArray *configs, const char *id)
+Case *results_file_case(const json_t *record, const Case *plain, const char *device)
 {
-    for (guint i = 0; i < configs->len; i++) {
-        for (int64_t index = 0; index < config_case_count(configs->pdata[i]); index++) {
-            g_autoptr(Case) selected = case_new(configs->pdata[i], index);
-            if (g_str_equal(case_id(selected), id))
-                return g_steal_pointer(&selected);
-        }
-    }
-    return NULL;
-}
-
-Case *results_file_case(const json_t *record, Error **error)
-{
-    g_autoptr(GPtrArray) catalog = catalog_new();
-    if (!catalog_add(catalog, record_text(record, "config"), error))
-        return NULL;
-    const char *path = ((const CatalogEntry *)catalog->pdata[0])->path;
-    g_autoptr(GPtrArray) configs = config_load(path, error);
-    Case *selected = configs ? find_case(configs, record_text(record, "case")) : NULL;
-    if (!selected) {
-        error_set(error, (SourceLocation){.file = g_intern_string(path)},
-                  "the case %s is no longer here", record_text(record, "case"));
-        return NULL;
-    }
+    Case *selected = case_with_device(plain, device);
     const char *key;
     json_t *value;
     json_object_foreach(json_object_get(record, "settings"), key, value)

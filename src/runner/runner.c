@@ -23,6 +23,7 @@ enum {
 };
 
 struct Runner {
+    const char *asked; /* interned: what runner_new was given */
     Device *device;
     BufferCache *cache;
     DeviceInfo info;         /* once it has started */
@@ -35,7 +36,8 @@ struct Runner {
 Runner *runner_new(const char *device)
 {
     Runner *runner = g_new(Runner, 1);
-    *runner = (Runner){.device = device_new(device),
+    *runner = (Runner){.asked = g_intern_string(device),
+                       .device = device_new(device),
                        .cache = buffer_cache_new(),
                        .secondaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                             (GDestroyNotify)runner_free),
@@ -76,19 +78,25 @@ Device *runner_device(Runner *runner)
     return runner->device;
 }
 
-Runner *runner_secondary(Runner *runner, const char *device)
+Runner *runner_on(Runner *runner, const char *device)
 {
-    if (!*device || g_str_equal(device, runner->info.name))
+    if (g_strcmp0(device, runner->asked) == 0 || g_strcmp0(device, runner->info.name) == 0)
         return runner;
+    const char *key = device ? device : "";
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
-    Runner *secondary = g_hash_table_lookup(runner->secondaries, device);
+    Runner *secondary = g_hash_table_lookup(runner->secondaries, key);
     if (!secondary) {
         secondary = runner_new(device);
-        g_hash_table_insert(runner->secondaries, g_strdup(device), secondary);
+        g_hash_table_insert(runner->secondaries, g_strdup(key), secondary);
     }
     if (device_is_cancelled(runner->device))
         device_cancel(secondary->device);
     return secondary;
+}
+
+Runner *runner_secondary(Runner *runner, const char *device)
+{
+    return *device ? runner_on(runner, device) : runner;
 }
 
 static void for_each_runner(Runner *runner, void (*act)(Runner *runner))
@@ -151,6 +159,17 @@ static void note_config_files(Result *result)
         launch_plan_note_file(result->files, *file);
 }
 
+static bool explain_missing_device(const Runner *runner, const Result *result, Error **error)
+{
+    SourceLocation location = NO_LOCATION;
+    const char *named = config_device(case_config(result->origin), &location);
+    if (named && g_strcmp0(named, runner->asked) == 0) {
+        error_locate(error, location);
+        error_advise(error, "choose another with --device; 'hiplens devices' lists them");
+    }
+    return result->traced && error_prefix(error, "a trace runs on the emulator: ");
+}
+
 static bool resolve(Runner *runner, Result *result, Error **error)
 {
     note_config_files(result);
@@ -159,7 +178,7 @@ static bool resolve(Runner *runner, Result *result, Error **error)
                               "this case compares files, and has no kernel to run");
     const DeviceInfo *device = runner_start(runner, error);
     if (!device)
-        return result->traced && error_prefix(error, "a trace runs on the emulator: ");
+        return explain_missing_device(runner, result, error);
     result->device = *device;
     if (result->profiled && !device->emulated)
         return reject_profile(device, error);

@@ -27,6 +27,9 @@ Device *runner_device(Runner *runner);
  * runner's own device, or "", it is this one. */
 Runner *runner_secondary(Runner *runner, const char *device);
 
+/* The same, with `device` as runner_new takes it. Give it what case_device says. */
+Runner *runner_on(Runner *runner, const char *device);
+
 /* The result, whatever went wrong; NULL only if the run was cancelled. */
 Result *runner_run(Runner *runner, Case *selected, const RunOptions *options);
 

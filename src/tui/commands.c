@@ -100,7 +100,7 @@ static void choose_engine(void *context, const char *name)
     State *state = context;
     engine_choice_parse(name, &state->run.engine, NULL);
     /* The verdicts of one engine do not stand for the other's, any more than another device's. */
-    state_set_device(state, state->device);
+    state_set_device(state, state->chosen_device);
 }
 
 static void ask_engine(State *state)

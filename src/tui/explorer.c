@@ -150,6 +150,7 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     State state = {
         .root = tree_new(options->catalog),
         .run = options->run,
+        .chosen_device = g_intern_string(options->device),
         .device = g_intern_string(options->device),
     };
     TreeNode *file = NULL;
@@ -177,6 +178,8 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     state_reveal(&state, file, number);
     if (options->runs_at_once)
         state_run(&state);
+    if (options->device)
+        loaded.device_note = NULL;
     if (options->saved)
         load_results_show_status(&loaded);
     save_edits_report_autosave();

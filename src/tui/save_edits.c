@@ -54,7 +54,8 @@ void save_edits_as(State *state)
 static void drop_settings(State *state)
 {
     EditBuffer *edits = state->edits;
-    g_autoptr(Case) plain = case_new(case_config(edits->selected), case_index(edits->selected));
+    g_autoptr(Case) fresh = case_new(case_config(edits->selected), case_index(edits->selected));
+    g_autoptr(Case) plain = case_with_device(fresh, case_saved_device(edits->selected));
     case_unref(edits->selected);
     edits->selected = case_with_kernel(plain, case_kernel(state->problem->origin));
     edit_buffer_mark_saved(edits);

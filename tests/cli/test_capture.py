@@ -49,7 +49,8 @@ def test_every_launch_is_saved_or_accounted_for(saved):
     assert "cannot save a launch of count: no argument of it points to a buffer" in said
     assert "cannot save a launch of count: its grid is not made of whole blocks" in said
     assert re.search(r"saved 7 launches \(.*\), and left out 2\n", said)
-    assert said.endswith(f"try: hiplens run {out} --device emu:gfx90a\n")
+    assert said.endswith(f"try: hiplens run {out}\n")
+    assert all("\ndevice: emu:gfx90a\n" in path.read_text() for path in out.glob("*/launch.yaml"))
 
 
 def test_each_replays_somewhere_else(saved, tmp_path):

@@ -10,6 +10,7 @@ struct Case {
     int64_t index;
     const char *id;
     const char *kernel;
+    const char *device; /* interned */
     GArray *settings;
 };
 
@@ -47,6 +48,7 @@ static Case *copy_without(const Case *base, const char *key, const char *kernel)
 {
     Case *copy = case_new(base->config, base->index);
     copy->kernel = keep(copy, kernel);
+    copy->device = base->device;
     for (int i = 0; i < case_setting_count(base); i++) {
         Setting setting = case_setting(base, i);
         if (g_strcmp0(setting.key, key))
@@ -66,6 +68,13 @@ Case *case_with(const Case *base, const char *key, const char *value)
 Case *case_with_kernel(const Case *base, const char *kernel)
 {
     return copy_without(base, NULL, kernel);
+}
+
+Case *case_with_device(const Case *base, const char *device)
+{
+    Case *copy = copy_without(base, NULL, base->kernel);
+    copy->device = g_intern_string(device);
+    return copy;
 }
 
 Case *case_ref(Case *selected)
@@ -99,6 +108,19 @@ int64_t case_index(const Case *selected)
 const char *case_kernel(const Case *selected)
 {
     return selected->kernel;
+}
+
+const char *case_saved_device(const Case *selected)
+{
+    return selected->device;
+}
+
+const char *case_device(const Case *selected, const char *option)
+{
+    if (option || selected->device)
+        return option ? option : selected->device;
+    const char *variable = g_getenv("HIPLENS_DEVICE");
+    return variable && *variable ? NULL : g_intern_string(config_device(selected->config, NULL));
 }
 
 const char *case_id(const Case *selected)

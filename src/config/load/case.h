@@ -23,13 +23,21 @@ Case *case_with(const Case *base, const char *key, const char *value);
 /* A copy that runs this one of `kernels`; NULL for the default. */
 Case *case_with_kernel(const Case *base, const char *kernel);
 
+/* A copy for a saved result, which runs again on the device that it ran on; NULL for none. */
+Case *case_with_device(const Case *base, const char *device);
+
 Case *case_ref(Case *selected);
 void case_unref(Case *selected);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Case, case_unref)
 
 Config *case_config(const Case *selected);
 int64_t case_index(const Case *selected);
-const char *case_kernel(const Case *selected); /* or NULL */
+const char *case_kernel(const Case *selected);       /* or NULL */
+const char *case_saved_device(const Case *selected); /* or NULL */
+
+/* The device to run on, as device_new takes it. The first of these decides: `option`, which may be
+ * NULL; a saved result's device; HIPLENS_DEVICE; the config's `device`. */
+const char *case_device(const Case *selected, const char *option);
 
 /* The keys of its `kernels`, on any device. The result is NULL-terminated, and the caller's. */
 char **case_kernel_names(const Case *selected);

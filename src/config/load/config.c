@@ -6,6 +6,7 @@
 #include "config/load/builtin_paths.h"
 #include "config/load/sweep.h"
 #include "config/yaml/limits.h"
+#include "target/arch.h"
 
 #include <string.h>
 
@@ -137,6 +138,23 @@ static bool check_version(const Node *version, Error **error)
     return error_advise(error, "use a newer hiplens, or write 'version: %d'", SCHEMA_VERSION);
 }
 
+/* Whether this machine has the device is found out only when a case runs. */
+static bool check_device(const Node *device, Error **error)
+{
+    if (node_is_null(device) ||
+        g_regex_match_simple("^(emu|(hip|cuda)(:\\d+)?)\\z", device->text, G_REGEX_RAW, 0))
+        return true;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "hip");
+    g_strv_builder_add(builder, "cuda");
+    g_strv_builder_add(builder, "emu");
+    for (const Architecture *arch = architectures; arch->name; arch++)
+        g_strv_builder_add(builder, text_short("emu:%s", arch->name).text);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return g_strv_contains((const char *const *)names, device->text) ||
+           node_fail_unknown(device, "device", device->text, (const char *const *)names, error);
+}
+
 /* Whether the layer, or one that it extends before `end`, may use the name. */
 static bool mentions(Arena *arena, Layer *layer, const Layer *end, const char *name)
 {
@@ -178,7 +196,8 @@ static void find_unused(Loader *loader, Layer *layer, const Node *own)
 static bool check_document(const Node *own, Error **error)
 {
     if (!check_version(node_get(own, "version"), error) ||
-        !schema_validate(own, FORM_OF_CONFIG, error))
+        !schema_validate(own, FORM_OF_CONFIG, error) ||
+        !check_device(node_get(own, "device"), error))
         return false;
     const Node *kernel = node_get(own, "kernel");
     if (!node_get(own, "kernels") ||
@@ -350,6 +369,16 @@ const char *config_description(const Config *config)
 {
     const Node *description = node_get(config->own, "description");
     return description ? description->text : NULL;
+}
+
+const char *config_device(const Config *config, SourceLocation *location)
+{
+    const Node *device = node_get(config->root, "device");
+    if (node_is_null(device))
+        return NULL;
+    if (location)
+        *location = device->location;
+    return device->text;
 }
 
 const char *config_path(const Config *config)

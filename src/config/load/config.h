@@ -23,6 +23,9 @@ const char *config_description(const Config *config); /* or NULL */
 const char *config_path(const Config *config);        /* absolute */
 int config_document_count(const Config *config);      /* in its file */
 
+/* Its `device`, or NULL. `location` may be NULL. */
+const char *config_device(const Config *config, SourceLocation *location);
+
 /* "matmul/small", or NULL for a user's config. */
 const char *config_builtin_name(const Config *config);
 

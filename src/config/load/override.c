@@ -62,8 +62,8 @@ static bool fail_first_part(const Walk *walk, const char *name, bool alone)
 /* Checks the next component of a dotted key against the schema, and finds its form. */
 static bool check_part(const Walk *walk, const Node *key, const char *name, Form form, Form *inner)
 {
-    static const char *const fixed[] = {"version", "name",  "description", "extends",
-                                        "cases",   "sweep", "let",         NULL};
+    static const char *const fixed[] = {"version", "name", "description", "extends", "cases",
+                                        "sweep",   "let",  "device",      NULL};
     if (form.section && !form.names && g_strv_contains(fixed, name))
         return node_fail(key, walk->error, "'%s' cannot be set for one case", name);
     if (form.kind == FORM_PARAM && form.names && !has(walk->root, "params", name))

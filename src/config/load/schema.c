@@ -14,6 +14,7 @@ static const Key keys[] = {
     {"name", IN_CONFIG, {FORM_TEXT}, "shown in lists; the default is the file's stem"},
     {"description", IN_CONFIG | IN_KERNEL, {FORM_TEXT}, "what this config is for"},
     {"extends", IN_CONFIG, {FORM_TEXT}, "a shipped config's name, or a path relative to this file"},
+    {"device", IN_CONFIG, {FORM_TEXT}, "where it runs, unless --device or HIPLENS_DEVICE says"},
     {"params", IN_CONFIG, {FORM_PARAM, IN_PARAM, NAMES_IDENTIFIERS}, "values that can be set"},
     {"let", IN_CONFIG | IN_LAUNCH, {FORM_EXPRESSION, 0, NAMES_IDENTIFIERS}, "derived values"},
     {"seed", IN_CONFIG, {FORM_EXPRESSION}, "seeds the generators"},

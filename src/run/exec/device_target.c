@@ -11,7 +11,15 @@ Target device_target(const DeviceInfo *device)
 {
     if (device)
         return (Target){.arch = device->arch, .wave = device->wave, .units = device->units};
-    const Architecture *arch = &architectures[0];
+    return device_target_named(NULL);
+}
+
+Target device_target_named(const char *name)
+{
+    const char *colon = name ? strchr(name, ':') : NULL;
+    const Architecture *arch = colon ? arch_find(colon + 1) : NULL;
+    if (!arch)
+        arch = &architectures[0];
     return (Target){.arch = arch->name, .wave = arch->wave, .units = arch->units};
 }
 

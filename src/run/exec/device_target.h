@@ -8,6 +8,10 @@
  * before any device has started. */
 Target device_target(const DeviceInfo *device);
 
+/* For a device that has not started: the emulated target that `name` gives, else the default one.
+ * `name` may be NULL. */
+Target device_target_named(const char *name);
+
 /* An emulated device with waves of this many lanes, as --device takes it. The string is static. */
 const char *device_target_with_wave(int wave);
 

@@ -5,6 +5,7 @@
 typedef struct {
     Job job;
     GPtrArray *cases;
+    const char *chosen_device;
     BatchReport *report;
     int64_t reported;
 } Batch;
@@ -20,8 +21,9 @@ static void work(Job *job, Runner *runner)
     const Batch *batch = (Batch *)job;
     state_start_device(job, runner);
     for (; job->done < job->total; job->done++) {
-        g_autoptr(Result) result =
-            runner_run(runner, batch->cases->pdata[job->done], &job->options);
+        Case *selected = batch->cases->pdata[job->done];
+        Runner *own = runner_on(runner, case_device(selected, batch->chosen_device));
+        g_autoptr(Result) result = runner_run(own, selected, &job->options);
         if (!result)
             return;
 
@@ -49,6 +51,7 @@ void batch_start(State *state, GPtrArray *cases, BatchOptions options)
     batch->job.options.timing = options.timing;
     batch->job.options.verdict_only = true;
     batch->cases = cases;
+    batch->chosen_device = state->chosen_device;
     batch->report = options.report;
     job_queue_submit(state->jobs, &batch->job, state->device);
 }

@@ -49,7 +49,8 @@ bool edit_buffer_step(EditBuffer *edits, int direction)
 Case *edit_buffer_copy_edits(const Case *edited, const Case *base)
 {
     g_autoptr(Case) plain = case_new(case_config(base), case_index(base));
-    Case *built = case_with_kernel(plain, case_kernel(edited));
+    g_autoptr(Case) placed = case_with_device(plain, case_saved_device(edited));
+    Case *built = case_with_kernel(placed, case_kernel(edited));
     for (int i = 0; i < case_setting_count(edited); i++) {
         g_autoptr(Case) before = built;
         Setting setting = case_setting(edited, i);

@@ -1,8 +1,14 @@
 #include "tui/model/load_results.h"
 
 #include "report/results_file.h"
+#include "report/saved_device.h"
 #include "tui/term/keys.h"
 #include "tui/widgets/status.h"
+
+enum {
+    /* An edit buffer for each of many thousand passes would slow the tree. */
+    MAX_RESTORED_PASSES = 1000
+};
 
 typedef struct {
     TreeNode *file;      /* NULL if the config is gone */
@@ -49,6 +55,14 @@ static const CaseIndex *index_of(GHashTable *indexes, TreeNode *root, const char
     return index;
 }
 
+static void restore_case(const json_t *record, const char *device, EditBuffer *edits)
+{
+    g_autoptr(Case) plain = case_new(case_config(edits->selected), case_index(edits->selected));
+    g_autoptr(Case) selected = results_file_case(record, plain, device);
+    edit_buffer_change(edits, selected);
+    edit_buffer_mark_saved(edits);
+}
+
 /* A case may have a result for each of several kernels or devices. Its first failure is kept. */
 static void load_record(const json_t *record, TreeNode *file, int64_t number, LoadedResults *loaded)
 {
@@ -56,20 +70,19 @@ static void load_record(const json_t *record, TreeNode *file, int64_t number, Lo
     if (before && result_summary_is_bad(before->verdict))
         return;
     bool bad = result_summary_is_bad(record_verdict(record));
-    g_autoptr(Case) saved_case = bad ? results_file_case(record, NULL) : NULL;
-    if (saved_case) {
-        EditBuffer *edits = tree_edit_buffer(file, number);
-        g_autoptr(Case) selected = edit_buffer_copy_edits(saved_case, edits->selected);
-        edit_buffer_change(edits, selected);
-        edit_buffer_mark_saved(edits);
-    }
+    const char *device = saved_device_choose(record, &loaded->device_note);
+    if (!file->device)
+        file->device = device;
+    bool is_kept = !before || record_verdict(record) != VERDICT_UNSUPPORTED;
+    if (bad || (is_kept && loaded->results <= MAX_RESTORED_PASSES))
+        restore_case(record, device, tree_edit_buffer(file, number));
     if (bad && !loaded->file) {
         loaded->file = file;
         loaded->number = number;
     }
     g_autoptr(Case) origin = tree_case(file, number);
     ResultSummary *summary = result_summary_from_record(record, origin);
-    if (!before || summary->verdict != VERDICT_UNSUPPORTED)
+    if (is_kept)
         tree_set_summary(file, number, summary);
     result_summary_unref(summary);
 }
@@ -103,8 +116,9 @@ void load_results_show_status(const LoadedResults *loaded)
     ShortString advice = text_short(" Press %s to rerun them, %s to open the next.",
                                     keys_name(DO_RUN_FAILURES, SCOPE_CONFIGS),
                                     keys_name(DO_NEXT_FAILURE, SCOPE_CONFIGS));
-    status_show(loaded->bad || loaded->unmatched ? STYLE_WARNING : STYLE_GOOD,
-                "Of %s saved result%s, %s did not pass.%s%s", text_count(loaded->results).text,
-                text_plural(loaded->results), text_count(loaded->bad).text,
-                loaded->file ? advice.text : "", loaded->unmatched ? unmatched.text : "");
+    status_show(
+        loaded->bad || loaded->unmatched || loaded->device_note ? STYLE_WARNING : STYLE_GOOD,
+        "Of %s saved result%s, %s did not pass.%s%s %s", text_count(loaded->results).text,
+        text_plural(loaded->results), text_count(loaded->bad).text, loaded->file ? advice.text : "",
+        loaded->unmatched ? unmatched.text : "", loaded->device_note ? loaded->device_note : "");
 }

@@ -34,7 +34,8 @@ void state_close(State *state)
 
 Target state_target(const State *state)
 {
-    return device_target(state->device_info.name[0] ? &state->device_info : NULL);
+    return state->device_info.name[0] ? device_target(&state->device_info)
+                                      : device_target_named(state->device);
 }
 
 Problem *state_resolve(const State *state, Case *selected, Error **error)
@@ -64,6 +65,11 @@ static void watch_files(State *state)
 static void resolve(State *state)
 {
     clear_problem(state);
+    const char *device =
+        state->edits ? case_device(state->edits->selected, state->chosen_device) : state->device;
+    if (device != state->device)
+        state->device_info = (DeviceInfo){0};
+    state->device = device;
     if (state->edits)
         state->problem = state_resolve(state, state->edits->selected, &state->error);
     state->fields = state->problem ? field_list(state->problem) : g_ptr_array_new();
@@ -148,10 +154,10 @@ bool state_require_problem(State *state)
     return false;
 }
 
-static void record_device(Job *job G_GNUC_UNUSED, State *state, void *data)
+static void record_device(Job *job, State *state, void *data)
 {
     const DeviceInfo *device = data;
-    if (g_str_equal(device->name, state->device_info.name))
+    if (job->device != state->device || g_str_equal(device->name, state->device_info.name))
         return;
     state->device_info = *device;
     resolve(state);
@@ -307,7 +313,7 @@ bool state_open(State *state, Case *selected, Error **error)
 static void change_device(State *state, const char *device)
 {
     job_queue_cancel(state->jobs);
-    state->device = g_intern_string(device);
+    state->device = state->chosen_device = g_intern_string(device);
     state->device_info = (DeviceInfo){0};
     tree_clear_summaries(state->root);
     mark_stale(state);

@@ -20,8 +20,9 @@ struct State {
     FileWatch *staleness_watch; /* the files that any verdict in the tree depends on */
     TreeNode *root;
     RunOptions run;
-    const char *device;     /* interned; NULL for the default */
-    DeviceInfo device_info; /* zeros until the device has started */
+    const char *chosen_device; /* interned: the user's choice for every case, or NULL */
+    const char *device;        /* interned: the selected case's; NULL for the default */
+    DeviceInfo device_info;    /* zeros until the device has started */
     bool quitting;
 
     TreeNode *node;    /* the selected folder or file, or NULL */

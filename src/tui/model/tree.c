@@ -117,7 +117,8 @@ static Case *plain_case(const TreeNode *file, int64_t number)
     Config **config = (Config **)file->configs->pdata;
     for (; number >= config_case_count(*config); config++)
         number -= config_case_count(*config);
-    return case_new(*config, number);
+    g_autoptr(Case) plain = case_new(*config, number);
+    return file->device ? case_with_device(plain, file->device) : g_steal_pointer(&plain);
 }
 
 static bool resolves(const TreeNode *file)

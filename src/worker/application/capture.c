@@ -111,8 +111,6 @@ static bool save(Capture *capture, const SnapshotRequest *request, CaptureFolder
     g_ptr_array_add(snapshot->warnings, NULL);
     g_autofree char *warnings = g_strjoinv(" ", (char **)snapshot->warnings->pdata);
     g_ptr_array_set_size(snapshot->warnings, (int)snapshot->warnings->len - 1);
-    reports_send("capture", json_pack("{ss so}", "state", "target", "text",
-                                      protocol_pack_text(snapshot->arch)));
     tell("started", declaration, *folder, warnings);
     if (!ask(capture, &(WireMessage){.kind = WIRE_RUN}))
         reports_exit();

@@ -281,6 +281,9 @@ static void append_heading(Writing *writing, const char *declaration)
         append_comment(text, snapshot->warnings->pdata[i]);
     g_string_append_printf(text, "version: 1\nname: \"%s%s\"\n", writing->folder->name,
                            snapshot->has_run ? "" : "-unfinished");
+    g_string_append_printf(text, "device: %s\n",
+                           arch_find(snapshot->arch) ? text_short("emu:%s", snapshot->arch).text
+                                                     : "hip");
 }
 
 bool capture_config_write(CaptureFolder *folder, const Snapshot *snapshot, const char *declaration,
