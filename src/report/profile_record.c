@@ -103,10 +103,13 @@ static json_t *advice_record(const ProfileAdvice *advice)
 {
     const LdsLayout *layout = advice->layout;
     json_t *record =
-        json_pack("{ss so so so si}", "kind", layout->padding ? "padding" : "swizzle", "message",
-                  record_string(advice->message), "entry", record_string(advice->kernel->name),
-                  "array", record_string(layout->array), "row_bytes", layout->row_bytes);
+        json_pack("{ss so so}", "kind", advice->kind, "message", record_string(advice->message),
+                  "entry", record_string(advice->kernel->name));
     record_add_location(record, advice->location);
+    if (!layout)
+        return record;
+    json_object_set_new(record, "array", record_string(layout->array));
+    set_integer(record, "row_bytes", layout->row_bytes);
     if (layout->element_bytes)
         set_integer(record, "element_bytes", layout->element_bytes);
     if (layout->padding)

@@ -326,7 +326,8 @@ GATED = """
     template <class T> __global__ void gelu_tanh_and_mul(T *out, const T *in, int d, long step) {
         for (int i = threadIdx.x; i < d; i += blockDim.x) {
             float x = in[blockIdx.x * step + i], up = in[blockIdx.x * step + d + i];
-            out[blockIdx.x * d + i] = x / 2 * (1 + tanhf(.79788456f * (x + .044715f * x * x * x))) * up;
+            float inner = 0.79788456f * (x + 0.044715f * x * x * x);
+            out[blockIdx.x * d + i] = x / 2 * (1 + tanhf(inner)) * up;
         }
     }
     void go(torch::Tensor &out, torch::Tensor &in) {

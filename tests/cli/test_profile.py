@@ -399,8 +399,9 @@ FLAT = {"shape": "[1024]", "at": "tile[row * 32 + column]"}
 )
 def test_following_the_advice_gives_the_promised_count(folder, variant):
     (before,) = profiles(turn(folder, "naive", **variant))
-    assert sorted(advice["kind"] for advice in before["advice"]) == ["padding", "swizzle"]
-    for advice in before["advice"]:
+    layouts = [advice for advice in before["advice"] if "array" in advice]
+    assert sorted(advice["kind"] for advice in layouts) == ["padding", "swizzle"]
+    for advice in layouts:
         assert (advice["array"], advice["line"]) == ("tile", 11)
         assert advice["conflicts_before"] == before["totals"]["lds_conflicts"] > 0
         edit = variant | edit_for(advice, variant.get("n", 32))
@@ -411,6 +412,95 @@ def test_following_the_advice_gives_the_promised_count(folder, variant):
             advice["extra_lds_bytes"],
             advice["waves_after"],
         )
+
+
+HABITS = """
+    #include <hip/hip_runtime.h>
+    #define KERNEL(name) __global__ void name(double *y, const float *x, float *z, int n, long far)
+    #define T threadIdx.x
+    KERNEL(plain) { *y = 7; z[T] = x[T] / x[T + 64]; }
+    KERNEL(better) { *y = 7; ((float4 *)z)[T] = ((float4 *)x)[T] * __builtin_amdgcn_rcpf(n); }
+    KERNEL(strided) { *y = 7; z[2 * T] = x[2 * T]; }
+    KERNEL(integers)
+    {
+        ((int *)z)[4 * T] = (T << 24) / n + (far * T) % (far + 1) + short(T) / short(n);
+        *y = 7;
+    }
+    KERNEL(outside)
+    {
+        __shared__ int tile[64];
+        int junk;
+        tile[T] = n;
+        asm volatile("ds_read_b32 %0, %1\\ns_waitcnt lgkmcnt(0)"
+                     : "=v"(junk) : "v"(128 * T), "v"(tile));
+        *y = 7;
+    }
+    KERNEL(guarded)
+    {
+        __shared__ float tile[64];
+        float sum = 0;
+    #pragma unroll 1
+        for (int top = 0; top < n; top++) { // the loop
+            __syncthreads();
+            for (int i = T; i < 32; i += 64)
+                tile[i] = top + i < n ? x[top + i] : 0;
+            __syncthreads();
+            sum += exp2f(tile[top % 32]);
+        }
+        z[4 * T] = sum;
+        *y = 7;
+    }
+    """
+
+
+@pytest.fixture(scope="module")
+def habits(tmp_path_factory):
+    """The profile of those kernels as the steps of one case, and each kernel's part by name."""
+    names = re.findall(r"^    KERNEL\((\w+)", HABITS, re.M)
+    top = {"inputs": {"x": {"type": "f32", "shape": [256], "generator": "uniform 1 2"}}}
+    steps = {"steps": [{"entry": name} for name in names]}
+    scratch = {"workspace": {"z": {"type": "f32", "shape": [256]}}}
+    arguments = ["y", "x", "z", 5, 2**40]
+    folder = tmp_path_factory.mktemp("habits")
+    (profile,) = profiles(echo(folder, HABITS, [7], arguments, top, block=[64], **steps, **scratch))
+    return profile, {kernel["entry"]: kernel for kernel in profile["kernels"]}
+
+
+def test_narrow_accesses_and_divisions_are_named(habits):
+    advice = {
+        (each["entry"], each["kind"]): each["message"]
+        for each in habits[0]["advice"]
+        if each["entry"] != "guarded" and "array" not in each
+    }
+    assert sorted(advice) == [("plain", "division"), ("plain", "narrow")]
+    assert "of x and z, in 3 instructions. This one moves 4 bytes" in advice["plain", "narrow"]
+
+
+def test_f64_arithmetic_is_named_unless_a_tensor_is_f64(tmp_path):
+    source = """
+        #include <hip/hip_runtime.h>
+        template <class T> __global__ void k(const T *x, T *y) { *y = *x * 0.1; }"""
+    write(tmp_path / "k.hip", source)
+    config = """
+        extends: activation
+        params: {fn: linear, slope: 0.1, shape: [1]}
+        sweep: {type: [f32, f64]}
+        kernel: {source: k.hip, entry: "k<${ctype(type)}>", block: [1], grid: [1], args: [x, y]}"""
+    single, double = profiles(write(tmp_path / "k.yaml", config))
+    assert [each["kind"] for each in single["advice"]] == ["f64"] and not double["advice"]
+
+
+def test_integer_divisions_and_lanes_outside_lds_cost_nothing_of_their_own(habits):
+    kernels = habits[1]
+    assert kernels["integers"]["totals"]["flops"] == 0
+    assert kernels["better"]["totals"]["flops"] == 64 * 5
+    assert kernels["outside"]["totals"]["lds_conflicts"] == 1  # lanes 0 and 1 are inside
+
+
+def test_branches_that_rejoin_a_loop_are_no_loops(habits):
+    profile, kernels = habits
+    (loop,) = kernels["guarded"]["loops"]
+    assert (loop["line"], loop["iterations"]) == (line_with(profile, "the loop")["line"], 5)
 
 
 def test_the_text_names_the_line_the_limit_and_the_doubts(folder):

@@ -1,91 +1,186 @@
 #include "run/profile/loops.h"
 
+#include <string.h>
+
 static bool falls_through(const ProfiledInstruction *instruction)
 {
     return !g_str_has_prefix(instruction->text, "s_branch") &&
            !g_str_has_prefix(instruction->text, "s_endpgm");
 }
 
-/* A compiler may put a rare block after the code that it rejoins. Its branch goes backward too, but
- * nothing leads from the target to the branch again. */
-static bool closes_loop(const KernelProfile *kernel, int first, int last)
+/* The edges of the control flow graph. Those into an instruction that is cut are left out. */
+typedef struct {
+    const KernelProfile *kernel;
+    int count;
+    int *first_branch; /* to each instruction, or -1 */
+    int *next_branch;  /* with the same target as each branch, or -1 */
+    bool *cut;
+    int *depths; /* the loops that hold each instruction */
+} Flow;
+
+static const ProfiledInstruction *at(const Flow *flow, int index)
 {
-    g_autofree bool *reached = g_new0(bool, last + 2);
+    return kernel_profile_instruction(flow->kernel, index);
+}
+
+static void add_neighbours(const Flow *flow, int index, bool forward, GArray *found)
+{
+    int next = index + 1, previous = index - 1, target = at(flow, index)->target;
+    if (forward && next < flow->count && falls_through(at(flow, index)) && !flow->cut[next])
+        g_array_append_val(found, next);
+    if (forward && target >= 0 && !flow->cut[target])
+        g_array_append_val(found, target);
+    if (forward || flow->cut[index])
+        return;
+    if (previous >= 0 && falls_through(at(flow, previous)))
+        g_array_append_val(found, previous);
+    for (int branch = flow->first_branch[index]; branch >= 0; branch = flow->next_branch[branch])
+        g_array_append_val(found, branch);
+}
+
+/* The instructions of the region that one or more edges in it lead to from `start`, or lead from.
+ */
+static bool *reach(const Flow *flow, const bool *region, int start, bool forward)
+{
+    bool *reached = g_new0(bool, flow->count);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
-    g_array_append_val(open, first);
+    add_neighbours(flow, start, forward, open);
     while (open->len) {
         int index = g_array_index(open, int, open->len - 1);
         g_array_set_size(open, open->len - 1);
-        for (; index >= first && index <= last && !reached[index]; index++) {
-            const ProfiledInstruction *instruction = kernel_profile_instruction(kernel, index);
-            reached[index] = true;
-            if (instruction->target >= 0)
-                g_array_append_val(open, instruction->target);
-            if (!falls_through(instruction))
-                break;
+        if (!region[index] || reached[index])
+            continue;
+        reached[index] = true;
+        add_neighbours(flow, index, forward, open);
+    }
+    return reached;
+}
+
+static bool is_entry(const Flow *flow, const bool *members, int index)
+{
+    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(int));
+    add_neighbours(flow, index, false, sources);
+    for (guint i = 0; i < sources->len; i++)
+        if (!members[g_array_index(sources, int, i)])
+            return true;
+    return false;
+}
+
+static bool leaves(const Flow *flow, const bool *members, int index)
+{
+    const ProfiledInstruction *branch = at(flow, index);
+    return branch->target >= 0 &&
+           (!members[branch->target] ||
+            (falls_through(branch) && index + 1 < flow->count && !members[index + 1]));
+}
+
+static void keep_earlier(SourceLocation *kept, SourceLocation other)
+{
+    if (other.line && (!kept->line || (other.file == kept->file && other.line < kept->line)))
+        *kept = other;
+}
+
+/* A branch may have the line of whatever was scheduled before it, and then the comparison has that
+ * of the `for`. */
+static SourceLocation locate(const Flow *flow, const bool *members, const ProfileLoop *loop)
+{
+    SourceLocation location = NO_LOCATION, any = NO_LOCATION;
+    SourceLocation comparison = NO_LOCATION, scalar = NO_LOCATION; /* the latest of each */
+    for (int index = loop->first; index <= loop->last; index++) {
+        const ProfiledInstruction *instruction = at(flow, index);
+        if (!members[index] || flow->depths[index] != loop->depth + 1)
+            continue;
+        keep_earlier(&any, instruction->location);
+        if (strstr(instruction->text, "_cmp"))
+            comparison = instruction->location;
+        if (g_str_has_prefix(instruction->text, "s_cmp"))
+            scalar = instruction->location;
+        if (leaves(flow, members, index)) {
+            keep_earlier(&location, instruction->location);
+            keep_earlier(&location, strstr(instruction->text, "_scc") ? scalar : comparison);
         }
     }
-    return reached[last];
+    return location.line ? location : any;
+}
+
+static void find_loops(Flow *flow, const bool *region, int depth, GArray *loops);
+
+/* Inner loops are the cycles that are left once the ways into this one are cut. A compiler may
+ * enter a loop in its middle, so the iterations are those of its own busiest instruction. */
+static void add_loop(Flow *flow, const bool *members, int depth, GArray *loops)
+{
+    ProfileLoop loop = {.first = -1, .depth = depth};
+    bool has_entry = false;
+    for (int index = 0; index < flow->count; index++) {
+        if (!members[index])
+            continue;
+        loop.first = loop.first < 0 ? index : loop.first;
+        loop.last = index;
+        flow->depths[index]++;
+        flow->cut[index] = is_entry(flow, members, index);
+        has_entry |= flow->cut[index];
+    }
+    g_assert(loop.first >= 0);
+    flow->cut[loop.first] |= !has_entry;
+    find_loops(flow, members, depth + 1, loops);
+    for (int index = loop.first; index <= loop.last; index++) {
+        const Counts *counts = &at(flow, index)->counts;
+        if (members[index])
+            counts_add(&loop.counts, counts);
+        if (members[index] && flow->depths[index] == depth + 1)
+            loop.iterations = MAX(loop.iterations, counts->of[METRIC_INSTRUCTIONS]);
+    }
+    loop.location = locate(flow, members, &loop);
+    g_array_append_val(loops, loop);
+}
+
+/* A loop is a strongly connected component, and each has a backward branch. */
+static void find_loops(Flow *flow, const bool *region, int depth, GArray *loops)
+{
+    for (int index = 0; index < flow->count; index++) {
+        int target = at(flow, index)->target;
+        if (!region[index] || target < 0 || target > index || flow->depths[index] > depth)
+            continue;
+        g_autofree bool *ahead = reach(flow, region, index, true);
+        if (!ahead[index])
+            continue;
+        g_autofree bool *members = reach(flow, ahead, index, false);
+        add_loop(flow, members, depth, loops);
+    }
 }
 
 static int compare_loops(const void *left, const void *right)
 {
     const ProfileLoop *a = left, *b = right;
-    return a->first != b->first ? a->first - b->first : b->last - a->last;
-}
-
-/* Branches back to one instruction, and loops that overlap without nesting, are one loop. */
-static void merge_loops(GArray *loops)
-{
-    for (guint outer = 0; outer < loops->len; outer++)
-        for (guint other = outer + 1; other < loops->len; other++) {
-            ProfileLoop *a = &g_array_index(loops, ProfileLoop, outer);
-            const ProfileLoop *b = &g_array_index(loops, ProfileLoop, other);
-            if (b->first != a->first && (b->first > a->last || b->last <= a->last))
-                continue;
-            a->last = MAX(a->last, b->last);
-            g_array_remove_index(loops, other);
-            other = outer;
-        }
-}
-
-/* A compiler may enter a loop in its middle, so the iterations are those of its busiest
- * instruction, leaving inner loops out. */
-static void count_loop(const KernelProfile *kernel, const int *depths, ProfileLoop *loop)
-{
-    loop->depth = G_MAXINT;
-    for (int index = loop->first; index <= loop->last; index++)
-        loop->depth = MIN(loop->depth, depths[index] - 1);
-    for (int index = loop->first; index <= loop->last; index++) {
-        const ProfiledInstruction *instruction = kernel_profile_instruction(kernel, index);
-        counts_add(&loop->counts, &instruction->counts);
-        if (depths[index] != loop->depth + 1)
-            continue;
-        loop->iterations = MAX(loop->iterations, instruction->counts.of[METRIC_INSTRUCTIONS]);
-        if (instruction->location.line)
-            loop->location = instruction->location;
-    }
+    return a->first != b->first ? a->first - b->first : a->depth - b->depth;
 }
 
 GArray *loops_find(const KernelProfile *kernel)
 {
     const int count = (int)kernel->instructions->len;
-    GArray *loops = g_array_new(FALSE, FALSE, sizeof(ProfileLoop));
+    g_autofree int *first_branch = g_new(int, count), *next_branch = g_new(int, count);
+    g_autofree int *depths = g_new0(int, count);
+    g_autofree bool *cut = g_new0(bool, count), *all = g_new(bool, count);
+    for (int index = 0; index < count; index++) {
+        first_branch[index] = -1;
+        all[index] = true;
+    }
     for (int index = 0; index < count; index++) {
         int target = kernel_profile_instruction(kernel, index)->target;
-        if (target >= 0 && target <= index && closes_loop(kernel, target, index))
-            g_array_append_val(loops, ((ProfileLoop){.first = target, .last = index}));
+        if (target < 0)
+            continue;
+        next_branch[index] = first_branch[target];
+        first_branch[target] = index;
     }
+    Flow flow = {.kernel = kernel,
+                 .count = count,
+                 .first_branch = first_branch,
+                 .next_branch = next_branch,
+                 .cut = cut,
+                 .depths = depths};
+    GArray *loops = g_array_new(FALSE, FALSE, sizeof(ProfileLoop));
+    find_loops(&flow, all, 0, loops);
     g_array_sort(loops, compare_loops);
-    merge_loops(loops);
-    g_autofree int *depths = g_new0(int, count);
-    for (guint i = 0; i < loops->len; i++) {
-        const ProfileLoop *loop = &g_array_index(loops, ProfileLoop, i);
-        for (int index = loop->first; index <= loop->last; index++)
-            depths[index]++;
-    }
-    for (guint i = 0; i < loops->len; i++)
-        count_loop(kernel, depths, &g_array_index(loops, ProfileLoop, i));
     return loops;
 }
 

@@ -1,14 +1,14 @@
-/* The loops of a kernel's machine code, found from its backward branches. */
+/* The loops of a kernel's machine code, found from its control flow graph. */
 #pragma once
 
 #include "base/text.h"
 #include "device/kernel_profile.h"
 
 typedef struct {
-    int first; /* indices into the listing; the last is the branch back to the first */
+    int first; /* indices into the listing; code between them may be outside the loop */
     int last;
     int depth;               /* 0 for an outermost loop */
-    SourceLocation location; /* of that branch, which is usually the line of the `for` */
+    SourceLocation location; /* of the test that ends it, which is usually the line of the `for` */
     int64_t iterations;      /* summed over the waves; 0 if it never ran */
     Counts counts;           /* with those of its inner loops */
 } ProfileLoop;

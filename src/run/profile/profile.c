@@ -1,5 +1,6 @@
 #include "run/profile/profile.h"
 
+#include "run/profile/code_advice.h"
 #include "run/profile/layout_advice.h"
 
 static void free_kernel(void *item)
@@ -140,6 +141,7 @@ static void add_advice(Profile *profile, const ProfileKernel *kernel, const LdsL
     KernelResources resources = kernel->data->resources;
     resources.static_lds += layout->extra_lds;
     ProfileAdvice advice = {
+        .kind = layout->padding ? "padding" : "swizzle",
         .kernel = kernel,
         .layout = layout,
         .location = kernel_profile_instruction(kernel->data, layout->instruction)->location,
@@ -260,6 +262,8 @@ Profile *profile_measure(Harness *harness, const Architecture *arch, Error **err
     quote_lines(profile);
     g_array_sort(profile->advice, compare_advice);
     profile->intensity = intensity_of(profile, harness->problem);
+    for (guint i = 0; i < profile->kernels->len; i++)
+        code_advice_add(profile, profile->kernels->pdata[i], harness->problem, profile->advice);
     return profile;
 }
 

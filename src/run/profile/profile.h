@@ -30,9 +30,10 @@ typedef struct {
 } ProfileLine;
 
 typedef struct {
+    const char *kind;
     const ProfileKernel *kernel;
-    const LdsLayout *layout;
-    SourceLocation location; /* of the access with the most conflicts */
+    SourceLocation location; /* of the access with the most conflicts, or the busiest instruction */
+    const LdsLayout *layout; /* of a padding or a swizzle, and else NULL */
     Occupancy occupancy;     /* with that layout */
     char *message;
 } ProfileAdvice;
@@ -57,8 +58,8 @@ typedef struct {
     const Architecture *arch;
     GPtrArray *kernels; /* ProfileKernel, in the order of their first launches */
     GArray *lines;      /* ProfileLine, by file and line; only those that ran */
-    GArray *advice;     /* ProfileAdvice, with the most conflicts saved first */
-    GArray *rules;      /* ProfileRule */
+    GArray *advice; /* ProfileAdvice: layouts, by the conflicts that they save, and then the rest */
+    GArray *rules;  /* ProfileRule */
     Counts counts;
     Intensity intensity;
     bool sampled; /* some kernel's counts are scaled up from a sample of its blocks */

@@ -147,10 +147,7 @@ static void add_profile(Page *page, const Profile *profile, const Profile *previ
     add_costly_lines(page, profile);
     for (guint i = 0; i < profile->advice->len; i++) {
         const ProfileAdvice *advice = &g_array_index(profile->advice, ProfileAdvice, i);
-        add(page,
-            (Row){.label = advice->layout->padding ? "padding" : "swizzle",
-                  .style = STYLE_GOOD,
-                  .location = advice->location},
+        add(page, (Row){.label = advice->kind, .style = STYLE_GOOD, .location = advice->location},
             advice->message);
     }
     add(page, (Row){0}, " ");

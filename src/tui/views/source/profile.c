@@ -89,9 +89,13 @@ static ShortString title(void *self, State *state)
 static char *advice_for(const Profile *profile, const ProfileLine *line, const AccessSample *access)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; access->is_lds && access->cost && i < profile->advice->len; i++) {
+    for (guint i = 0; i < profile->advice->len; i++) {
         const ProfileAdvice *advice = &g_array_index(profile->advice, ProfileAdvice, i);
-        if (advice->kernel == line->kernel && g_str_equal(advice->layout->array, access->memory))
+        bool applies = advice->layout ? access && access->is_lds && access->cost &&
+                                            g_str_equal(advice->layout->array, access->memory)
+                                      : advice->location.file == line->location.file &&
+                                            advice->location.line == line->location.line;
+        if (advice->kernel == line->kernel && applies)
             g_string_append_printf(text, "%s%s", text->len ? "\n" : "", advice->message);
     }
     return g_string_free(text, FALSE);
@@ -148,7 +152,9 @@ static void draw(void *self, State *state, Rect area, bool focused G_GNUC_UNUSED
         return;
     }
     g_autofree char *counts = line_cost_text(&line->counts, &profile->counts);
+    g_autofree char *advice = advice_for(profile, line, NULL);
     draw_paragraph(&area, STYLE_PLAIN, counts);
+    draw_paragraph(&area, STYLE_GOOD, advice);
 }
 
 static int height(void *self G_GNUC_UNUSED, State *state G_GNUC_UNUSED, int width G_GNUC_UNUSED)

@@ -94,3 +94,58 @@ Flops flops_of(const Instruction *instruction, int wave)
     return (Flops){.per_lane = flops.per_lane + more.per_lane,
                    .pipe = flops.per_lane ? flops.pipe : more.pipe};
 }
+
+/* The compiler divides integers by way of a reciprocal in f32. That starts with one of these
+ * instructions, and is a chain of at most this many. */
+static int division_steps(const char *text)
+{
+    if (strstr(text, "_rcp_iflag_f32"))
+        return 4;
+    return strstr(text, "0x4f800000") &&
+                   g_regex_match_simple("^v_(fmac|mac|fmamk|madmk)_f32", text, 0, 0)
+               ? 6
+               : 0;
+}
+
+/* A value in such a chain. */
+typedef struct {
+    int start; /* the index of the chain's first instruction */
+    int steps; /* that it may still take; 0 if it is in no chain */
+} Link;
+
+static Link link_of(const Instruction *instruction, int index, const Link *registers)
+{
+    if (instruction->kind != INSTRUCTION_VALU || !strstr(instruction->text, "_f32"))
+        return (Link){0};
+    Link link = {.start = index, .steps = division_steps(instruction->text)};
+    for (int n = 0; n < instruction->operand_count; n++) {
+        const Operand *operand = &instruction->operands[n];
+        if (instruction->reads >> n & 1 && operand->kind == OPERAND_VECTOR &&
+            registers[operand->index].steps > link.steps)
+            link = registers[operand->index];
+    }
+    return link;
+}
+
+bool *flops_find_integer_divisions(const Instruction *instructions, int count)
+{
+    g_autofree Link *links = g_new(Link, count);
+    g_autofree bool *ends_in_integer = g_new0(bool, count);
+    Link registers[VECTOR_COUNT] = {0};
+    for (int i = 0; i < count; i++) {
+        const Instruction *instruction = &instructions[i];
+        const Operand *operands = instruction->operands;
+        Link next = links[i] = link_of(instruction, i, registers);
+        bool ends = next.steps && strstr(instruction->text, "32_f32");
+        ends_in_integer[next.start] |= ends;
+        next.steps = ends ? 0 : MAX(next.steps - 1, 0);
+        for (int n = 0; n < instruction->operand_count; n++)
+            if (instruction->writes >> n & 1 && operands[n].kind == OPERAND_VECTOR)
+                for (int part = 0; part < operands[n].count; part++)
+                    registers[operands[n].index + part] = next;
+    }
+    bool *found = g_new(bool, count);
+    for (int i = 0; i < count; i++)
+        found[i] = links[i].steps && ends_in_integer[links[i].start];
+    return found;
+}

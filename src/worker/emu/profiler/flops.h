@@ -12,3 +12,7 @@ typedef struct {
 } Flops;
 
 Flops flops_of(const Instruction *instruction, int wave);
+
+/* For each instruction, whether it is floating-point arithmetic that only serves to divide
+ * integers. The array is the caller's. */
+bool *flops_find_integer_divisions(const Instruction *instructions, int count);

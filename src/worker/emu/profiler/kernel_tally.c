@@ -213,9 +213,13 @@ KernelProfile *kernel_tally_profile(const KernelTally *tally)
     profile->blocks = tally->blocks;
     profile->observed_blocks = tally->observed_blocks;
     g_autofree int *numbers = number_instructions(tally);
+    g_autofree bool *divides =
+        flops_find_integer_divisions(tally->code->text.instructions, tally->code->text.count);
     for (int index = 0; index < tally->code->text.count; index++)
         if (numbers[index] >= 0) {
             ProfiledInstruction profiled = describe(tally, index, numbers);
+            if (divides[index])
+                profiled.counts.of[METRIC_FLOPS] = 0;
             g_array_append_val(profile->instructions, profiled);
         }
     add_layouts(tally, numbers, profile->layouts);

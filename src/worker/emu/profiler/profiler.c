@@ -194,6 +194,17 @@ static void keep_if_worst(const Profiler *profiler, const WaveAccess *access, in
     tally->worst = g_memdup2(&sample, sizeof sample);
 }
 
+/* A lane whose address is outside the block's LDS is in no bank. */
+static uint64_t lanes_in_lds(const Profiler *profiler, const WaveAccess *access)
+{
+    const Launch *launch = profiler->launch;
+    uint64_t size = (uint64_t)(launch->kernel->shared + launch->step->shared), mask = 0;
+    EACH_ACTIVE_LANE (lane, access->mask)
+        if ((uint64_t)access->addresses[lane] - (uint64_t)profiler->block->lds < size)
+            mask |= UINT64_C(1) << lane;
+    return mask;
+}
+
 static void count_lds(Profiler *profiler, const WaveAccess *access, int64_t *counts)
 {
     LdsAccess event = {.instruction = (int32_t)(profiler->instruction - profiler->text),
@@ -233,12 +244,16 @@ static void count_access(void *self, WaveAccess *access)
     if (!access->size || !access->mask || profiler->instruction->kind == INSTRUCTION_SMEM)
         return;
     int64_t *counts = current_tally(profiler)->pending.of;
-    if (access->space == SPACE_LDS)
-        count_lds(profiler, access, counts);
-    else if (access->space == SPACE_GLOBAL)
+    if (access->space == SPACE_LDS) {
+        WaveAccess inside = *access;
+        inside.mask = lanes_in_lds(profiler, access);
+        if (inside.mask)
+            count_lds(profiler, &inside, counts);
+    } else if (access->space == SPACE_GLOBAL) {
         count_global(profiler, access, counts);
-    else
+    } else {
         counts[METRIC_SCRATCH_BYTES] += access->size * __builtin_popcountll(access->mask);
+    }
 }
 
 const Tool profiler_tool = {
