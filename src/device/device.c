@@ -320,6 +320,24 @@ bool device_run(Device *device, Steps steps, Error **error)
     return connection_succeeded(answer);
 }
 
+bool device_run_and_download(Device *device, Steps steps, Address address, const ShmBuffer *buffer,
+                             Error **error)
+{
+    g_autofree char *whole =
+        g_base64_encode((const guchar *)&(Range){.size = buffer->size}, sizeof(Range));
+    Call call = {.doing = "running the kernel",
+                 .timeout = device->timeout,
+                 .kernels = true,
+                 .buffer = buffer};
+    g_autoptr(json_t) answer =
+        connection_call(device->connection, call,
+                        json_pack("{ss so sI sI ss}", "call", "run_and_download", "steps",
+                                  protocol_pack_steps(steps), "address", (json_int_t)address,
+                                  "size", (json_int_t)buffer->size, "ranges", whole),
+                        error);
+    return connection_succeeded(answer);
+}
+
 bool device_run_trials(Device *device, Steps steps, const ShmBuffer *buffer, Error **error)
 {
     Call call = {

@@ -115,6 +115,10 @@ GArray *device_time(Device *device, Steps restore, Steps steps, Error **error);
  * a Site (device/trace_buffer.h) for each instrumented place in the code. */
 bool device_instrument(Device *device, Steps steps, GArray *sites, Error **error);
 
+/* As device_run, and then fills `buffer` from `address`. The emulator does so after a crash too. */
+bool device_run_and_download(Device *device, Steps steps, Address address, const ShmBuffer *buffer,
+                             Error **error);
+
 /* As device_run, for instrumented steps. `buffer` holds a TraceBuffer, which after a crash has the
  * events up to the crash. What kernels print is dropped. */
 bool device_trace(Device *device, Steps steps, const ShmBuffer *buffer, Error **error);

@@ -371,7 +371,7 @@ static BlockChoice choose_block(Runner *runner, const Result *result, const RunO
         if (((const Comparison *)result->outputs->pdata[i])->mismatches)
             output = result->outputs->pdata[i];
     if (!output)
-        return BLOCK_FIRST;
+        return watched_run_crashed_block(result, block) ? BLOCK_CRASHED : BLOCK_FIRST;
     g_autoptr(Result) traced = NULL;
     if (!result->trace && traced_run_is_small(&(Session){.problem = result->problem}))
         traced = runner_run(runner, result->origin,

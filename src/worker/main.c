@@ -357,6 +357,19 @@ static bool serve_run(Exchange *exchange, Error **error)
     return backend->finish(error) && submitted;
 }
 
+static void download_remains(void *exchange)
+{
+    transfer(exchange, false, NULL);
+}
+
+static bool serve_run_and_download(Exchange *exchange, Error **error)
+{
+    worker_before_abort(download_remains, exchange);
+    bool ran = serve_run(exchange, error);
+    worker_before_abort(NULL, NULL);
+    return ran && serve_download(exchange, error);
+}
+
 static bool serve_instrument(Exchange *exchange, Error **error)
 {
     g_autoptr(GArray) steps = protocol_steps(json_object_get(exchange->request, "steps"));
@@ -476,6 +489,7 @@ static const struct {
     {"upload", serve_upload},
     {"download", serve_download},
     {"run", serve_run},
+    {"run_and_download", serve_run_and_download},
     {"trials", serve_trials},
     {"time", serve_time},
     {"instrument", serve_instrument},

@@ -379,6 +379,25 @@ def test_the_default_block_wrote_the_first_wrong_element(tmp_path):
     assert "the grid is 3 x 1 x 1" in run_one(*options, "--block=0,1", status=2)["details"]
 
 
+@pytest.mark.emu
+@pytest.mark.parametrize("engine", ["source", "machine"])
+def test_a_crash_keeps_the_values_until_then(tmp_path, engine):
+    source = """
+    __global__ void k(const float *x, float *y, int wrong)
+    {
+        for (long i = 0; i < 4; i++) {
+            long at = blockIdx.x == 1 && i == 2 ? 1L << 40 : i;
+            y[threadIdx.x] = ((const volatile float *)x)[at]; // crash
+        }
+    }
+    """
+    result = Project(tmp_path, source).watch([("crash", "at")], "--engine", engine, status=1)
+    (watch,) = result["watches"]
+    assert result["verdict"] == "fault" and watch["block"] == [1, 0, 0]
+    assert by_thread(watch)[0] == [0, 1, 2**40]
+    assert "crashed" in result["watch_warning"] and "watch_changed_verdict" not in result
+
+
 def test_side_effects_and_the_memory_limit_are_reported(tmp_path):
     loop = """int page[1024] = {};
     while (page[0] < 300)

@@ -268,6 +268,7 @@ const char *recording_block_reason(const Recording *recording)
     static const char *const reasons[] = {
         [BLOCK_GIVEN] = "",
         [BLOCK_WRITER] = ", which wrote the first wrong element",
+        [BLOCK_CRASHED] = ", which crashed",
         [BLOCK_FIRST] = "",
         [BLOCK_NO_WRITER] = ", since no block wrote the first wrong element",
         [BLOCK_UNTRACED] = ", since finding who wrote the first wrong element needs a trace",

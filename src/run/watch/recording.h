@@ -83,7 +83,8 @@ typedef struct {
 typedef enum {
     BLOCK_GIVEN,
     BLOCK_WRITER, /* of the first wrong element */
-    BLOCK_FIRST,  /* no element is wrong */
+    BLOCK_CRASHED,
+    BLOCK_FIRST, /* no element is wrong */
     BLOCK_NO_WRITER,
     BLOCK_UNTRACED, /* the case was too large or too slow to trace */
 } BlockChoice;

@@ -35,6 +35,27 @@ bool watch_request_set_block(WatchRequest *request, const char *text, Error **er
     return true;
 }
 
+/* The emulator ends the message of a crash with its block. */
+static bool find_crashed_block(const Error *crash, int64_t block[3])
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new(", in (?:thread .* of )?block \\(?(\\d+)(?:, (\\d+))?(?:, (\\d+))?\\)?$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (crash->kind != ERROR_FAULT || !g_regex_match(regex, crash->message, 0, &match))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        g_autofree char *index = g_match_info_fetch(match, axis + 1);
+        block[axis] = index ? g_ascii_strtoll(index, NULL, 10) : 0;
+    }
+    return true;
+}
+
+bool watched_run_crashed_block(const Result *result, int64_t block[3])
+{
+    return result->device.emulated && result->reason && find_crashed_block(result->reason, block);
+}
+
 /* A file that the run read is meant by its path, or else by the end of its path. */
 static bool find_file(const Result *result, SourceLocation *location, Error **error)
 {
@@ -124,12 +145,9 @@ static void list_tensors(const Harness *harness, GArray *tensors)
     }
 }
 
-static bool read_logs(const Harness *harness, const Logs *logs, Recording *recording, Error **error)
+static void read_logs(const Harness *harness, const Logs *logs, const ShmBuffer *buffer,
+                      Recording *recording)
 {
-    g_autoptr(ShmBuffer) buffer = shm_buffer_new_unset(logs->size, error);
-    if (!buffer || !device_download(harness->device, logs->address, buffer,
-                                    &(Range){.size = logs->size}, 1, error))
-        return false;
     const uint8_t *log = buffer->data;
     const int64_t *shape = logs->shape;
     for (guint i = 0; i < recording->watches->len; i++) {
@@ -142,6 +160,16 @@ static bool read_logs(const Harness *harness, const Logs *logs, Recording *recor
                 probe_log_read(values, log, logs->log_size, index);
         }
     }
+}
+
+static bool download_logs(const Harness *harness, const Logs *logs, Recording *recording,
+                          Error **error)
+{
+    g_autoptr(ShmBuffer) buffer = shm_buffer_new_unset(logs->size, error);
+    if (!buffer || !device_download(harness->device, logs->address, buffer,
+                                    &(Range){.size = logs->size}, 1, error))
+        return false;
+    read_logs(harness, logs, buffer, recording);
     return true;
 }
 
@@ -184,6 +212,28 @@ static bool compare_outcomes(Session *session, const Result *result, Recording *
     return true;
 }
 
+static bool launch_until_crash(Harness *harness, const Logs *logs, Recording *recording,
+                               Error **error)
+{
+    const LaunchPlan *plan = harness->plan;
+    g_autoptr(ShmBuffer) buffer = shm_buffer_new(logs->size, error);
+    if (!buffer || !harness_reset(harness, POISON_FIRST, error) ||
+        !device_run(harness->device, launch_plan_steps(plan->setup), error))
+        return false;
+    g_autoptr(Error) crash = NULL;
+    device_run_and_download(harness->device, launch_plan_steps(plan->steps), logs->address, buffer,
+                            &crash);
+    if (crash && !find_crashed_block(crash, (int64_t[3]){0}))
+        return error_pass(error, &crash);
+    recording->changed_verdict = !crash;
+    recording->warning = g_strdup(
+        crash
+            ? "The kernel crashed, so the values end there, and some threads may not have started."
+            : "Watching changed the verdict: the kernel crashes only without the watches.");
+    read_logs(harness, logs, buffer, recording);
+    return true;
+}
+
 static bool launch(const ProbedKernel *kernel, BufferCache *cache, const Result *result,
                    const Logs *logs, Recording *recording, Error **error)
 {
@@ -192,13 +242,15 @@ static bool launch(const ProbedKernel *kernel, BufferCache *cache, const Result 
     if (!inputs || !harness_load(harness, inputs, cache, error))
         return false;
     add_setup(kernel, logs, recording->block);
+    if (!result->outputs->len)
+        return launch_until_crash(harness, logs, recording, error);
     /* Its expected outputs are borrowed from the result, and its harness from the kernel. */
     g_auto(Session) session = {.problem = result->problem,
                                .harness = harness,
                                .expected_outputs = g_array_new(FALSE, TRUE, sizeof(Expected))};
     g_array_set_size(session.expected_outputs, result->problem->tensor_count);
     session.launches[POISON_FIRST] = harness_launch(harness, POISON_FIRST, NULL, error);
-    bool done = session.launches[POISON_FIRST] && read_logs(harness, logs, recording, error) &&
+    bool done = session.launches[POISON_FIRST] && download_logs(harness, logs, recording, error) &&
                 compare_outcomes(&session, result, recording, error);
     session.harness = NULL;
     if (!done && error_is_the_kernels(*error)) {
@@ -212,7 +264,7 @@ static bool launch(const ProbedKernel *kernel, BufferCache *cache, const Result 
 static bool record(Device *device, BufferCache *cache, const Result *result,
                    const WatchRequest *request, Recording *recording, Error **error)
 {
-    if (!result->outputs->len) {
+    if (!result->outputs->len && !watched_run_crashed_block(result, (int64_t[3]){0})) {
         error_set(error, NO_LOCATION, "the kernel did not run to its end");
         return result->verdict == VERDICT_FAULT && !result->traced &&
                error_advise(error, "a trace names the thread and the line of a bad access");

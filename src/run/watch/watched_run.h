@@ -23,3 +23,6 @@ bool watch_request_set_block(WatchRequest *request, const char *text, Error **er
 /* Fails unless one of the kernel's launches has the request's block. */
 bool watch_request_check_block(const WatchRequest *request, const KernelSpec *kernel_spec,
                                Error **error);
+
+/* Sets `block`, if the result is of a crash on the emulator. */
+bool watched_run_crashed_block(const Result *result, int64_t block[3]);

@@ -9,3 +9,6 @@ _Noreturn void worker_abort(const Error *error);
 
 /* Tells hiplens what the request in progress is waiting for. */
 void worker_announce(const char *stage);
+
+/* Has worker_abort call this first; NULL for nothing. */
+void worker_before_abort(void (*call)(void *context), void *context);
