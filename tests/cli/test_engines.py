@@ -72,6 +72,11 @@ def test_auto_follows_the_assembly_through_edits(tmp_path):
     assert engines("t += 0;", T) == ("source", True)
 
 
+def test_two_engines_print_one_warning(tmp_path):
+    result = emulate(kernel(tmp_path, INCREMENT + "t--; t == 2;"))
+    assert result["engine"] == "machine" and result["log"].count("warning: equality") == 1
+
+
 def test_waits_in_assembly_order_a_block(tmp_path):
     body = r"""__shared__ int s[64]; s[t] = 63 - t;
         asm volatile("s_wait_dscnt 0\n s_barrier_signal -1\n s_barrier_wait -1" ::: "memory");

@@ -105,6 +105,15 @@ def test_an_error_in_host_code_alone_is_only_noted(tmp_path):
     assert "echo.hip:2" in run_one(echo(tmp_path, source, [7], ["y"]))["log"]
 
 
+def test_a_variable_with_a_namespaces_name_is_not_blamed_on_its_library(tmp_path):
+    source = """
+        #include <torch/all.h>
+        __global__ void echo(double *y) { int at = 0; y[at] = sevn; }
+        """
+    reason = run_one(echo(tmp_path, source, [7], ["y"]), status=2)["reason"]
+    assert "sevn" in reason and "torch" not in reason
+
+
 # The header, what follows it, the line at fault, and what the error must name.
 NEEDED = {
     "a symbol": ("torch/all.h", "\n\n@ { *y = at::native::gelu(1); }", 4, "native"),

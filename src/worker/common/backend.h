@@ -18,8 +18,10 @@ typedef struct {
     /* Device code to compile after the source's text, in the same translation unit. It defines the
      * reflection kernel (reflect.h), which is the last of the source's entries. */
     const char *epilogue;
-    GString *notes; /* gets what the log should say each time the code is used; or NULL */
-    GBytes *object; /* the code of a SOURCE_OBJECT, whose entries are spelled as it spells them */
+    GString *notes;   /* gets what the log should say each time the code is used; or NULL */
+    GString *printed; /* the compiler's last output, which another compilation does not repeat; or
+                         NULL */
+    GBytes *object;   /* the code of a SOURCE_OBJECT, whose entries are spelled as it spells them */
 } Unit;
 
 /* What a compilation read and used. The caller frees it, after a failure too. */

@@ -92,6 +92,11 @@ bool stand_ins_could_define(const char *header, const char *name)
     return starts_with(name, library ? library->names : "(?!__|_[A-Z])");
 }
 
+bool stand_ins_is_namespace(const char *name)
+{
+    return starts_with(name, "(torch|at|c10|cub|hipcub|py|tvm|thrust|nvcuda)$");
+}
+
 bool stand_ins_is_cuda_folder(const char *folder)
 {
     g_autofree char *runtime = g_build_filename(folder, "crt/host_defines.h", NULL);

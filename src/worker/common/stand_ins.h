@@ -17,6 +17,9 @@ const char *stand_ins_text(const char *header);
 /* Whether the real header could define this macro, or declare this name. */
 bool stand_ins_could_define(const char *header, const char *name);
 
+/* Whether one of the libraries has a namespace of this name. */
+bool stand_ins_is_namespace(const char *name);
+
 /* Whether a folder holds NVIDIA's CUDA headers. */
 bool stand_ins_is_cuda_folder(const char *folder);
 

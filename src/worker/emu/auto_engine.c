@@ -93,11 +93,14 @@ Code *auto_engine_build(const Architecture *arch, const Unit *unit, char ***file
     if (source->engine == ENGINE_MACHINE || source->kind == SOURCE_OBJECT)
         return machine_engine.build(arch, unit, false, files, error);
 
+    g_autoptr(GString) printed = g_string_new(NULL);
+    Unit twice = *unit;
+    twice.printed = printed;
     g_autofree char *key = refusal_key(arch, unit);
     if (!was_refused(key)) {
         gint64 started = g_get_real_time();
         g_autoptr(Error) failure = NULL;
-        Code *code = source_engine.build(arch, unit, false, files, &failure);
+        Code *code = source_engine.build(arch, &twice, false, files, &failure);
         if (code)
             return code;
         if (failure->kind != ERROR_UNSUPPORTED) {
@@ -109,7 +112,7 @@ Code *auto_engine_build(const Architecture *arch, const Unit *unit, char ***file
         if (unit->notes)
             g_string_truncate(unit->notes, 0);
     }
-    return machine_engine.build(arch, unit, false, files, error);
+    return machine_engine.build(arch, &twice, false, files, error);
 }
 
 void auto_engine_refused(const Architecture *arch, const Unit *unit, const char *const *files,

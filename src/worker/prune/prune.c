@@ -211,6 +211,10 @@ static void add_library_names(const Slice *slice, SourceLocation location, const
         if (token->line != location.line || token->origin.path != location.file ||
             !token->is_name || !stand_ins_could_define(header, token->text))
             continue;
+        /* A variable may have a namespace's name. */
+        if (stand_ins_is_namespace(token->text) &&
+            !g_str_equal(tokens_at(tokens, at + 1)->text, "::"))
+            continue;
         while (g_str_equal(tokens_at(tokens, at + 1)->text, "::"))
             at += 2;
         g_autofree char *name =

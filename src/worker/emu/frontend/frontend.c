@@ -176,8 +176,11 @@ GBytes *frontend_compile(const char *arch, const Unit *unit, ClangProduct produc
     bool succeeded = prune_compile(&pruning, &output, &pruned, error);
     g_free(frontend.prelude);
     /* A list of kernels is a step on the way, and what the compiler says will be said again. */
-    if (*unit->source->entries && !compiler_blames_entry(output))
+    bool is_repeat = unit->printed && g_str_equal(unit->printed->str, output);
+    if (*unit->source->entries && !compiler_blames_entry(output) && !is_repeat)
         fputs(output, stderr);
+    if (unit->printed)
+        g_string_assign(unit->printed, output);
     *files = take_dependencies(unit->source, pruned);
     if (succeeded)
         return frontend_take_product(error);
