@@ -15,6 +15,7 @@ enum {
 typedef bool Test(const ProfiledInstruction *instruction);
 
 typedef struct {
+    const KernelProfile *kernel;
     Counts counts;
     const ProfiledInstruction *busiest; /* NULL if none ran */
 } Selection;
@@ -24,11 +25,11 @@ static int64_t executions(const ProfiledInstruction *instruction)
     return instruction ? instruction->counts.of[METRIC_INSTRUCTIONS] : 0;
 }
 
-static Selection select_instructions(const ProfileKernel *kernel, Test *test)
+static Selection select_instructions(const KernelProfile *kernel, Test *test)
 {
-    Selection selection = {0};
-    for (guint i = 0; i < kernel->data->instructions->len; i++) {
-        const ProfiledInstruction *instruction = kernel_profile_instruction(kernel->data, (int)i);
+    Selection selection = {.kernel = kernel};
+    for (guint i = 0; i < kernel->instructions->len; i++) {
+        const ProfiledInstruction *instruction = kernel_profile_instruction(kernel, (int)i);
         if (!executions(instruction) || !test(instruction))
             continue;
         counts_add(&selection.counts, &instruction->counts);
@@ -57,11 +58,11 @@ static bool is_narrow(const ProfiledInstruction *instruction)
     return pairs >= run - 1;
 }
 
-static void append_narrow_tensors(GString *text, const ProfileKernel *kernel)
+static void append_narrow_tensors(GString *text, const KernelProfile *kernel)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < kernel->data->instructions->len; i++) {
-        const ProfiledInstruction *instruction = kernel_profile_instruction(kernel->data, (int)i);
+    for (guint i = 0; i < kernel->instructions->len; i++) {
+        const ProfiledInstruction *instruction = kernel_profile_instruction(kernel, (int)i);
         if (is_narrow(instruction) &&
             !g_ptr_array_find_with_equal_func(names, instruction->worst->memory, g_str_equal, NULL))
             g_ptr_array_add(names, instruction->worst->memory);
@@ -73,14 +74,14 @@ static void append_narrow_tensors(GString *text, const ProfileKernel *kernel)
     }
 }
 
-static char *advise_width(const ProfileKernel *kernel, const Selection *narrow)
+static char *advise_width(const Selection *narrow, const Counts *totals)
 {
     int64_t bytes = narrow->counts.of[METRIC_GLOBAL_BYTES_USED];
-    if (bytes * NOTABLE_SHARE < kernel->counts.of[METRIC_GLOBAL_BYTES_MOVED])
+    if (bytes * NOTABLE_SHARE < totals->of[METRIC_GLOBAL_BYTES_MOVED])
         return NULL;
     int size = narrow->busiest->worst->size;
     GString *text = g_string_new("Neighbouring lanes access neighbouring elements of ");
-    append_narrow_tensors(text, kernel);
+    append_narrow_tensors(text, narrow->kernel);
     g_string_append_printf(
         text,
         ", in %s instructions. This one moves %d byte%s a lane, and could move %d. Where the "
@@ -96,10 +97,10 @@ static bool is_division(const ProfiledInstruction *instruction)
     return g_str_has_prefix(instruction->text, "v_div_fixup_f32");
 }
 
-static char *advise_division(const ProfileKernel *kernel, const Selection *divisions)
+static char *advise_division(const Selection *divisions, const Counts *totals)
 {
     int64_t count = divisions->counts.of[METRIC_INSTRUCTIONS];
-    int64_t all = kernel->counts.of[METRIC_INSTRUCTIONS];
+    int64_t all = totals->of[METRIC_INSTRUCTIONS];
     if (count * DIVISION_INSTRUCTIONS * NOTABLE_SHARE < all)
         return NULL;
     return g_strdup_printf(
@@ -116,10 +117,10 @@ static bool is_f64(const ProfiledInstruction *instruction)
            instruction->counts.of[METRIC_FLOPS];
 }
 
-static char *advise_f64(const ProfileKernel *kernel, const Selection *wide)
+static char *advise_f64(const Selection *wide, const Counts *totals)
 {
     int64_t count = wide->counts.of[METRIC_INSTRUCTIONS];
-    if (count * NOTABLE_F64_SHARE < kernel->counts.of[METRIC_INSTRUCTIONS])
+    if (count * NOTABLE_F64_SHARE < totals->of[METRIC_INSTRUCTIONS])
         return NULL;
     return g_strdup_printf("%s instruction%s compute%s in f64, though no tensor is f64. If that is "
                            "not meant, look for a constant without an f, such as 0.5 or M_PI.",
@@ -135,28 +136,28 @@ static bool wants_f64(const Problem *problem)
     return problem->compute == f64;
 }
 
-void code_advice_add(const Profile *profile, const ProfileKernel *kernel, const Problem *problem,
-                     GArray *advice)
+GArray *code_advice_find(const KernelProfile *kernel, const Counts *totals, const Problem *problem,
+                         bool is_compute_bound)
 {
     const struct {
         const char *kind;
         bool applies;
         Test *test;
-        char *(*advise)(const ProfileKernel *kernel, const Selection *selection);
+        char *(*advise)(const Selection *selection, const Counts *totals);
     } kinds[] = {
-        {"narrow", g_strcmp0(profile_bound(&profile->intensity), "compute") != 0, is_narrow,
-         advise_width},
+        {"narrow", !is_compute_bound, is_narrow, advise_width},
         {"division", true, is_division, advise_division},
         {"f64", !wants_f64(problem), is_f64, advise_f64},
     };
+    GArray *advice = g_array_new(FALSE, FALSE, sizeof(CodeAdvice));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         Selection selection = select_instructions(kernel, kinds[i].test);
         char *message =
-            kinds[i].applies && selection.busiest ? kinds[i].advise(kernel, &selection) : NULL;
+            kinds[i].applies && selection.busiest ? kinds[i].advise(&selection, totals) : NULL;
         if (message)
-            g_array_append_val(advice, ((ProfileAdvice){.kind = kinds[i].kind,
-                                                        .kernel = kernel,
-                                                        .location = selection.busiest->location,
-                                                        .message = message}));
+            g_array_append_val(advice, ((CodeAdvice){.kind = kinds[i].kind,
+                                                     .location = selection.busiest->location,
+                                                     .message = message}));
     }
+    return advice;
 }

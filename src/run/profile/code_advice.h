@@ -2,8 +2,15 @@
  * arithmetic that no tensor asks for. */
 #pragma once
 
-#include "run/profile/profile.h"
+#include "config/resolve/problem.h"
+#include "device/kernel_profile.h"
 
-/* Appends to an array of ProfileAdvice. The profile must have its counts and its intensity. */
-void code_advice_add(const Profile *profile, const ProfileKernel *kernel, const Problem *problem,
-                     GArray *advice);
+typedef struct {
+    const char *kind;
+    SourceLocation location; /* of the busiest such instruction */
+    char *message;
+} CodeAdvice;
+
+/* An array of CodeAdvice, whose messages are the caller's. */
+GArray *code_advice_find(const KernelProfile *kernel, const Counts *totals, const Problem *problem,
+                         bool is_compute_bound);

@@ -244,6 +244,20 @@ static int compare_advice(const void *left, const void *right)
     return (margin > 0) - (margin < 0);
 }
 
+static void add_code_advice(Profile *profile, const ProfileKernel *kernel, const Problem *problem)
+{
+    bool is_compute_bound = g_strcmp0(profile_bound(&profile->intensity), "compute") == 0;
+    g_autoptr(GArray) found =
+        code_advice_find(kernel->data, &kernel->counts, problem, is_compute_bound);
+    for (guint i = 0; i < found->len; i++) {
+        const CodeAdvice *advice = &g_array_index(found, CodeAdvice, i);
+        g_array_append_val(profile->advice, ((ProfileAdvice){.kind = advice->kind,
+                                                             .kernel = kernel,
+                                                             .location = advice->location,
+                                                             .message = advice->message}));
+    }
+}
+
 Profile *profile_measure(Harness *harness, const Architecture *arch, Error **error)
 {
     const LaunchPlan *plan = harness->plan;
@@ -263,7 +277,7 @@ Profile *profile_measure(Harness *harness, const Architecture *arch, Error **err
     g_array_sort(profile->advice, compare_advice);
     profile->intensity = intensity_of(profile, harness->problem);
     for (guint i = 0; i < profile->kernels->len; i++)
-        code_advice_add(profile, profile->kernels->pdata[i], harness->problem, profile->advice);
+        add_code_advice(profile, profile->kernels->pdata[i], harness->problem);
     return profile;
 }
 
