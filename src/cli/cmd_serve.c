@@ -3,6 +3,7 @@
 #include "cli/command.h"
 
 #include "cli/selection.h"
+#include "cli/shape_fit.h"
 #include "config/load/catalog.h"
 #include "report/dump.h"
 #include "report/record.h"
@@ -15,14 +16,15 @@
 static bool read_request(json_t *request, Options *options, const char **config, Error **error)
 {
     const char *folder = ".", *engine = g_getenv("HIPLENS_ENGINE");
-    json_t *settings = NULL;
+    json_t *settings = NULL, *shapes = NULL;
     int trace = false, timing = false;
     json_error_t failure;
-    if (json_unpack_ex(
-            request, &failure, JSON_STRICT, "{s:s s?s s?o s?s s?s s?s s?s s?b s?b s?F s?s}",
-            "config", config, "folder", &folder, "settings", &settings, "case", &options->case_id,
-            "kernel", &options->kernel, "device", &options->device, "engine", &engine, "trace",
-            &trace, "timing", &timing, "timeout", &options->timeout, "dump", &options->dump) != 0)
+    if (json_unpack_ex(request, &failure, JSON_STRICT,
+                       "{s:s s?s s?o s?s s?s s?s s?s s?b s?b s?F s?s s?o}", "config", config,
+                       "folder", &folder, "settings", &settings, "case", &options->case_id,
+                       "kernel", &options->kernel, "device", &options->device, "engine", &engine,
+                       "trace", &trace, "timing", &timing, "timeout", &options->timeout, "dump",
+                       &options->dump, "shapes", &shapes) != 0)
         return error_set(error, NO_LOCATION, "bad request: %s", failure.text);
     options->trace = trace;
     options->no_timing = !timing;
@@ -73,10 +75,11 @@ static json_t *answer(Runner *runner, const char *line, size_t length, Error **e
     }
     g_auto(Options) options = {.settings = g_array_new(FALSE, FALSE, sizeof(Setting))};
     const char *path = NULL;
-    g_autoptr(Case) selected =
+    g_autoptr(Case) found =
         read_request(request, &options, &path, error) ? find_case(path, &options, error) : NULL;
-    if (!selected)
+    if (!found)
         return NULL;
+    g_autoptr(Case) selected = shape_fit(found, json_object_get(request, "shapes"));
     RunOptions run = options_for_run(&options);
     g_autoptr(Result) result =
         runner_run(runner_on(runner, case_device(selected, options.device)), selected, &run);

@@ -120,6 +120,19 @@ def test_a_run_takes_arrays_and_a_callable(add):
         assert (result.inputs["a"] == A).all() and (result.outputs["c"].got == A + B).all()
 
 
+def test_arrays_set_the_sizes_that_are_not_given():
+    x = np.arange(6).reshape(2, 3) / 4
+    with hiplens.Session() as session:
+        assert (session.run("binary", inputs={"a": x, "b": x}).outputs["c"].got == 2 * x).all()
+        with pytest.raises(hiplens.Error, match=r"inputs\['b'\] has the shape \(3, 2\)"):
+            session.run("binary", inputs={"a": x, "b": x.T})
+        with pytest.raises(hiplens.Error, match="tensor is 5 x 3"):
+            session.run("matmul", m=5, inputs={"a": x})
+        arrays = {"k": np.ones((1, 2, 5, 8)), "q": np.ones((1, 4, 37, 8)), "v": x}
+        with pytest.raises(hiplens.Error, match=r"'v'.* tensor is 1 x 2 x 5 x 8"):
+            session.run("attention", inputs=arrays)
+
+
 def test_a_failed_run_opens_with_the_callables_answer(add):
     result = add(reference=lambda x, y: (x + y) / 2)
     assert not result and result.findings[0].kind == "scaled"

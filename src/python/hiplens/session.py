@@ -129,10 +129,13 @@ class Session:
     ) -> Result:
         """Runs one case of a config, which is a file or a shipped name.
 
-        `params` and `settings` override it as --set does. `inputs` replaces the values of tensors.
+        `params` and `settings` override it as --set does. `inputs` replaces the values of tensors,
+        and sets the sizes that were not given.
         `reference` takes inputs and params by name, and returns the output, or several in a tuple
         or a mapping. A wrong config raises Error, and a wrong kernel is a Result.
         """
+        __tracebackhide__ = True
+        shapes = {}
         changes = {key: spell(value) for key, value in {**params, **(settings or {})}.items()}
         with self._lock, contextlib.ExitStack() as cleanup:
             folder = program.new_folder()
@@ -141,7 +144,9 @@ class Session:
             for name, array in (inputs or {}).items():
                 if not name.isidentifier():
                     raise ValueError(f"'{name}' is not the name of a tensor")
-                np.save(folder / f"{name}.npy", to_host(array).values)
+                values = to_host(array).values
+                np.save(folder / f"{name}.npy", values)
+                shapes[name] = values.shape
                 changes[f"{name}.generator"] = quoted(f"file {folder / name}.npy")
             relayed = None
             if reference:
@@ -152,6 +157,7 @@ class Session:
                 "config": os.fspath(config),
                 "folder": os.getcwd(),
                 "settings": changes,
+                "shapes": shapes,
                 "case": case,
                 "kernel": kernel,
                 "device": device or self.device,
@@ -165,7 +171,9 @@ class Session:
             if record["verdict"] == "error":
                 if relayed and relayed.failure:
                     raise relayed.failure
-                raise program.Error("\n".join([record["reason"], record.get("log", "")]).strip())
+                own_file = re.escape(str(folder)) + r"/(\w+)\.npy"
+                reason = re.sub(own_file, r"inputs['\1']", record["reason"])
+                raise program.Error("\n".join([reason, record.get("log", "")]).strip())
             report = explain(record, folder / "dump", relayed)
             if record["verdict"] in ("fail", "fault") and (inputs or reference):
                 removal.pop_all()
@@ -181,4 +189,5 @@ def shared_session(_process_id: int) -> Session:
 
 def run(config: str | os.PathLike[str], /, **arguments: Any) -> Result:
     """Session.run, on a session that lasts as long as this process."""
+    __tracebackhide__ = True
     return shared_session(os.getpid()).run(config, **arguments)
