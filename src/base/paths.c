@@ -32,6 +32,12 @@ char *paths_helper(const char *name)
     return installed("libexec/hiplens", PKGLIBEXECDIR, name);
 }
 
+char *paths_python(void)
+{
+    const char *name = g_getenv("HIPLENS_PYTHON");
+    return g_strdup(name && *name ? name : "python3");
+}
+
 char *paths_manual(void)
 {
     return installed("share/man", MANDIR, "");

@@ -10,6 +10,9 @@ char *paths_data(const char *name);
 /* A helper program. */
 char *paths_helper(const char *name);
 
+/* The Python that reads Triton kernels, as a path or as a name to look for on PATH. */
+char *paths_python(void);
+
 /* The root of the man pages, for MANPATH. */
 char *paths_manual(void);
 

@@ -6,6 +6,7 @@
 #include "scaffold/build_options.h"
 #include "scaffold/draft.h"
 #include "scaffold/entry_choice.h"
+#include "scaffold/scalar.h"
 
 #include <errno.h>
 
@@ -32,7 +33,7 @@ static void append_list(GString *yaml, const char *key, const char *const *items
     for (const char *const *item = items; *item; item++) {
         g_autofree char *text = are_paths ? path_from(config, *item) : g_strdup(*item);
         g_string_append(yaml, item == items ? text_short("  %s: [", key).text : ", ");
-        draft_append_scalar(yaml, text);
+        scalar_append(yaml, text);
     }
     g_string_append(yaml, *items ? "]\n" : "");
 }
@@ -48,13 +49,15 @@ static char *build_lines(const char *source, const char *config, const Options *
     const Source *own = &problem->kernel.sources[0];
     GString *yaml = g_string_new(NULL);
     append_list(yaml, "include", own->includes, true, config);
-    for (const char *const *define = own->defines; *define; define++) {
+    /* A Triton kernel's defines are drafted with its constexprs. */
+    bool has_defines = *own->defines && own->kind != SOURCE_TRITON;
+    for (const char *const *define = own->defines; has_defines && *define; define++) {
         g_auto(GStrv) parts = g_strsplit(*define, "=", 2);
         g_string_append_printf(yaml, "%s%s: ", define == own->defines ? "  defines: {" : ", ",
                                parts[0]);
-        draft_append_scalar(yaml, parts[1] ? parts[1] : "1");
+        scalar_append(yaml, parts[1] ? parts[1] : "1");
     }
-    g_string_append(yaml, *own->defines ? "}\n" : "");
+    g_string_append(yaml, has_defines ? "}\n" : "");
     append_list(yaml, "flags", own->flags, false, config);
     const char *database = NULL;
     for (guint i = 0; i < options->settings->len; i++) {
@@ -66,7 +69,7 @@ static char *build_lines(const char *source, const char *config, const Options *
         bool is_path = g_file_test(database, G_FILE_TEST_EXISTS);
         g_autofree char *value = is_path ? path_from(config, database) : g_strdup(database);
         g_string_append(yaml, "  compile_commands: ");
-        draft_append_scalar(yaml, value);
+        scalar_append(yaml, value);
         g_string_append_c(yaml, '\n');
     }
     return g_string_free(yaml, FALSE);
@@ -124,11 +127,6 @@ static void append_kernels(GString *yaml, const KernelList *list, const Source *
 /* With comments that list the file's other kernels. `config` is where it will be, or NULL. */
 static char *draft_text(const char *path, const char *config, const Options *options, Error **error)
 {
-    if (g_str_has_suffix(path, ".py")) {
-        error_set(error, NO_LOCATION, "new reads C++, and cannot draft a Triton kernel's config");
-        error_advise(error, "start from the example in `man hiplens-python`");
-        return NULL;
-    }
     g_autofree char *build = build_lines(path, config, options, error);
     g_autoptr(Problem) problem =
         build ? build_options_resolve(path, options->settings, false, error) : NULL;

@@ -188,17 +188,35 @@ static bool match_tensors(Bindings *binding, const Problem *problem, Error **err
            error_set(error, NO_LOCATION, "the kernel has no pointer for its tensor %s", left->name);
 }
 
-/* The tensor that a stride's name refers to (a for lda, x for x_stride), or else the first
- * tensor. */
+/* The tensor that a stride's name refers to (a for lda or stride_am, x for x_stride), or NULL. */
 static const char *strided_tensor(const Bindings *binding, const Problem *problem, const char *name)
 {
     for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++) {
-        g_autofree char *pattern = g_strdup_printf("(^|_|^ld)%s($|_)", leaf->name);
+        g_autofree char *pattern =
+            g_strdup_printf("(^|_|^ld)%s($|_)|^stride_?%s.$", leaf->name, leaf->name);
         if (leaf->variable->pointer && problem_tensor(problem, leaf->argument) &&
             matches(name, pattern))
             return leaf->argument;
     }
-    return problem->tensors[0].name;
+    return NULL;
+}
+
+/* A tensor's strides are taken to be passed in the order of its axes, and a lone one to be that of
+ * its rows. */
+static ShortString guess_stride(const Bindings *binding, const Problem *problem, const Leaf *stride)
+{
+    const char *tensor = strided_tensor(binding, problem, stride->name);
+    int count = 0, axis = 0, rank = tensor ? problem_tensor(problem, tensor)->layout.rank : 0;
+    for (Leaf *leaf = first_of(binding); tensor && leaf < end_of(binding); leaf++) {
+        if (!is_integer(leaf) || !matches(leaf->name, STRIDE) ||
+            g_strcmp0(strided_tensor(binding, problem, leaf->name), tensor) != 0)
+            continue;
+        count++;
+        axis += leaf < stride;
+    }
+    if (count > 1 && (count == rank || count == rank - 1))
+        return text_short("%s.strides[%d]", tensor, axis);
+    return text_short("%s.shape[-1]", tensor ? tensor : problem->tensors[0].name);
 }
 
 static gboolean is_same_text(const void *left, const void *right)
@@ -295,8 +313,7 @@ static void match_names(Bindings *binding, const Problem *problem, const char *r
         else if (matches(lower, "^(d|w|width|dim|hidden\\w*|(n_?|num_?)?col(umn)?s)$"))
             bind_leaf(binding, leaf, LEAF_EXPRESSION, columns);
         else if (is_integer(leaf) && matches(lower, STRIDE))
-            bind_leaf(binding, leaf, LEAF_EXPRESSION,
-                      text_short("%s.shape[-1]", strided_tensor(binding, problem, lower)).text);
+            bind_leaf(binding, leaf, LEAF_EXPRESSION, guess_stride(binding, problem, leaf).text);
     }
 }
 
@@ -366,8 +383,18 @@ static void bind_numbers(Bindings *binding, const Problem *operation)
     }
 }
 
+/* A kernel with a stride and one size, whose blocks test no bound, has a block for each row. */
+static bool has_unsized_rows(const Bindings *binding, const Kernel *kernel)
+{
+    bool has_stride = false;
+    for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++)
+        has_stride |= leaf->kind == LEAF_PARAM && is_integer(leaf) && matches(leaf->name, STRIDE);
+    return has_stride && json_object_get(kernel->usage.indices, "blockIdx.x") &&
+           !json_array_size(kernel->usage.bounds) && is_free(binding, "rows");
+}
+
 /* Returns the last one's name, or NULL. */
-static const char *choose_sizes(Bindings *binding)
+static const char *choose_sizes(Bindings *binding, const Kernel *kernel)
 {
     static const char *const extents[] = {"37", "259", "19", "5"};
     size_t rank = 0;
@@ -381,7 +408,10 @@ static const char *choose_sizes(Bindings *binding)
         rank++;
     }
     const char *last = NULL;
-    rank = 0;
+    binding->adds_rows = rank == 1 && has_unsized_rows(binding, kernel);
+    if (binding->adds_rows)
+        g_string_append_printf(binding->settings, "  rows: %s  # guess\n", extents[0]);
+    rank = binding->adds_rows;
     for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++) {
         if (leaf->kind != LEAF_SIZE)
             continue;
@@ -435,7 +465,7 @@ Bindings *binding_new(const Kernel *kernel, const Problem *operation, Error **er
         bind_own_tensors(binding);
     }
     bind_numbers(binding, operation);
-    const char *row_length = operation ? NULL : choose_sizes(binding);
+    const char *row_length = operation ? NULL : choose_sizes(binding, kernel);
     for (Leaf *leaf = first_of(binding); leaf < end_of(binding); leaf++)
         if (leaf->kind == LEAF_PARAM && !leaf->value)
             leaf->value = usual_value(leaf, row_length);

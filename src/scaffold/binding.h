@@ -29,11 +29,12 @@ typedef struct {
     GArray *leaves;       /* of Leaf, in the parameters' order */
     Problem *operation;   /* or NULL */
     GPtrArray *constants; /* the operation's param that each of the kernel's stands for, or NULL */
-    GString *settings;    /* lines for the operation's own params */
+    GString *settings;    /* lines for the params that are no leaves */
     const char *output;   /* the first one's name */
     bool is_shapeless;    /* the tensors are the draft's own, and no number says how large */
-    Meanings *in_launch;  /* of the launch's formulas */
-    Meanings *in_body;    /* of the body's */
+    bool adds_rows; /* they have a first axis that no number gives, and a param `rows` for it */
+    Meanings *in_launch; /* of the launch's formulas */
+    Meanings *in_body;   /* of the body's */
 } Bindings;
 
 /* `operation` may be NULL. Fails if the kernel does not fit it. */

@@ -1,7 +1,7 @@
 #include "scaffold/build_options.h"
 
 #include "runner/runner.h"
-#include "scaffold/draft.h"
+#include "scaffold/scalar.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -18,9 +18,9 @@ static GPtrArray *load_config(const char *path, Error **error)
 {
     g_autoptr(GString) yaml = g_string_new("outputs: {y: {type: f32, shape: [1]}}\n"
                                            "reference: {command: [none]}\n"
-                                           "kernel: {entry: none, block: [1], grid: [1], source: ");
-    draft_append_scalar(yaml, path);
-    g_string_append(yaml, "}\n");
+                                           "kernel: {entry: none, grid: [1], source: ");
+    scalar_append(yaml, path);
+    g_string_append(yaml, g_str_has_suffix(path, ".py") ? "}\n" : ", block: [1]}\n");
     g_autoptr(GError) failure = NULL;
     g_autofree char *scratch = NULL;
     int descriptor = g_file_open_tmp("hiplens-new-XXXXXX.yaml", &scratch, &failure);

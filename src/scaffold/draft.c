@@ -4,6 +4,8 @@
 #include "config/load/catalog.h"
 #include "runner/runner.h"
 #include "scaffold/launch_guess.h"
+#include "scaffold/scalar.h"
+#include "scaffold/triton_defines.h"
 
 #include <string.h>
 
@@ -15,13 +17,6 @@ enum {
 static bool matches(const char *text, const char *pattern)
 {
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
-}
-
-void draft_append_scalar(GString *yaml, const char *text)
-{
-    json_auto_t *string = json_string(text);
-    g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    g_string_append(yaml, matches(text, "^[\\w./][\\w./ ()<>*+-]*$") || !quoted ? text : quoted);
 }
 
 static const Leaf *leaf_at(const Bindings *binding, guint index)
@@ -88,15 +83,15 @@ static void append_tensor(GString *lines, const Leaf *leaf, const char *shape)
     if (pointer->failed)
         g_string_append(lines, " and type, since the file's type did not compile");
     else if (!pointer->format)
-        g_string_append_printf(lines, " and type, for %s",
-                               *pointer->type ? pointer->type : "a pointer");
+        g_string_append_printf(lines, " and type%s%s", *pointer->type ? ", for " : "",
+                               pointer->type);
     g_string_append(lines, is_updated ? "; the kernel reads it first" : "");
     g_string_append(lines, pointer->tests ? "; it may be null in args\n" : "\n");
 }
 
 static void append_tensors(GString *yaml, const Bindings *binding, int64_t threads, bool has_output)
 {
-    g_autoptr(GString) shape = g_string_new(NULL);
+    g_autoptr(GString) shape = g_string_new(binding->adds_rows ? "rows" : NULL);
     for (guint i = 0; i < binding->leaves->len; i++)
         if (leaf_at(binding, i)->kind == LEAF_SIZE)
             g_string_append_printf(shape, "%s%s", shape->len ? ", " : "",
@@ -132,7 +127,7 @@ static void append_size(GString *yaml, const char *key, const Size *size, bool i
     g_string_append_printf(yaml, "  %s: %s", key, is_list ? "[" : "");
     for (guint axis = 0; axis < size->extents->len; axis++) {
         g_string_append(yaml, axis ? ", " : "");
-        draft_append_scalar(yaml, size->extents->pdata[axis]);
+        scalar_append(yaml, size->extents->pdata[axis]);
     }
     g_string_append_printf(yaml, "%s  # %s\n", is_list ? "]" : "", size->comment);
 }
@@ -140,7 +135,7 @@ static void append_size(GString *yaml, const char *key, const Size *size, bool i
 static void append_argument(GString *yaml, const Bindings *binding, const Variable *variable)
 {
     if (!variable->members) {
-        draft_append_scalar(yaml, binding_find(binding, variable)->argument);
+        scalar_append(yaml, binding_find(binding, variable)->argument);
         return;
     }
     bool is_list = variable->is_list || !variable->members->len;
@@ -178,7 +173,7 @@ static void append_arguments(GString *yaml, const Kernel *kernel, const Bindings
 static void append_source(GString *yaml, const DraftRequest *request)
 {
     g_string_append(yaml, "  source: ");
-    draft_append_scalar(yaml, request->source);
+    scalar_append(yaml, request->source);
     g_string_append_printf(yaml, "\n%s", request->build);
 }
 
@@ -221,13 +216,19 @@ static void append_entry(GString *yaml, const DraftRequest *request, const Bindi
     if (matches(entry, "^\\w(?:[\\w<>,&*(){}$ -]|::)*$"))
         g_string_append(yaml, entry);
     else
-        draft_append_scalar(yaml, entry);
+        scalar_append(yaml, entry);
     g_string_append(yaml, request->guessed_entry ? "  # guess: the template's arguments\n" : "\n");
 }
 
 /* A reference takes a struct's members one by one, since its pointers are to double. */
 static void append_reference(GString *yaml, const DraftRequest *request, const Bindings *binding)
 {
+    if (request->kernel->defines) {
+        g_string_append(yaml, "\n# Still to write: the right answer. Or give the Python package a "
+                              "function, or draft again\n# with --op.\n"
+                              "reference: {command: [python3, reference.py]}\n");
+        return;
+    }
     g_autoptr(GString) signature = g_string_new(NULL);
     g_autoptr(GString) arguments = g_string_new(NULL);
     for (guint i = 0; i < binding->leaves->len; i++) {
@@ -242,7 +243,7 @@ static void append_reference(GString *yaml, const DraftRequest *request, const B
             type = variable->format->bits > 32 ? "long " : "int ";
         g_string_append_printf(signature, "%s%s%s", signature->len ? ", " : "", type, leaf->name);
         g_string_append(arguments, arguments->len ? ", " : "");
-        draft_append_scalar(arguments, leaf->argument);
+        scalar_append(arguments, leaf->argument);
     }
     g_string_append_printf(
         yaml,
@@ -305,13 +306,14 @@ static char *draft(const DraftRequest *request, const char *operation, Error **e
     bool has_output = binding->output != NULL;
     if (!has_output)
         binding->output = "output";
+    g_autofree char *defines = triton_defines_draft(kernel, binding);
     g_auto(Sizes) sizes = launch_guess_sizes(kernel, binding);
 
     GString *yaml = g_string_new(
         "# A draft: check each line that is marked as a guess. See hiplens-config(5).\n");
     if (operation) {
         g_string_append(yaml, "extends: ");
-        draft_append_scalar(yaml, operation);
+        scalar_append(yaml, operation);
         g_string_append(yaml, request->operation ? "\n" : "  # guess: from the kernel's name\n");
     }
     append_params(yaml, request, binding, option);
@@ -319,7 +321,9 @@ static char *draft(const DraftRequest *request, const char *operation, Error **e
     g_string_append(yaml, "kernel:\n");
     append_source(yaml, request);
     append_entry(yaml, request, binding);
-    append_size(yaml, "block", &sizes.block, true);
+    g_string_append(yaml, defines);
+    if (!kernel->defines)
+        append_size(yaml, "block", &sizes.block, true);
     append_size(yaml, "grid", &sizes.grid, true);
     append_size(yaml, "shared", &sizes.shared, false);
     append_arguments(yaml, kernel, binding);

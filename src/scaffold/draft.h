@@ -16,6 +16,3 @@ typedef struct {
 } DraftRequest;
 
 char *draft_config(const DraftRequest *request, Error **error);
-
-/* Appends the text as a YAML scalar that may stand inside brackets. */
-void draft_append_scalar(GString *yaml, const char *text);

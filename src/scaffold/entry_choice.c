@@ -111,7 +111,10 @@ static bool fail_unknown(const GPtrArray *offered, const char *name, Error **err
 static bool fail_empty(const KernelList *list, const Source *source, Error **error)
 {
     error_set(error, (SourceLocation){.file = g_intern_string(source->path)},
-              "this file defines no __global__ function");
+              "this file defines no %s function",
+              source->kind == SOURCE_TRITON ? "@triton.jit" : "__global__");
+    if (source->kind == SOURCE_TRITON)
+        return false;
     if (!list->has_names)
         return error_advise(error,
                             "if it has a template, name an instance: --kernel 'name<float>'");

@@ -338,6 +338,10 @@ static Term translate_operator(const char *name, const json_t *formula, const Me
         return (Term){0};
     if (count == 1 && is_one_of(name, "^(numel|dim|element_size)$"))
         return from_meaning(first.text);
+    if (count == 1 && is_one_of(name, "^next_?pow(er)?_?(of)?_?(2|two)$")) {
+        g_autofree char *power = g_strdup_printf("round(pow(2, ceil(log2(%s))))", first.text);
+        return first.is_constant ? constant(exp2(ceil(log2(first.value)))) : from_meaning(power);
+    }
     if (count == 1 && is_one_of(name, "^(ceil|floor)f?$"))
         return rounded(*name == 'c' ? "ceil" : "floor", &first);
     if (count == 1)

@@ -124,6 +124,7 @@ static Kernel *read_kernel(json_t *record)
                        .location = location_of(record),
                        .template_parameters = json_object_get(record, "template"),
                        .constants = json_object_get(record, "constants"),
+                       .defines = json_object_get(record, "defines"),
                        .usage = {.indices = json_object_get(usage, "indices"),
                                  .positions = json_object_get(usage, "positions"),
                                  .bounds = json_object_get(usage, "bounds"),
@@ -165,8 +166,9 @@ static void add_arguments(GPtrArray *command, const char *key, const char *const
 static json_t *run_helper(const char *helper, const char *arch, const Source *source, Error **error)
 {
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(command, g_strdup(helper));
-    g_ptr_array_add(command, g_strdup(arch));
+    bool is_triton = source->kind == SOURCE_TRITON;
+    g_ptr_array_add(command, is_triton ? paths_python() : g_strdup(helper));
+    g_ptr_array_add(command, g_strdup(is_triton ? helper : arch));
     g_ptr_array_add(command, g_strdup(source->path));
     add_arguments(command, "include", source->includes);
     add_arguments(command, "define", source->defines);
@@ -176,7 +178,7 @@ static json_t *run_helper(const char *helper, const char *arch, const Source *so
     g_autofree char *output = NULL, *printed = NULL;
     g_autoptr(GError) failure = NULL;
     int status = 0;
-    bool ran = g_spawn_sync(NULL, (char **)command->pdata, NULL, G_SPAWN_DEFAULT, NULL, NULL,
+    bool ran = g_spawn_sync(NULL, (char **)command->pdata, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
                             &output, &printed, &status, &failure);
     json_t *answer = ran && status == 0 ? json_loads(output, 0, NULL) : NULL;
     if (answer)
@@ -185,7 +187,8 @@ static json_t *run_helper(const char *helper, const char *arch, const Source *so
     if (ran && WIFSIGNALED(status))
         reason = WTERMSIG(status) == SIGALRM ? "it took too long" : g_strsignal(WTERMSIG(status));
     error_set(error, (SourceLocation){.file = g_intern_string(source->path)},
-              "libclang could not read this file: %.300s", *reason ? reason : "it gave no reason");
+              "%s could not read this file: %.300s", is_triton ? "Python" : "libclang",
+              *reason ? reason : "it gave no reason");
     error_advise(error, "write the config by hand (man hiplens-config)");
     return NULL;
 }
@@ -238,7 +241,8 @@ KernelList *kernel_list_read(Device *device, const Source *source, Error **error
     g_autoptr(KernelList) list = g_new(KernelList, 1);
     *list = (KernelList){.kernels = g_ptr_array_new_with_free_func(kernel_free),
                          .missing = g_ptr_array_new()};
-    g_autofree char *helper = paths_helper("hiplens-scan");
+    g_autofree char *helper =
+        paths_helper(source->kind == SOURCE_TRITON ? "triton_scan.py" : "hiplens-scan");
     bool read = g_file_test(helper, G_FILE_TEST_EXISTS) ? scan(list, helper, device, source, error)
                                                         : ask_device(list, device, source, error);
     return read ? g_steal_pointer(&list) : NULL;

@@ -1,5 +1,5 @@
-/* The kernels that a HIP or CUDA file defines, as a compiler sees them. With libclang that is
- * everything below; without it, only their entries and their parameters' types.
+/* The kernels that a HIP, CUDA or Triton file defines, as a compiler sees them. With libclang that
+ * is everything below; without it, only their entries and their parameters' types.
  *
  * Text is interned. Formulas (scaffold/formula.h) belong to the kernel that they are in. */
 #pragma once
@@ -51,6 +51,10 @@ typedef struct {
     /* Of an instance: the "name" and "value" of each argument that is an integer or a bool, and its
      * "position" among them all. */
     const json_t *constants;
+    /* Of a Triton kernel, and else NULL: its constexprs and options. Each has a "name" and a "text"
+     * that may be marked "is_guess" or "is_set" by the user, and may have the launch's "formula".
+     * One that is "in_grid" is the variable #NAME there. */
+    const json_t *defines;
     GPtrArray *parameters; /* of Variable; NULL for a template, or until kernel_list_complete */
     Usage usage;
     const json_t *launch; /* the file's first: "grid", "block" and "shared"; or NULL */

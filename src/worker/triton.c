@@ -16,8 +16,7 @@ static const char *text_of(const json_t *object, const char *key)
 
 static char *find_python(const Source *source, Error **error)
 {
-    const char *name = g_getenv("HIPLENS_PYTHON");
-    name = name && *name ? name : "python3";
+    g_autofree char *name = paths_python();
     char *python = g_find_program_in_path(name);
     if (!python)
         error_set(

@@ -5,6 +5,7 @@ import os
 import sys
 
 import pytest
+import yaml
 from support import TOOLS_PYTHON, hiplens, kinds, run_one, sets, write
 
 # Lines 17 and 19 load a, and line 20 does the rest. The host code cannot run.
@@ -131,8 +132,74 @@ def test_a_mistake_is_explained(config, setting, says):
     assert says in run_one(config, "--set", setting, status=2)["reason"]
 
 
-def test_no_config_is_drafted(config):
-    assert "hiplens-python" in hiplens("new", config.with_suffix(".py"), status=2).stderr
+DRAFTED = """
+import no_such_library, triton
+import triton.language as tl
+
+
+@triton.jit
+def put(to, value, mask):
+    tl.store(to, value, mask=mask)
+
+
+@triton.autotune(configs=[triton.Config({"BLOCK": 64}, num_warps=1)], key=["n"])
+@triton.jit
+def vector_add(out_ptr, left, right, n, BLOCK: tl.constexpr):
+    at = tl.program_id(axis=0) * BLOCK + tl.arange(0, BLOCK)
+    pointers = left + at
+    put(out_ptr + at, tl.load(pointers, mask=at < n) + tl.load(right + at, mask=at < n), at < n)
+
+
+@triton.jit
+def softmax(X, Y, step, N, WIDTH: tl.constexpr):
+    at = tl.program_id(0) * step + tl.arange(0, WIDTH)
+    x = tl.exp(tl.load(X + at, mask=tl.arange(0, WIDTH) < N, other=-float("inf")))
+    tl.store(Y + at, x / tl.sum(x), mask=tl.arange(0, WIDTH) < N)
+
+
+@triton.jit
+def matmul(A, B, C, M, N, K, stride_am, stride_ak, stride_bk, stride_bn, TILE: tl.constexpr):
+    rows = tl.program_id(1) * TILE + tl.arange(0, TILE)
+    tl.store(C + rows, tl.load(A) + tl.load(B), mask=rows[:, None] < M)
+
+
+@triton.jit
+def scale_rows(X, Y, stride, N):
+    tl.store(Y + tl.program_id(0) * stride, tl.load(X))
+
+
+def host(a, b, c):
+    vector_add[lambda meta: (triton.cdiv(c.numel(), meta["BLOCK"]),)](c, a, b, c.numel())
+    count, length = a.shape
+    grid = (count,)
+    softmax[grid](a, c, a.stride(0), length, WIDTH=triton.next_power_of_2(length))
+"""
+
+
+def draft(folder, kernel, *options):
+    path = folder / f"{kernel}.yaml"
+    hiplens("new", write(folder / "k.py", DRAFTED), "--kernel", kernel, *options, "--save", path)
+    return path
+
+
+@pytest.mark.tools
+def test_drafts_pass_as_they_are(tmp_path):
+    add = draft(tmp_path, "vector_add")
+    assert run_one(add, *sets(shape=[100], BLOCK=32))["verdict"] == "pass"
+    assert run_one(draft(tmp_path, "softmax"), *sets(shape=[3, 70]))["verdict"] == "pass"
+
+
+def test_a_draft_needs_no_triton_and_no_launch(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIPLENS_PYTHON", sys.executable)
+    text = draft(tmp_path, "matmul", "--set", "kernel.defines.TILE=16").read_text()
+    kernel = yaml.safe_load(text)["kernel"]
+    assert (kernel["defines"], kernel["grid"]) == ({"TILE": 16}, [1, "ceil(m / 16)"])
+    assert kernel["args"][6:] == [f"{name}.strides[{axis}]" for name in "ab" for axis in (0, 1)]
+    assert "vector_add (line" in text and "put (line" not in text
+    own = yaml.safe_load(draft(tmp_path, "scale_rows").read_text())
+    assert own["outputs"]["Y"]["shape"] == ["rows", "N"] and own["params"]["stride"] == "N"
+    for text, says in (("def f(:", "bad.py:1"), ("x = 1", "no @triton.jit")):
+        assert says in hiplens("new", write(tmp_path / "bad.py", text), status=2).stderr
 
 
 def test_the_absence_of_triton_is_one_line(config, tmp_path, monkeypatch):
