@@ -3,7 +3,8 @@
 
 AM_CPPFLAGS = -I$(srcdir)/src -include config.h -D_GNU_SOURCE \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DMANDIR='"$(mandir)"' \
-	$(COMMON_CFLAGS) $(YAML_CFLAGS) $(ZIP_CFLAGS) $(NCURSES_CFLAGS) $(CHECK_CFLAGS)
+	$(COMMON_CFLAGS) $(YAML_CFLAGS) $(ZIP_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS) \
+	$(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat=2 -Wno-missing-field-initializers $(WERROR) $(SANITIZERS) $(OPENMP_CFLAGS) \
 	-ffile-prefix-map=$(abs_srcdir)=. -ffile-prefix-map=$(abs_builddir)=.
@@ -39,6 +40,7 @@ include src/search/local.am
 include src/repair/local.am
 include src/why/local.am
 include src/report/local.am
+include src/bundle/local.am
 include src/import/local.am
 include src/scaffold/local.am
 include src/application/local.am

@@ -16,6 +16,7 @@ AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_68], [RHEL 9 has this one
 AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_68], [Anything newer gets a warning.])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([ZIP], [libzip])
+PKG_CHECK_MODULES([ARCHIVE], [libarchive])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([ELF], [libelf libzstd zlib])
 dnl msgpack-c 6 renamed its pkg-config file.

@@ -50,6 +50,14 @@ char *paths_cache(const char *name)
     return folder;
 }
 
+char *paths_state(const char *name)
+{
+    const char *state_home = g_getenv("XDG_STATE_HOME");
+    if (state_home && *state_home)
+        return g_build_filename(state_home, "hiplens", name, NULL);
+    return g_build_filename(g_get_home_dir(), ".local/state/hiplens", name, NULL);
+}
+
 char *paths_expand_home(const char *path)
 {
     return g_str_has_prefix(path, "~/") ? g_build_filename(g_get_home_dir(), path + 1, NULL)

@@ -19,6 +19,9 @@ char *paths_manual(void);
 /* A folder in the user's cache; it is made if it is missing. */
 char *paths_cache(const char *name);
 
+/* A file or folder among what hiplens keeps for the user, which is not made. `name` may be NULL. */
+char *paths_state(const char *name);
+
 /* `path` with a leading ~/ replaced by the user's home folder. */
 char *paths_expand_home(const char *path);
 

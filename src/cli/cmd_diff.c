@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/paths.h"
+#include "cli/exports.h"
 #include "cli/output.h"
 #include "report/record.h"
 #include "tensor/tensor_file.h"
@@ -76,7 +77,7 @@ static char *command_line(const Options *options)
     return g_string_free(text, FALSE);
 }
 
-static json_t *compare(const Options *options, const char *text, Error **error)
+static json_t *compare(const Options *options, const char *text, bool *exported, Error **error)
 {
     g_autofree char *path = paths_absolute("diff.yaml", NULL);
     g_autoptr(GPtrArray) configs = config_parse(path, text, strlen(text), error);
@@ -93,6 +94,7 @@ static json_t *compare(const Options *options, const char *text, Error **error)
     g_autofree char *command = command_line(options);
     json_object_set_new(record, "reproduce", record_string(command));
     json_object_del(record, "config");
+    *exported = exports_write(options, record, result);
     return record;
 }
 
@@ -117,7 +119,8 @@ int command_diff(const Options *options)
 {
     g_autoptr(Error) error = NULL;
     g_autofree char *text = write_config(options, &error);
-    json_auto_t *record = text ? compare(options, text, &error) : NULL;
+    bool exported = false;
+    json_auto_t *record = text ? compare(options, text, &exported, &error) : NULL;
     if (!record) {
         error->location = NO_LOCATION;
         json_auto_t *refusal = record_from_error("diff", error);
@@ -129,5 +132,7 @@ int command_diff(const Options *options)
         return error ? output_error(error) : STATUS_ERROR;
     if (!options->explore || options->json)
         output_record(record, options);
-    return record_verdict(record) == VERDICT_PASS ? STATUS_PASSED : STATUS_FAILED;
+    if (record_verdict(record) != VERDICT_PASS)
+        return STATUS_FAILED;
+    return exported ? STATUS_PASSED : STATUS_ERROR;
 }

@@ -1,7 +1,9 @@
 #include "cli/command.h"
 
+#include "bundle/opening.h"
 #include "cli/cmd_new.h"
 #include "cli/output.h"
+#include "cli/saved_paths.h"
 #include "cli/selection.h"
 #include "tui/explorer.h"
 
@@ -19,6 +21,7 @@ static int explore(const Options *options, const char *saved)
         .settings = (const Setting *)options->settings->data,
         .setting_count = (int)options->settings->len,
         .saved = saved,
+        .notes = options->notes,
         .runs_at_once = options->explore,
         .run = options_for_run(options),
     };
@@ -29,7 +32,13 @@ static int explore(const Options *options, const char *saved)
 int command_explore(const Options *options)
 {
     const char *only = options->path_count == 1 ? options->paths[0] : "";
-    if (g_str_has_suffix(only, ".jsonl") || g_str_has_suffix(only, ".json")) {
+    if (options->bundle_folder) {
+        int status = explore(options, only);
+        g_autofree char *edits = bundle_describe_edits(options->bundle_folder);
+        output_note(edits ? edits : "");
+        return status;
+    }
+    if (saved_paths_is_results(only) || g_str_has_suffix(only, ".json")) {
         Options everything = *options;
         everything.paths++;
         everything.path_count = 0;

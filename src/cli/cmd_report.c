@@ -178,7 +178,7 @@ static bool export_all(const json_t *records, const Options *options)
         exporting.profile |= has_profile(json_array_get(records, i));
     Exports *exports = exports_open(&exporting, &error);
     for (size_t i = 0; exports && i < json_array_size(records); i++)
-        exports_add(exports, json_array_get(records, i));
+        exports_add(exports, json_array_get(records, i), NULL);
     if (exports && exports_close(exports, &error))
         return true;
     output_error(error);

@@ -55,10 +55,11 @@ static char *dump_folder(const Result *result, const Sweep *sweep)
     return g_strdup_printf("%s/%.*s-%08x", options->dump, LONGEST_NAME, name, g_str_hash(name));
 }
 
-/* `journaled` means that the journal already has the record. It is written again only if the
+/* With no `result`, the journal already has the record. It is written again only if the
  * sharding has changed. */
-static void count(Sweep *sweep, json_t *record, bool journaled)
+static void count(Sweep *sweep, json_t *record, const Result *result)
 {
+    bool journaled = !result;
     const Shard *shard = &sweep->options->shard;
     if (shard->count) {
         json_t *position = json_pack("{si si si}", "index", shard->index, "count", shard->count,
@@ -70,7 +71,7 @@ static void count(Sweep *sweep, json_t *record, bool journaled)
     const json_t *watches = json_object_get(record, "watches");
     for (size_t i = 0; i < json_array_size(watches); i++)
         sweep->watch_failed |= *record_text(json_array_get(watches, i), "error") != '\0';
-    exports_add(sweep->exports, record);
+    exports_add(sweep->exports, record, result);
     if (!sweep->shown)
         output_record(record, sweep->options);
     if (sweep->journal && !journaled)
@@ -98,7 +99,7 @@ static bool resume(Sweep *sweep, Runner *runner, Case *selected, const char *cod
         return false;
     g_free(device_take_log(runner_device(runner)));
     sweep->resumed++;
-    count(sweep, earlier, true);
+    count(sweep, earlier, NULL);
     return true;
 }
 
@@ -167,7 +168,7 @@ static void *run_device_thread(void *context)
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweep->lock);
         if (sweep->journal)
             resume_stamp(sweep->journal, result, begun, code, record);
-        count(sweep, record, false);
+        count(sweep, record, result);
         if (sweep->shown)
             show_warnings(result, sweep);
         g_autofree char *folder = sweep->options->dump ? dump_folder(result, sweep) : NULL;
@@ -281,7 +282,7 @@ int command_run(const Options *options)
     json_auto_t *unread = json_array();
     g_autoptr(GPtrArray) cases = selection_cases(options, unread);
     for (size_t i = 0; i < json_array_size(unread); i++)
-        exports_add(sweep.exports, json_array_get(unread, i));
+        exports_add(sweep.exports, json_array_get(unread, i), NULL);
     sweep.counts[VERDICT_ERROR] = (int64_t)json_array_size(unread);
     g_autoptr(Journal) journal =
         options->resume ? resume_open(options->resume, &sweep.error) : NULL;
@@ -300,7 +301,7 @@ int command_run(const Options *options)
     progress_clear();
     if (error) {
         json_auto_t *record = record_from_error("hiplens", error);
-        exports_add(sweep.exports, record);
+        exports_add(sweep.exports, record, NULL);
         output_error(error);
     } else {
         print_totals(&sweep);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/exports.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/selection.h"
@@ -64,7 +65,8 @@ static void add_origin(json_t *record, const Origin *origin, const Result *resul
 }
 
 /* As text, the symptoms are printed at once, and the suspects when they are known. */
-static Verdict explain(Runner *runner, Case *selected, const Options *options, double progress)
+static Verdict explain(Runner *runner, Case *selected, const Options *options, Exports *exports,
+                       double progress)
 {
     WhyOptions why = {.run = options_for_run(options),
                       .no_repair = options->no_repair,
@@ -81,12 +83,15 @@ static Verdict explain(Runner *runner, Case *selected, const Options *options, d
                             &(int64_t){0}, &error)) {
         error_prefix(&error, "--element: ");
         output_error(error);
+        json_auto_t *refusal = record_from_error(case_id(selected), error);
+        exports_add(exports, refusal, NULL);
         return VERDICT_ERROR;
     }
     g_autoptr(Explanation) explanation = why_explain(runner, result, &why);
     json_auto_t *record = why_record(explanation);
     g_autoptr(Origin) origin = find_origin(runner, explanation, options->element, &why.run, &error);
     add_origin(record, origin, result, error);
+    exports_add(exports, record, result);
     progress_clear();
     if (options->json) {
         output_record(record, options);
@@ -103,14 +108,24 @@ static Verdict explain(Runner *runner, Case *selected, const Options *options, d
 
 int command_why(const Options *options)
 {
+    g_autoptr(Error) error = NULL;
+    Exports *exports = exports_open(options, &error);
+    if (!exports)
+        return output_error(error);
     json_auto_t *unread = json_array();
     g_autoptr(GPtrArray) cases = selection_cases(options, unread);
+    for (size_t i = 0; i < json_array_size(unread); i++)
+        exports_add(exports, json_array_get(unread, i), NULL);
     int64_t counts[VERDICT_COUNT] = {[VERDICT_ERROR] = (int64_t)json_array_size(unread)};
     g_autoptr(Runner) runner = runner_new(options->device);
     for (guint i = 0; i < cases->len; i++) {
         Runner *own = runner_on(runner, case_device(cases->pdata[i], options->device));
-        counts[explain(own, cases->pdata[i], options, (double)i / cases->len)]++;
+        counts[explain(own, cases->pdata[i], options, exports, (double)i / cases->len)]++;
     }
     output_not_run(counts, options);
+    if (!exports_close(exports, &error)) {
+        output_error(error);
+        counts[VERDICT_ERROR]++;
+    }
     return output_status(counts, options);
 }

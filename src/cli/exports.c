@@ -1,6 +1,9 @@
 #include "cli/exports.h"
 
+#include "bundle/writer.h"
+#include "cli/output.h"
 #include "report/export.h"
+#include "report/page/page.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +22,9 @@ typedef struct {
 struct Exports {
     Export files[2];
     int count;
-    bool fail_unsupported;
+    const Options *options;
+    Page *page;           /* or NULL */
+    BundleWriter *bundle; /* or NULL */
     int64_t counts[VERDICT_COUNT];
     json_t *cut_short;
 };
@@ -71,7 +76,8 @@ static void update_file(const Exports *exports, Export *file, const GString *row
 /* `record` may be NULL. */
 static void update(Exports *exports, const json_t *record, bool finished)
 {
-    Verdict verdict = record ? export_verdict(record, exports->fail_unsupported) : VERDICT_PASS;
+    Verdict verdict =
+        record ? export_verdict(record, exports->options->fail_unsupported) : VERDICT_PASS;
     exports->counts[verdict] += !!record;
     for (Export *file = exports->files; file < exports->files + exports->count; file++) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -112,17 +118,33 @@ static bool release(Exports *exports, Error **error)
             written = error_set(error, NO_LOCATION, "cannot write %s: %s", file->path,
                                 g_strerror(file->failure));
     }
+    g_clear_pointer(&exports->page, page_free);
+    g_clear_pointer(&exports->bundle, bundle_writer_free);
     json_decref(exports->cut_short);
     g_free(exports);
     return written;
 }
 
+static bool check_shared(const Options *options, Error **error)
+{
+    if (options->bundle && options->resume) {
+        error_set(error, NO_LOCATION, "--bundle needs every case to run, and --resume skips some");
+        return error_advise(error, "bundle the case that you want to share, with --case");
+    }
+    return (!options->html || whole_file_check(options->html, &page_kind, error)) &&
+           (!options->bundle || whole_file_check(options->bundle, &bundle_kind, error));
+}
+
 Exports *exports_open(const Options *options, Error **error)
 {
+    if (!check_shared(options, error))
+        return NULL;
     g_autoptr(Error) reason = NULL;
     error_set(&reason, NO_LOCATION, "the run was cut short, so some cases did not run");
     Exports *exports = g_new(Exports, 1);
-    *exports = (Exports){.fail_unsupported = options->fail_unsupported,
+    *exports = (Exports){.options = options,
+                         .page = options->html ? page_new() : NULL,
+                         .bundle = options->bundle ? bundle_writer_new(options->timeout) : NULL,
                          .cut_short = record_from_error("hiplens", reason)};
     open_file(exports, options->csv, options->profile ? &export_profile_csv : &export_csv);
     open_file(exports, options->junit, &export_junit);
@@ -133,13 +155,40 @@ Exports *exports_open(const Options *options, Error **error)
     return NULL;
 }
 
-void exports_add(Exports *exports, const json_t *record)
+void exports_add(Exports *exports, const json_t *record, const Result *result)
 {
     update(exports, record, false);
+    if (exports->page)
+        page_add(exports->page, record, result);
+    if (exports->bundle && result)
+        bundle_writer_add(exports->bundle, result, record);
 }
 
 bool exports_close(Exports *exports, Error **error)
 {
     update(exports, NULL, true);
-    return release(exports, error);
+    bool has_page = !exports->page || page_save(exports->page, exports->options->html, error);
+    bool has_bundle =
+        !exports->bundle || bundle_writer_save(exports->bundle, exports->options->bundle, error);
+    return release(exports, error) && has_page && has_bundle;
+}
+
+bool exports_write(const Options *options, const json_t *record, const Result *result)
+{
+    g_autoptr(Error) error = NULL;
+    Exports *exports = exports_open(options, &error);
+    if (exports)
+        exports_add(exports, record, result);
+    if (exports && exports_close(exports, &error))
+        return true;
+    output_error(error);
+    return false;
+}
+
+bool exports_can_share(const Options *options)
+{
+    g_autoptr(Error) error = NULL;
+    if (!check_shared(options, &error))
+        output_error(error);
+    return !error;
 }

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/output.h"
+#include "cli/saved_paths.h"
 #include "config/load/catalog.h"
 
 #include <errno.h>
@@ -17,7 +18,8 @@ static void print_help(const Command *chosen)
         if (chosen == commands || chosen == command)
             printf("%-28s %s\n", usage_of(command).text, command->help);
     if (strstr(chosen->tensors, "PATH"))
-        puts("\nA PATH is a config file, a folder or a shipped name from `hiplens list`.");
+        puts(
+            "\nA PATH is a config file, a folder, a bundle or a shipped name from `hiplens list`.");
     puts("");
     options_print_help(chosen->groups);
     puts(chosen == commands ? "\nSee `hiplens COMMAND --help` and `man hiplens`."
@@ -44,6 +46,18 @@ static const Command *find_command(const char *word, Error **error)
     return NULL;
 }
 
+static int perform(const Command *command, Options *options)
+{
+    bool explores = command == commands;
+    g_autoptr(Error) error = NULL;
+    if ((strstr(command->tensors, "PATH") || command->run == command_report) &&
+        !saved_paths_open(options, command->groups & GROUP_DEVICE, explores, &error))
+        return output_error(error);
+    if (options->notes && !explores)
+        output_note(options->notes);
+    return command->run(options);
+}
+
 static int dispatch(int argc, char **argv)
 {
     g_autoptr(Error) error = NULL;
@@ -62,7 +76,7 @@ static int dispatch(int argc, char **argv)
         return STATUS_PASSED;
     if (options.path_count >= command->least &&
         (command->most < 0 || options.path_count <= command->most))
-        return command->run(&options);
+        return perform(command, &options);
     error_set(&error, NO_LOCATION, "usage: %s", usage_of(command).text);
     error_advise(&error, "see `hiplens %s --help`", command->name);
     return output_error(error);

@@ -55,15 +55,12 @@ static bool take_tolerance(const Option *option, char *text, void *member, Error
 
 static bool take_count(const Option *option, char *text, void *member, Error **error)
 {
-    enum {
-        MAX_COUNT = 1000000
-    };
     gint64 count = 0;
-    bool valid = g_ascii_string_to_signed(text, 10, 1, MAX_COUNT, &count, NULL);
+    bool valid = g_ascii_string_to_signed(text, 10, 1, MAX_OPTION_COUNT, &count, NULL);
     *(int *)member = (int)count;
     return valid ||
            error_set(error, NO_LOCATION, "--%s needs a whole number from 1 to %d, not '%s'",
-                     option->name, MAX_COUNT, text);
+                     option->name, MAX_OPTION_COUNT, text);
 }
 
 static bool take_engine(const Option *option G_GNUC_UNUSED, char *text, void *member, Error **error)
@@ -192,6 +189,9 @@ static const Option table[] = {
      "exit with 2 if a case is unsupported"},
     {"csv", "FILE", GROUP_EXPORT, take_text, AT(csv), "write a CSV report"},
     {"junit", "FILE", GROUP_EXPORT, take_text, AT(junit), "write a JUnit report"},
+    {"html", "FILE", GROUP_PAGE, take_text, AT(html), "write a report that opens in a browser"},
+    {"bundle", "FILE", GROUP_BUNDLE, take_text, AT(bundle),
+     "write one file that reproduces the cases anywhere"},
     {"baseline", "FILE", GROUP_BASELINE, take_text, AT(baseline),
      "compare times or counts with the results in FILE"},
     {"max-slowdown", "PERCENT", GROUP_BASELINE, take_positive, AT(max_slowdown),
@@ -282,6 +282,7 @@ bool options_parse(Options *options, unsigned groups, int argc, char **argv, Err
         const Option *option = &table[code - FIRST_CODE];
         if (!option->take(option, optarg, (char *)options + option->member, error))
             return false;
+        options->has_engine |= option->take == take_engine;
     }
     options->paths = argv + optind;
     options->path_count = argc - optind;

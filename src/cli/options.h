@@ -24,6 +24,8 @@ typedef enum {
     GROUP_KERNEL = 1 << 12,
     GROUP_DRAFT = 1 << 13,
     GROUP_STRICT = 1 << 14,
+    GROUP_PAGE = 1 << 15,
+    GROUP_BUNDLE = 1 << 21,
     GROUP_DIFF = 1 << 16,
     GROUP_RANK = 1 << 17,
     GROUP_LISTING = 1 << 18,
@@ -36,6 +38,10 @@ typedef enum {
     GROUP_STEP = 1 << 28,
     GROUP_REPAIR = 1 << 30,
 } OptionGroup;
+
+enum {
+    MAX_OPTION_COUNT = 1000000
+};
 
 typedef struct {
     int index;
@@ -58,6 +64,8 @@ typedef struct {
     const char *save;
     const char *csv;
     const char *junit;
+    const char *html;
+    const char *bundle;
     const char *resume;
     const char *baseline;
     const char *type;
@@ -67,6 +75,7 @@ typedef struct {
     bool explore;
     char **wrap; /* its own */
     EngineChoice engine;
+    bool has_engine;    /* from --engine */
     GArray *watches;    /* of Watch */
     WatchRequest watch; /* those watches, and the block */
     const char *matrix;
@@ -92,6 +101,10 @@ typedef struct {
     bool json;
     bool help;
     bool version;
+
+    /* These are for a PATH that was a bundle, and are otherwise NULL. */
+    const char *bundle_folder;
+    const char *notes; /* lines for the user */
 } Options;
 
 /* argv[0] is the command's name. */

@@ -26,6 +26,15 @@ int output_error(const Error *error)
     return STATUS_ERROR;
 }
 
+void output_note(const char *lines)
+{
+    g_autofree char *printable = text_printable(lines);
+    g_auto(GStrv) split = g_strsplit(printable, "\n", -1);
+    for (char **line = split; *line; line++)
+        if (**line)
+            fprintf(stderr, "hiplens: %s\n", *line);
+}
+
 static bool wants_colour(FILE *stream)
 {
     const char *no_colour = g_getenv("NO_COLOR");

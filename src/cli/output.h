@@ -10,6 +10,9 @@ void output_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* To standard error. Returns STATUS_ERROR. */
 int output_error(const Error *error);
 
+/* To standard error: each line of `lines`, under hiplens's name. */
+void output_note(const char *lines);
+
 /* As JSON or as prose; an error goes to standard error. */
 void output_record(const json_t *record, const Options *options);
 void output_result(const Result *result, const Options *options);

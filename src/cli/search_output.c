@@ -1,6 +1,7 @@
 #include "cli/search_output.h"
 
 #include "cli/command.h"
+#include "cli/exports.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "config/edit/save.h"
@@ -30,7 +31,7 @@ SearchOptions search_output_search_options(const Options *options)
 bool search_output_can_save(const Options *options)
 {
     if (!options->save || !g_file_test(options->save, G_FILE_TEST_EXISTS))
-        return true;
+        return exports_can_share(options);
     g_autoptr(Error) error = NULL;
     error_set(&error, NO_LOCATION, "%s exists already", options->save);
     error_advise(&error, "give --save the name of a file that does not exist yet");
@@ -62,15 +63,16 @@ int search_output_print(const Result *answer, const char *summary, json_t *extra
 {
     json_auto_t *added = extra;
     progress_clear();
+    json_auto_t *record = record_from_result(answer);
+    json_object_update(record, added);
     if (options->json) {
-        json_auto_t *record = record_from_result(answer);
-        json_object_update(record, added);
         record_print(record, stdout);
     } else {
-        output_result(answer, options);
+        output_record(record, options);
         output_text("%s", summary);
     }
-    if (options->save && worth_saving && !save(answer, options))
+    bool exported = exports_write(options, record, answer);
+    if ((options->save && worth_saving && !save(answer, options)) || !exported)
         return STATUS_ERROR;
     int64_t counts[VERDICT_COUNT] = {0};
     counts[answer->verdict]++;

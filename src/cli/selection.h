@@ -1,4 +1,5 @@
 /* The cases that a command line names: PATHs, narrowed by --case, with --set and --kernel.
+ * A file of saved results stands for the cases that gave them.
  * What goes wrong is printed, and added to the array `errors` as a record. */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "report/text_map.h"
 
+#include "report/grade_map.h"
 #include "verify/axis_names.h"
 
 #include <inttypes.h>
@@ -10,12 +11,6 @@ enum {
     RULER_STEP = 16,
 };
 
-typedef struct {
-    int axis; /* of the columns */
-    int64_t rows, columns;
-    int64_t cell_rows, cell_columns;
-} Frame;
-
 /* Powers of two, so that tiles line up with cells. */
 static int64_t cell_size(int64_t extent, int most)
 {
@@ -25,72 +20,52 @@ static int64_t cell_size(int64_t extent, int most)
     return size;
 }
 
-static Frame frame_of(const Comparison *output)
-{
-    const Layout *layout = &output->spec->layout;
-    Frame frame = {.axis = layout->rank - 1};
-    while (layout->shape[frame.axis] == 1)
-        frame.axis--;
-    frame.columns = layout->shape[frame.axis];
-    frame.rows = output->elements / frame.columns;
-    frame.cell_rows = cell_size(frame.rows, MAX_ROWS);
-    frame.cell_columns = cell_size(frame.columns, MAX_COLUMNS);
-    return frame;
-}
-
-static ShortString row_label(const Comparison *output, const Frame *frame, int64_t row)
+static ShortString row_label(const Comparison *output, const GradeMap *map, int64_t row)
 {
     Layout leading = output->spec->layout;
-    leading.rank = frame->axis;
+    leading.rank = map->axis;
     if (leading.rank > 1)
         return layout_index_text(&leading, row);
     return leading.rank ? text_short("%" PRId64, row) : text_short("%s", "");
 }
 
-static void append_cells(GString *text, const Comparison *output, const Frame *frame, int64_t top)
-{
-    for (int64_t left = 0; left < frame->columns; left += frame->cell_columns) {
-        int64_t right = MIN(left + frame->cell_columns, frame->columns);
-        uint8_t worst = 0;
-        for (int64_t row = top; row < MIN(top + frame->cell_rows, frame->rows); row++)
-            for (int64_t column = left; column < right; column++)
-                worst = MAX(worst, comparison_grades(output)[row * frame->columns + column]);
-        g_string_append_c(text, comparison_grade_symbol(worst));
-    }
-}
-
-static void append_axes(GString *text, const TensorSpec *spec, const Frame *frame, int indent)
+static void append_axes(GString *text, const TensorSpec *spec, const GradeMap *map, int indent)
 {
     g_string_append_printf(text, "%*s", indent, "");
-    if (frame->axis)
-        g_string_append_printf(text, "down: %s; ", axis_list(spec, frame->axis).text);
-    g_string_append_printf(text, "across: %s\n", axis_label(spec, frame->axis).text);
+    if (map->axis)
+        g_string_append_printf(text, "down: %s; ", axis_list(spec, map->axis).text);
+    g_string_append_printf(text, "across: %s\n", axis_label(spec, map->axis).text);
 }
 
 void text_map_append(GString *text, const Comparison *output, int indent)
 {
     if (output->elements < 2)
         return;
-    Frame frame = frame_of(output);
+    const GradeMap map = grade_map_of(output);
+    const GradeCells cells =
+        grade_map_cover(&map, cell_size(map.rows, MAX_ROWS), cell_size(map.columns, MAX_COLUMNS));
+    g_autofree uint8_t *grades = grade_map_read(output, &cells);
     int margin = 0;
-    for (int64_t top = 0; top < frame.rows; top += frame.cell_rows)
-        margin = MAX(margin, indent + (int)strlen(row_label(output, &frame, top).text));
+    for (int64_t top = 0; top < map.rows; top += cells.cell_rows)
+        margin = MAX(margin, indent + (int)strlen(row_label(output, &map, top).text));
 
     g_string_append_printf(text, "%*s 0", margin, "");
-    int64_t step = RULER_STEP * frame.cell_columns;
-    for (int64_t column = step, last = 0; column < frame.columns; last = column, column += step) {
+    int64_t step = RULER_STEP * cells.cell_columns;
+    for (int64_t column = step, last = 0; column < map.columns; last = column, column += step) {
         int used = (int)strlen(text_short("%" PRId64, last).text);
         g_string_append_printf(text, "%*s%" PRId64, RULER_STEP - used, "", column);
     }
-    for (int64_t top = 0; top < frame.rows; top += frame.cell_rows) {
-        g_string_append_printf(text, "\n%*s ", margin, row_label(output, &frame, top).text);
-        append_cells(text, output, &frame, top);
+    for (int64_t top = 0; top < map.rows; top += cells.cell_rows) {
+        g_string_append_printf(text, "\n%*s ", margin, row_label(output, &map, top).text);
+        const uint8_t *line = grades + top / cells.cell_rows * cells.width;
+        for (int64_t cell = 0; cell < cells.width; cell++)
+            g_string_append_c(text, comparison_grade_symbol(line[cell]));
     }
     g_string_append_c(text, '\n');
     if (axis_names_tell(output->spec))
-        append_axes(text, output->spec, &frame, indent);
-    if (frame.cell_rows * frame.cell_columns > 1)
+        append_axes(text, output->spec, &map, indent);
+    if (cells.cell_rows * cells.cell_columns > 1)
         g_string_append_printf(text, "%*sa cell shows the worst of %" PRId64 " x %" PRId64 "\n",
-                               indent, "", frame.cell_rows, frame.cell_columns);
+                               indent, "", cells.cell_rows, cells.cell_columns);
     g_string_append_printf(text, "%*s%s\n", indent, "", comparison_grade_legend);
 }

@@ -181,7 +181,7 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     if (options->device)
         loaded.device_note = NULL;
     if (options->saved)
-        load_results_show_status(&loaded);
+        load_results_show_status(&loaded, options->notes);
     save_edits_report_autosave();
 
     int ending = main_loop(&state);

@@ -12,6 +12,7 @@ typedef struct {
     const Setting *settings; /* edits to apply to the first case */
     int setting_count;
     const char *saved; /* a results file whose verdicts are loaded at the start, or NULL */
+    const char *notes; /* to show with those verdicts, or NULL */
     bool runs_at_once;
     RunOptions run;
 } ExplorerOptions;

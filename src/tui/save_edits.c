@@ -1,8 +1,8 @@
 #include "tui/save_edits.h"
-#include "base/paths.h"
 
 #include "base/paths.h"
 #include "config/edit/save.h"
+#include "tui/share_result.h"
 #include "tui/widgets/menu.h"
 #include "tui/widgets/prompt.h"
 #include "tui/widgets/status.h"
@@ -18,6 +18,12 @@ static bool save_to(void *context, const char *typed, Error **error)
         return error_set(error, NO_LOCATION, edits ? "type a file name" : "no case is selected");
     g_autofree char *expanded = paths_expand_home(typed);
     g_autofree char *path = g_canonicalize_filename(expanded, NULL);
+    if (share_result_is_wanted(path)) {
+        if (!share_result_write(state, path, error))
+            return false;
+        status_show(STYLE_GOOD, "Saved the result as %s.", typed);
+        return true;
+    }
     Target target = state_target(state);
     if (!save_as(edits->selected, &target, path, error))
         return false;
@@ -48,6 +54,8 @@ void save_edits_as(State *state)
         name = text_short("%s-case-%d.yaml", stem.text, number);
     prompt_open(
         &(Prompt){.label = "Save as:", .text = name.text, .accept = save_to, .context = state});
+    if (state_result(state))
+        status_show(STYLE_FAINT, "NAME.html saves the result as a page, and NAME.tar as a bundle.");
 }
 
 /* After a save the file contains the edits, so the settings and the undo stack are dropped. */
@@ -143,26 +151,18 @@ void save_edits_and_quit(State *state)
     menu_add((MenuItem){.value = "Quit", .detail = "discard the edits", .key = 'y'});
 }
 
-static char *autosave_path(const char *name)
-{
-    const char *state_home = g_getenv("XDG_STATE_HOME");
-    if (state_home && *state_home)
-        return g_build_filename(state_home, "hiplens", name, NULL);
-    return g_build_filename(g_get_home_dir(), ".local/state/hiplens", name, NULL);
-}
-
 void save_edits_autosave(const State *state)
 {
     g_autoptr(GPtrArray) unsaved = list_unsaved(state);
-    g_autofree char *folder = autosave_path(NULL);
-    g_autofree char *marker = autosave_path(".new");
+    g_autofree char *folder = paths_state(NULL);
+    g_autofree char *marker = paths_state(".new");
     Target target = state_target(state);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *moment = g_date_time_format(now, "%F-%H%M%S-%f");
     for (guint i = 0; i < unsaved->len && g_mkdir_with_parents(folder, 0700) == 0; i++) {
         const EditBuffer *edits = unsaved->pdata[i];
         g_autofree char *stem =
-            autosave_path(text_short("%s-%s-%u", stem_of(edits).text, moment, i).text);
+            paths_state(text_short("%s-%s-%u", stem_of(edits).text, moment, i).text);
         g_autofree char *config = g_strconcat(stem, ".yaml", NULL);
         /* save_as fails while the parent config has an error. Then save the command line
          * instead. */
@@ -176,8 +176,8 @@ void save_edits_autosave(const State *state)
 
 void save_edits_report_autosave(void)
 {
-    g_autofree char *folder = autosave_path(NULL);
-    g_autofree char *marker = autosave_path(".new");
+    g_autofree char *folder = paths_state(NULL);
+    g_autofree char *marker = paths_state(".new");
     if (remove(marker) == 0)
         status_show(STYLE_WARNING,
                     "The explorer was interrupted last time. Your unsaved edits are in %s.",

@@ -109,7 +109,7 @@ bool load_results(TreeNode *root, const char *path, LoadedResults *loaded, Error
     return true;
 }
 
-void load_results_show_status(const LoadedResults *loaded)
+void load_results_show_status(const LoadedResults *loaded, const char *notes)
 {
     ShortString unmatched =
         text_short(" %s could not be matched to a case.", text_count(loaded->unmatched).text);
@@ -118,7 +118,8 @@ void load_results_show_status(const LoadedResults *loaded)
                                     keys_name(DO_NEXT_FAILURE, SCOPE_CONFIGS));
     status_show(
         loaded->bad || loaded->unmatched || loaded->device_note ? STYLE_WARNING : STYLE_GOOD,
-        "Of %s saved result%s, %s did not pass.%s%s %s", text_count(loaded->results).text,
-        text_plural(loaded->results), text_count(loaded->bad).text, loaded->file ? advice.text : "",
+        "%sOf %s saved result%s, %s did not pass.%s%s %s", notes ? notes : "",
+        text_count(loaded->results).text, text_plural(loaded->results),
+        text_count(loaded->bad).text, loaded->file ? advice.text : "",
         loaded->unmatched ? unmatched.text : "", loaded->device_note ? loaded->device_note : "");
 }

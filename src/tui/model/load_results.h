@@ -17,4 +17,5 @@ typedef struct {
  * it was run with. */
 bool load_results(TreeNode *root, const char *path, LoadedResults *loaded, Error **error);
 
-void load_results_show_status(const LoadedResults *loaded);
+/* `notes` are more lines to show, or NULL. */
+void load_results_show_status(const LoadedResults *loaded, const char *notes);

@@ -145,7 +145,7 @@ static const KeyBinding bindings[] = {
 
     {SCOPE_GENERAL, DO_EDIT, "e", "open the editor at this line"},
     {SCOPE_GENERAL, DO_SAVE, "w", "save the edits"},
-    {SCOPE_GENERAL, DO_SAVE_AS, "W", "save the case as a new config"},
+    {SCOPE_GENERAL, DO_SAVE_AS, "W", "save as a config, page or bundle"},
     {SCOPE_GENERAL, DO_COPY, "c", "show and copy the command line"},
     {SCOPE_GENERAL, DO_HELP, "? F1", "this help"},
     {SCOPE_GENERAL, DO_MANUAL, "M", "read a man page"},
