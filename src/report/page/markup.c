@@ -20,7 +20,7 @@ void markup_append_text(GString *html, const char *tag, const char *text, size_t
     size_t length = strlen(text);
     if (!length)
         return;
-    g_autofree char *start = g_strndup(text, most);
+    g_autofree char *start = g_strndup(text, MIN(length, most));
     g_autofree char *printable = text_printable(start);
     markup_append(html, "<%s>%s", tag, printable);
     if (length > most)
