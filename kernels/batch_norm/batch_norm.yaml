@@ -44,16 +44,17 @@ outputs:
 flops: "(training ? 7 : 3) * prod(shape)"
 reference:
   source: reference.hip
+  let: {team: "min(max(ceil(n / 64), 1), 256)", teams: floor(256 / team)}
   steps:
     - when: training
       entry: running_reference
-      block: [64]
-      grid: [ceil(channels / 64)]
+      block: [team, teams]
+      grid: [ceil(channels / teams)]
       args: [x, mean, var, new_mean, new_mean.magnitude, new_var, new_var.magnitude,
              [channels, inner, n], momentum, [eps, ceiling]]
     - entry: batch_norm_reference
-      block: [64]
-      grid: [ceil(channels / 64)]
+      block: [team, teams]
+      grid: [ceil(channels / teams)]
       args: [x, gamma, beta, mean, var, y, y.magnitude, [channels, inner, n], training,
              [eps, ceiling]]
 kernel:

@@ -22,7 +22,7 @@ flops: 2 * n
 reference:
   source: reference.hip
   entry: dot_reference
-  block: [1]
+  block: ["min(max(ceil(n / 64), 1), 256)"]
   grid: [1]
   args: [a, b, c, c.magnitude, n]
 kernel:

@@ -52,9 +52,9 @@ outputs:
 reference:
   source: reference.hip
   entry: fused_matmul_reference
-  block: [256]
-  grid: [ceil(batch * m * n / 256)]
-  args: [a, b, c, c.magnitude, batch, m, n, k, a_packed_steps, b_packed_steps, a_scale, b_scale,
+  block: [16, 16]
+  grid: [ceil(m / 64) * ceil(n / 64) * batch]
+  args: [a, b, c, c.magnitude, m, n, k, a_packed_steps, b_packed_steps, a_scale, b_scale,
          a_scale_steps, b_scale_steps,
          [alpha, beta, alpha_scale, c_scale, bias, out_scale, activation_index]]
 kernel:

@@ -1,5 +1,7 @@
 #include "epilogue.h"
 
+#include <hiplens/reference/products.h>
+
 __device__ double activate(int activation, double x)
 {
     switch (activation) {
@@ -15,32 +17,33 @@ __device__ double activate(int activation, double x)
 }
 
 __global__ void fused_matmul_reference(const double *a, const double *b, double *c,
-                                       double *magnitude, index_t batch, index_t m, index_t n,
-                                       index_t k, Strides a_strides, Strides b_strides,
-                                       const double *a_scale, const double *b_scale,
-                                       Strides a_scale_strides, Strides b_scale_strides,
+                                       double *magnitude, index_t m, index_t n, index_t k,
+                                       Strides a_strides, Strides b_strides, const double *a_scale,
+                                       const double *b_scale, Strides a_scale_strides,
+                                       Strides b_scale_strides,
                                        Epilogue<double, double, double> epilogue)
 {
-    const index_t at = thread_index(), column = at % n, row = at / n % m, matrix = at / n / m;
-    if (matrix >= batch)
-        return;
-
-    const double alpha = epilogue.alpha * factor(epilogue.alpha_scale, column);
-    double sum = 0, squares = 0;
-    for (index_t p = 0; p < k; p++) {
-        const double x = a[a_strides.at(matrix, row, p)] *
-                         factor(a_scale, a_scale_strides.at(matrix, row, p / scale_block));
-        const double y = b[b_strides.at(matrix, p, column)] *
-                         factor(b_scale, b_scale_strides.at(matrix, column, p / scale_block));
-        sum += x * y;
-        squares += (x * y) * (x * y);
-    }
-    const double old = epilogue.beta == 0 ? 0 : epilogue.beta * factor(epilogue.c_scale, 0) * c[at];
-    const double bias = epilogue.bias ? epilogue.bias[column] : 0;
-    const double before = alpha * sum + old + bias, out_scale = factor(epilogue.out_scale, 0);
-    c[at] = activate(epilogue.activation, before) * out_scale;
-    // The slopes of gelu and silu stay below 1.13.
-    const double slope = epilogue.activation > activation_relu ? 1.13 : 1;
-    magnitude[at] = slope * fabs(out_scale) *
-                    (fabs(before) + sqrt(alpha * alpha * squares + old * old + bias * bias));
+    const auto lhs = [&](index_t matrix, index_t row, index_t p) {
+        return a[a_strides.at(matrix, row, p)] *
+               factor(a_scale, a_scale_strides.at(matrix, row, p / scale_block));
+    };
+    const auto rhs = [&](index_t matrix, index_t p, index_t column) {
+        return b[b_strides.at(matrix, p, column)] *
+               factor(b_scale, b_scale_strides.at(matrix, column, p / scale_block));
+    };
+    const auto store = [&](index_t matrix, index_t row, index_t column, double sum,
+                           double squares) {
+        const index_t at = (matrix * m + row) * n + column;
+        const double alpha = epilogue.alpha * factor(epilogue.alpha_scale, column);
+        const double old =
+            epilogue.beta == 0 ? 0 : epilogue.beta * factor(epilogue.c_scale, 0) * c[at];
+        const double bias = epilogue.bias ? epilogue.bias[column] : 0;
+        const double before = alpha * sum + old + bias, out_scale = factor(epilogue.out_scale, 0);
+        c[at] = activate(epilogue.activation, before) * out_scale;
+        // The slopes of gelu and silu stay below 1.13.
+        const double slope = epilogue.activation > activation_relu ? 1.13 : 1;
+        magnitude[at] = slope * fabs(out_scale) *
+                        (fabs(before) + sqrt(alpha * alpha * squares + old * old + bias * bias));
+    };
+    sum_products(m, n, k, lhs, rhs, store);
 }

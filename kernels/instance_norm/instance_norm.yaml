@@ -40,8 +40,9 @@ flops: "(affine ? 7 : 5) * prod(shape)"
 reference:
   source: reference.hip
   entry: instance_norm_reference
-  block: [64]
-  grid: [ceil(row_count / 64)]
+  let: {team: "min(ceil(n / 64), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(row_count / teams)]
   args: [x, gamma, beta, y, y.magnitude, row_count, n, "shape[1]", flat, [eps, ceiling]]
 kernel:
   source: instance_norm.hip

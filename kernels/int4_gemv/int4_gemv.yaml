@@ -28,8 +28,9 @@ flops: 2 * m * n * k
 reference:
   source: reference.hip
   entry: int4_gemv_reference
-  block: [64]
-  grid: [ceil(m * n / 64)]
+  let: {team: "min(ceil(k / 64), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(m * n / teams)]
   args: [x, w, scales, zero_points, y, y.magnitude, m, n, k, group_size]
 kernel:
   source: int4_gemv.hip

@@ -42,8 +42,9 @@ flops: "(affine ? 7 : 5) * prod(shape)"
 reference:
   source: reference.hip
   entry: layer_norm_reference
-  block: [64]
-  grid: [ceil(row_count / 64)]
+  let: {team: "min(ceil(n / 64), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(row_count / teams)]
   args: [x, gamma, beta, y, y.magnitude, rows, columns, row_count, n, [eps, ceiling]]
 kernel:
   source: layer_norm.hip

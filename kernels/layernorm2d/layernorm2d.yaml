@@ -81,8 +81,9 @@ flops: 7 * m * n
 reference:
   source: reference.hip
   entry: layernorm2d_reference
-  block: [64]
-  grid: [ceil(m / 64)]
+  let: {team: "min(max(ceil(n / 64), 1), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(m / teams)]
   args:
     - [x, x_bias, x_residual, gamma, beta, sm_scale]
     - [y, y.magnitude]

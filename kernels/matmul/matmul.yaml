@@ -78,8 +78,8 @@ flops: 2 * batch * m * n * k
 reference:
   source: reference.hip
   entry: matmul_reference
-  block: [8, 16]
-  grid: [ceil(n / 32) * ceil(m / 64) * batch]
+  block: [16, 16]
+  grid: [ceil(m / 64) * ceil(n / 64) * batch]
   args: [a, b, c, c.magnitude, m, n, k, transpose_lhs, transpose_rhs, alpha, beta]
 
 kernels:

@@ -51,8 +51,9 @@ flops: prod(shape)
 reference:
   source: reference.hip
   entry: reduce_reference<fn_${fn}>
-  block: [64]
-  grid: [ceil(row_count / 64)]
+  let: {team: "min(ceil(n / 64), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(row_count / teams)]
   args: [x, y, y.magnitude, rows, columns, row_count, n]
 kernel:
   source: reduce.hip

@@ -6,18 +6,18 @@ __global__ void rms_norm_reference(const double *x, const double *gamma, double 
                                    double *magnitude, Axes rows, Axes columns, index_t row_count,
                                    index_t n, Norm norm)
 {
-    if (thread_index() >= row_count)
-        return;
-    const index_t start = rows.offset(thread_index());
+    const Team team = Team::among(row_count);
+    const index_t start = rows.offset(team.row);
     double squares = 0;
-    for (index_t j = 0; j < n; j++) {
+    team.each(n, [&](index_t j) {
         const double value = x[start + columns.offset(j)];
         squares += value * value;
-    }
+    });
+    squares = team.sum(squares);
     const double rms = sqrt(squares / n + norm.eps);
-    for (index_t j = 0; j < n; j++) {
+    team.each(n, [&](index_t j) {
         const index_t at = start + columns.offset(j);
         y[at] = x[at] / rms * (gamma ? gamma[j] : 1);
         magnitude[at] = fabs(y[at]) + norm.overflow(squares); // nothing cancels
-    }
+    });
 }

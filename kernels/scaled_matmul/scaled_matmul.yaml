@@ -33,8 +33,8 @@ flops: 2 * m * n * k
 reference:
   source: reference.hip
   entry: scaled_matmul_reference
-  block: [8, 16]
-  grid: [ceil(n / 8) * ceil(m / 16)]
+  block: [16, 16]
+  grid: [ceil(m / 64) * ceil(n / 64)]
   args: [a, a_scale, b, b_scale, c, c.magnitude, m, n, k]
 
 kernels:

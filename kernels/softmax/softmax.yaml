@@ -31,8 +31,9 @@ flops: 5 * prod(shape)
 reference:
   source: reference.hip
   entry: softmax_reference
-  block: [64]
-  grid: [ceil(row_count / 64)]
+  let: {team: "min(ceil(n / 64), 256)", teams: floor(256 / team)}
+  block: [team, teams]
+  grid: [ceil(row_count / teams)]
   args: [x, y, y.magnitude, rows, columns, row_count, n, one_rounding]
 kernel:
   source: softmax.hip

@@ -2,7 +2,7 @@
 // reach the result. A magnitude is what the unit roundoff is multiplied by in the derived bound.
 #pragma once
 
-#include <hiplens/indices.h>
+#include <hiplens/reference/team.h>
 
 namespace hiplens
 {
@@ -43,18 +43,21 @@ struct Moments {
     }
 };
 
-// Of element(0) to element(count - 1).
-template <typename Element> __device__ Moments moments(index_t count, Norm norm, Element element)
+// Of element(0) to element(count - 1). Without a team, one thread reads them all.
+template <typename Element>
+__device__ Moments moments(index_t count, Norm norm, Element element, Team team = {})
 {
     double sum = 0, squares = 0, deviations = 0;
-    for (index_t i = 0; i < count; i++)
-        sum += element(i);
+    team.each(count, [&](index_t i) { sum += element(i); });
+    sum = team.sum(sum);
     const double mean = sum / count;
-    for (index_t i = 0; i < count; i++) {
+    team.each(count, [&](index_t i) {
         const double value = element(i);
         squares += value * value;
         deviations += (value - mean) * (value - mean);
-    }
+    });
+    squares = team.sum(squares);
+    deviations = team.sum(deviations);
     const double variance = deviations / count;
     return {mean, variance, 1 / sqrt(variance + norm.eps), fabs(mean) + sqrt(squares) / count,
             norm.overflow(fmax(deviations, fabs(sum)))};
