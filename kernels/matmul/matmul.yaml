@@ -103,6 +103,9 @@ kernels:
       # Large tiles reuse more of what they load, but need a large problem to fill the device.
       large: min(m, n) >= 128 && batch * m * n >= 2097152 && type != f64
       huge: large && matrix_unit && device.arch == 'sm_90' && type == rhs_type && bits(type) == 16
+      in_runs: >-
+        all([count % 8 == 0 for count in [a_stored[1], b_stored[1]] +
+             a.strides[:-1] + b.strides[:-1]])
       roomy: wide && type == rhs_type && bits(type) == 16 && batch * m * n >= 16777216
       side: "large ? (roomy ? 256 : 128) : 64"
       tile: "huge ? [128, 256, 64] : [side, side, (wide ? 128 : 64) / operand_bytes]"
@@ -120,6 +123,7 @@ kernels:
       TRANSPOSE_RHS: transpose_rhs
       SHAPE: ${tile[0]}, ${tile[1]}, ${tile[2]}, ${waves[0]}, ${waves[1]}, ${stages}
       SHARED_BYTES: shared_bytes
+      COPIES: "${!huge ? 'either' : in_runs ? 'direct' : 'indirect'}"
     block: [prod(waves) * device.wave]
     grid: ["ceil(m / tile[0]) * ceil(n / tile[1]) * batch"]
     shared: shared_bytes

@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(Shape::threads)
     const ViewC c_view{c, rows, columns, ldc, matrix * c_strides.matrix};
 
     Block block(tile.down * Shape::m, tile.across * Shape::n);
-    block.multiply(shared, a_view, b_view, 0, depth);
+    block.template multiply<gemm::Copies::COPIES>(shared, a_view, b_view, 0, depth);
     block.store(shared, c_view, c, [=](Sum sum, i64 at, unsigned, unsigned) {
         return blend(alpha, sum, beta, c, at);
     });

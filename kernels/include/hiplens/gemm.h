@@ -263,7 +263,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
     }
 
     // Adds the products from depth `begin` up to `end`. Both are multiples of Shape::k, unless
-    // `end` is the views' own depth.
+    // `end` is the views' own depth. Only a block that goes by groups heeds C.
+    template <Copies C = Copies::either>
     __device__ __forceinline__ void multiply(void *shared, const ViewA &a, const ViewB &b,
                                              Index begin, Index end)
     {
@@ -272,8 +273,8 @@ template <typename Shape, Unit U, typename ViewA, typename ViewB> class Block
         Stage *ring = static_cast<Stage *>(shared);
         const unsigned slices = (end - begin + Shape::k - 1) / Shape::k;
         if constexpr (by_groups)
-            GroupPipeline<Shape, Group, decltype(sums)>{sums}.multiply(ring, a_loader, b_loader,
-                                                                       begin, slices);
+            GroupPipeline<Shape, Group, decltype(sums)>{sums}.template multiply<C>(
+                ring, a_loader, b_loader, begin, slices);
         else
             multiply_by_waves(ring, a_loader, b_loader, begin, slices);
     }

@@ -77,9 +77,10 @@ static bool save_variables(Module *module, const CodeObject *object, Error **err
         if (!found.is_variable || !found.is_writable || !found.is_exported)
             continue;
         Variable variable = {0};
-        /* A name that starts with punctuation or two underscores belongs to the compiler. */
-        bool internal = g_regex_match_simple("^(hiplens_|__|\\W)|__PRETTY_FUNCTION__", found.name,
-                                             G_REGEX_RAW, 0);
+        /* A name that starts with punctuation or two underscores belongs to the compiler. NVRTC
+         * makes a variable of each of the hundreds of constants in hiplens's namespaces. */
+        bool internal = g_regex_match_simple(
+            "^(hiplens_|_ZN\\d+hiplens|__|\\W)|__PRETTY_FUNCTION__", found.name, G_REGEX_RAW, 0);
         if (internal || !find_variable(module, found.name, &variable))
             continue;
         if (!found.is_zero_filled) {

@@ -8,6 +8,14 @@
 namespace hiplens::gemm
 {
 
+// There is a loop for direct copies, which need both operands in aligned runs, and one for any
+// others. Each takes a third of the time to compile, so a kernel that knows which it needs says so.
+enum class Copies {
+    either,
+    direct,
+    indirect,
+};
+
 template <typename Shape, typename Group, typename Sums> class GroupPipeline
 {
     static constexpr unsigned down = Shape::m / Shape::waves_m / Group::wave_rows;
@@ -93,10 +101,10 @@ template <typename Shape, typename Group, typename Sums> class GroupPipeline
     }
 
     // Adds the products of so many slices, from depth k.
-    template <typename Stage, typename A, typename B, typename Index>
+    template <Copies C, typename Stage, typename A, typename B, typename Index>
     __device__ __forceinline__ void multiply(Stage *ring, A &a, B &b, Index k, unsigned slices)
     {
-        if (a.is_direct() && b.is_direct())
+        if (C == Copies::direct || (C == Copies::either && a.is_direct() && b.is_direct()))
             with_direct_copies(ring, a, b, k, slices);
         else
             with_any_copies(ring, a, b, k, slices);
