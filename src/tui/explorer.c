@@ -116,6 +116,7 @@ static int main_loop(State *state)
         bool busy = take_input(state);
         if (state->quitting)
             return 0;
+        state_poll(state);
         live_profile_poll(state);
         live_why_poll(state);
         busy |= screen_update(state);

@@ -1,11 +1,13 @@
 """Tweaking, rerunning as files change, and saving."""
 
 import os
+import re
 import sys
 
 import pytest
 import rocm
 from support import HIPLENS, run_one, write
+from tmux import descendants
 
 
 def select(screen, field):
@@ -24,6 +26,27 @@ def test_steps_rerun_and_can_be_undone(live):
     ]:
         screen.type(keys)
         screen.settle(top)
+
+
+def test_a_held_key_shows_verdicts_and_skips_to_the_newest_value(live):
+    screen = live("rows=20000", "cols=41")
+    select(screen, "cols")
+    workers = descendants(screen.pid)
+    cols, shown = 41, set()
+
+    def hold():
+        nonlocal cols
+        cols += 2
+        top = screen.tmux("send-keys", "++", ";", "capture-pane", "-p")
+        shown.update(re.findall(r"FAIL  20,000 of (\S+)", top))
+        return len(shown) > 3
+
+    screen.until(hold)
+    screen.settle(f"FAIL  20,000 of {20000 * cols:,}")
+    assert workers[0] in descendants(screen.pid)
+    screen.type("8")
+    runs = int(screen.see(rf"│ +(\d+) [^│]*cols \d+ . {cols}")[1])
+    assert 3 < runs < cols - 41
 
 
 @pytest.mark.emu

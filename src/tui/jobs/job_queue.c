@@ -41,6 +41,16 @@ void job_queue_post(Job *job, void (*deliver)(Job *job, State *state, void *data
     job_queue_wake(queue);
 }
 
+void job_queue_pause(Job *job, int64_t microseconds)
+{
+    JobQueue *queue = job->queue;
+    int64_t end = g_get_monotonic_time() + microseconds;
+    g_mutex_lock(&queue->mutex);
+    while (!job->interrupted && g_cond_wait_until(&queue->changed, &queue->mutex, end))
+        continue;
+    g_mutex_unlock(&queue->mutex);
+}
+
 static Runner *runner_for(JobQueue *queue, const char *device)
 {
     if (queue->device != device)
@@ -102,7 +112,7 @@ JobQueue *job_queue_new(void)
     return queue;
 }
 
-/* Called with the mutex held. */
+/* Called with the mutex held. The job thread wakes once that is released. */
 static void preempt(JobQueue *queue, bool except_resumable)
 {
     for (GList *link = queue->unfinished.head, *next; link; link = next) {
@@ -115,6 +125,7 @@ static void preempt(JobQueue *queue, bool except_resumable)
     }
     if (queue->running)
         queue->running->interrupted = true;
+    g_cond_signal(&queue->changed);
     if (queue->runner)
         runner_cancel(queue->runner);
 }
@@ -130,7 +141,6 @@ void job_queue_free(JobQueue *queue)
     g_mutex_lock(&queue->mutex);
     preempt(queue, false);
     queue->closing = true;
-    g_cond_signal(&queue->changed);
     g_mutex_unlock(&queue->mutex);
     g_thread_join(queue->thread);
     job_queue_deliver(queue, NULL);
@@ -157,7 +167,6 @@ void job_queue_submit(JobQueue *queue, Job *job, const char *device)
     preempt(queue, !job->resumable);
     g_queue_push_head(&queue->unfinished, job);
     g_queue_push_head(&queue->waiting, job);
-    g_cond_signal(&queue->changed);
     g_mutex_unlock(&queue->mutex);
 }
 

@@ -57,3 +57,6 @@ const Job *job_queue_find(const JobQueue *queue, const void *context);
  * then passes `data` to `destroy` in either case. */
 void job_queue_post(Job *job, void (*deliver)(Job *job, State *state, void *data), void *data,
                     GDestroyNotify destroy);
+
+/* Call from a job's `work`. Waits that long, or until a newer job interrupts this one. */
+void job_queue_pause(Job *job, int64_t microseconds);

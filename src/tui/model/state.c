@@ -6,7 +6,11 @@
 #include "tui/widgets/status.h"
 
 enum {
-    GREY_AFTER_US = 150000
+    GREY_AFTER_US = 150000,
+    /* Edits this close together come from a key that is held. */
+    KEY_REPEAT_US = 150000,
+    /* How long after the last edit a run that it overtook may still give its verdict. */
+    PATIENCE_US = 500000,
 };
 
 typedef struct {
@@ -15,6 +19,8 @@ typedef struct {
     Case *selected;
     int64_t saves;
     bool delivered;
+    bool overtaken;             /* by an edit, which runs when this run has given its verdict */
+    _Atomic bool expects_edits; /* so it pauses after the verdict */
 } Run;
 
 static void clear_problem(State *state)
@@ -197,7 +203,7 @@ static void deliver(Job *job, State *state, void *data)
     state->result = result_ref(result);
     state->result_edits = run->edits;
     state->stale_since = 0;
-    if (run->saves != state->saves)
+    if (run->saves != state->saves || run->overtaken)
         mark_stale(state);
 
     update_sources(state, result);
@@ -208,11 +214,21 @@ static void deliver(Job *job, State *state, void *data)
     history_record(&target, run->edits, summary, run->delivered);
     result_summary_unref(summary);
     run->delivered = true;
+    if (run->overtaken && run->edits == state->edits)
+        state_run(state);
 }
 
 static void post_result(Result *result, void *job)
 {
     job_queue_post(job, deliver, result_ref(result), (GDestroyNotify)result_unref);
+}
+
+/* Cancelling a run in its pause costs nothing. Later, in a compiler, it would cost the worker. */
+static void post_progress(Result *result, void *job)
+{
+    post_result(result, job);
+    if (atomic_exchange(&((Run *)job)->expects_edits, false))
+        job_queue_pause(job, KEY_REPEAT_US);
 }
 
 static void work(Job *job, Runner *runner)
@@ -253,10 +269,12 @@ static void start(State *state, bool no_cache)
     watch_kernel_sources(state);
     Run *run = g_new0(Run, 1);
     run->job = (Job){.work = work, .clear = release, .options = state->run, .no_cache = no_cache};
-    run->job.options.on_result = post_result;
+    run->job.options.on_result = post_progress;
     run->edits = edits;
     run->selected = case_ref(edits->selected);
     run->saves = state->saves;
+    run->expects_edits = state->edited_at - state->edited_before < KEY_REPEAT_US &&
+                         g_get_monotonic_time() - state->edited_at < KEY_REPEAT_US;
     job_queue_submit(state->jobs, &run->job, state->device);
 }
 
@@ -272,15 +290,47 @@ void state_run_uncached(State *state)
     start(state, true);
 }
 
-void state_case_changed(State *state)
+/* The selected case's run, if it has not yet given a verdict. */
+static Run *run_before_verdict(const State *state)
+{
+    const Job *job = job_queue_current(state->jobs);
+    Run *run = job && job->work == work ? (Run *)job : NULL;
+    return run && !run->delivered && run->edits == state->edits ? run : NULL;
+}
+
+/* If each edit cancelled the run before it, a held key would show no result until its release. */
+static void run_after_edit(State *state)
+{
+    state->edited_before = state->edited_at;
+    state->edited_at = g_get_monotonic_time();
+    Run *run = run_before_verdict(state);
+    if (run)
+        run->expects_edits = run->overtaken = true;
+    else
+        state_run(state);
+}
+
+void state_poll(State *state)
+{
+    const Run *run = run_before_verdict(state);
+    if (run && run->overtaken && g_get_monotonic_time() - state->edited_at > PATIENCE_US)
+        state_run(state);
+}
+
+static void case_changed(State *state, void (*rerun)(State *state))
 {
     resolve(state);
     staleness_check_edits(state->edits);
     if (state->edits && state->edits->file->live)
-        state_run(state);
+        rerun(state);
 }
 
-bool state_change(State *state, Case *selected, Error **error)
+void state_case_changed(State *state)
+{
+    case_changed(state, run_after_edit);
+}
+
+static bool change(State *state, Case *selected, void (*rerun)(State *state), Error **error)
 {
     g_assert(state->edits);
     g_autoptr(Problem) problem = state_resolve(state, selected, error);
@@ -289,8 +339,13 @@ bool state_change(State *state, Case *selected, Error **error)
     EditBuffer *edits = state->edits;
     if (!edit_buffer_same_case(selected, edits->selected))
         edit_buffer_change(edits, selected);
-    state_case_changed(state);
+    case_changed(state, rerun);
     return true;
+}
+
+bool state_change(State *state, Case *selected, Error **error)
+{
+    return change(state, selected, run_after_edit, error);
 }
 
 bool state_set(State *state, const char *key, const char *value, Error **error)
@@ -307,7 +362,7 @@ bool state_open(State *state, Case *selected, Error **error)
         return error_set(error, NO_LOCATION, "no case is selected");
     state->edits->file->live = true;
     g_autoptr(Case) current = edit_buffer_copy_edits(selected, state->edits->selected);
-    return state_change(state, current, error);
+    return change(state, current, state_run, error);
 }
 
 static void change_device(State *state, const char *device)

@@ -38,6 +38,8 @@ struct State {
     int64_t stale_since;   /* when an input of the result changed, or 0 */
     int64_t reveals;       /* counts calls of state_reveal */
     int64_t saves;         /* counts changes to watched files */
+    int64_t edited_at;     /* when the latest edit to a live config came */
+    int64_t edited_before; /* and the one before that */
     GPtrArray *sources;    /* the files that recent runs read */
 
     Debugger debugger;
@@ -81,7 +83,7 @@ GPtrArray *state_fields(const State *state, Case *selected);
 bool state_change(State *state, Case *selected, Error **error);
 bool state_set(State *state, const char *key, const char *value, Error **error);
 
-/* Like state_change, but always runs the case. */
+/* Like state_change, but always runs the case, and at once. */
 bool state_open(State *state, Case *selected, Error **error);
 
 /* Like state_open, with the device, trace and repeat count of `how`, whose settings are ignored.
@@ -90,6 +92,9 @@ bool state_open_with(State *state, Case *selected, const Experiment *how);
 
 /* Call after changing the edit buffer directly, as undo does. */
 void state_case_changed(State *state);
+
+/* Call for each frame. Gives up on a slow run that an edit has overtaken, and runs the edit. */
+void state_poll(State *state);
 
 void state_run(State *state);
 
