@@ -1,27 +1,16 @@
 """The peer of gpu_loop.py: a script that checks every element of the same f16 product with CuPy.
 
-cupy_check.py KERNELS_FOLDER SIZE
+cupy_check.py SIZE
 """
 
 import sys
 
 import cupy as cp
 import numpy as np
+from matmul_unit import CODE, ENTRY, OPTIONS, SHARED
 
-folder, size = sys.argv[1], int(sys.argv[2])
-SHARED = 4 * (128 + 256) * 64 * 2
-DEFINES = {"MATRIX_UNIT": 1, "TRANSPOSE_LHS": 0, "TRANSPOSE_RHS": 0, "SHARED_BYTES": SHARED}
-ENTRY = "matmul_pipelined<hiplens::f16, hiplens::f16, hiplens::f32>"
-module = cp.RawModule(
-    code="#define SHAPE 128, 256, 64, 8, 1, 4\n"
-    '#include <hip/hip_runtime.h>\n#include "pipelined.hip"',
-    options=(
-        "-std=c++17",
-        *(f"-I{folder}/{name}" for name in ("matmul", "include", "include/cuda")),
-        *(f"-D{name}={value}" for name, value in DEFINES.items()),
-    ),
-    name_expressions=[ENTRY],
-)
+size = int(sys.argv[1])
+module = cp.RawModule(code=CODE, options=OPTIONS, name_expressions=[ENTRY])
 kernel = module.get_function(ENTRY)
 kernel.max_dynamic_shared_size_bytes = SHARED
 

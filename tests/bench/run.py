@@ -22,6 +22,7 @@ BENCHMARKS = {
     "debugger": "emu",
     "python": "emu",
     "gpu_loop": "cuda",
+    "gpu_sizes": "cuda",
     "gpu_timing": "cuda",
     "gpu_kernels": "cuda",
 }
