@@ -26,7 +26,9 @@ def test_stored_results_are_read_back_whole(release):
     verdicts = [result["verdict"] for result in stored]
     assert verdicts == ["pass", "fail", "fault", "unsupported", "error"]
     read = hiplens("report", path, "--json", status=1).stdout.splitlines()
-    assert [json.loads(line) for line in read] == stored
+    # They were recorded in another folder.
+    moved = {"config": str(interface.HERE / "project/verdicts.yaml")}
+    assert [json.loads(line) for line in read] == [result | moved for result in stored]
     shown = hiplens("report", path, status=1)
     for result in stored:
         assert result["case"] in shown.stdout + shown.stderr
