@@ -3,7 +3,9 @@
 #include "repair/generators.h"
 #include "repair/syntax_query.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_NODES = 1800, /* that get sites, which the time to compile follows */
@@ -12,6 +14,7 @@ enum {
 };
 
 #define SUSPECT_DISCOUNT 1.0
+#define UNKNOWN_LINE 0.4 /* the weight of one that starts no statement */
 
 static int used_axes(const KernelSpec *kernel_spec)
 {
@@ -143,6 +146,7 @@ TrialCase *candidates_open(Candidates *candidates, Case *selected, Error **error
 void candidates_add_formulas(Candidates *candidates, const long long *visits, guint limit)
 {
     candidates->is_cut |= !formula_edits_add(candidates->mutants, visits, limit);
+    twin_edits_add(candidates->mutants);
 }
 
 int candidates_rank(const Candidates *candidates, const Mutant *mutant)
@@ -156,14 +160,31 @@ int candidates_rank(const Candidates *candidates, const Mutant *mutant)
     return -1;
 }
 
+/* Such a statement is not in the line that it follows, so what is known of that says little. */
+static bool only_adds(const Mutant *mutant)
+{
+    return mutant->edit_count == 1 && mutant->edits->start == mutant->edits->end &&
+           strchr(mutant->edits->text, ';');
+}
+
 double candidates_cost(const Candidates *candidates, const Mutant *mutant)
 {
     int rank = candidates_rank(candidates, mutant);
-    if (rank < 0)
+    if (rank < 0 || only_adds(mutant))
         return mutant->cost;
     return mutant->cost -
            SUSPECT_DISCOUNT *
                g_array_index(candidates->options->suspects, SuspectLine, rank).weight;
+}
+
+double candidates_line_cost(const Candidates *candidates, const Mutant *mutant)
+{
+    const GArray *lines = candidates->options->lines;
+    double weight = 0;
+    for (guint i = 0; i < lines->len; i++)
+        if (location_same_line(g_array_index(lines, SuspectLine, i).location, mutant->location))
+            weight = MAX(weight, g_array_index(lines, SuspectLine, i).weight);
+    return -log(weight > 0 && !only_adds(mutant) ? weight : UNKNOWN_LINE);
 }
 
 Patch candidates_patch(const Candidates *candidates, const Mutant *mutant)

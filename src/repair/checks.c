@@ -5,13 +5,16 @@
 #include "search/search.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     MAX_ELEMENTS = 1 << 18,  /* of a case that is varied, or traced unasked */
     FREE_ELEMENTS = 1 << 14, /* a shape may have this many, or three times the varied case's */
     MAX_VARIED_DIMENSIONS = 6,
+    MAX_VARIED_PARAMETERS = 3,
     MAX_OTHER_BUILDS = 3,
     OTHER_SEEDS = 2,
+    SAMPLES = 64,
     FAR_FACTOR = 11,
     FAR_ELEMENTS = 1 << 17,
     OTHER_TIMEOUT = 10, /* seconds */
@@ -51,6 +54,20 @@ bool failure_is_mended(const Failure *failure, const GArray *edits)
     return passes(failure->runner, small->origin, options, edits, false);
 }
 
+bool checks_show_promise(Checks *checks, const GArray *edits)
+{
+    const Failure *failure = &checks->failure;
+    const CheckedCase *failing = checks_case(checks, 0);
+    checks->runs++;
+    if (failure_is_mended(failure, edits))
+        return true;
+    if (failing->passed_before || !failing->shares_build ||
+        failing->selected == failure->small->origin)
+        return false;
+    checks->runs++;
+    return passes(failure->runner, failing->selected, options_of(failure, false), edits, false);
+}
+
 static char *build_of(const Problem *problem)
 {
     GString *text = g_string_new(NULL);
@@ -80,6 +97,17 @@ static Problem *resolve(const Plan *plan, Case *selected)
     return g_steal_pointer(&problem);
 }
 
+bool checks_want_non_finite(const GPtrArray *outputs)
+{
+    for (guint i = 0; i < outputs->len; i++) {
+        const Comparison *output = outputs->pdata[i];
+        for (int64_t n = 0, count = MIN(output->elements, SAMPLES); n < count; n++)
+            if (!isfinite(comparison_sample(output, n, count).want))
+                return true;
+    }
+    return false;
+}
+
 static void add_case(Plan *plan, CheckedCase checked)
 {
     const Failure *failure = &plan->checks->failure;
@@ -89,16 +117,19 @@ static void add_case(Plan *plan, CheckedCase checked)
         return;
     g_autofree char *build = build_of(problem);
     checked.shares_build = g_str_equal(build, plan->build);
-    if (!checked.shares_build && !checked.is_required && plan->other_builds++ >= MAX_OTHER_BUILDS)
+    if (!checked.shares_build && !checked.is_required &&
+        (checked.is_stress || plan->other_builds++ >= MAX_OTHER_BUILDS))
         return;
     const Error *reason = failure->small->reason;
-    if (!reason || reason->kind != ERROR_TIMEOUT) {
+    if (!checked.is_stress && (!reason || reason->kind != ERROR_TIMEOUT)) {
         g_autoptr(Result) before =
             run(failure->runner, checked.selected, options_of(failure, false), NULL, false);
         plan->checks->runs++;
         if (!before || before->verdict == VERDICT_ERROR || before->verdict == VERDICT_UNSUPPORTED)
             return;
         checked.passed_before = before->verdict == VERDICT_PASS;
+        checked.is_stress = checked.has_other_values &&
+                            (!checked.passed_before || checks_want_non_finite(before->outputs));
     }
     checked.selected = case_ref(checked.selected);
     checked.what = g_strdup(checked.what);
@@ -199,8 +230,9 @@ static void add_far_sizes(Plan plan, const Problem *start)
 }
 
 /* An edit that suits only the failing case's values breaks a kernel that takes ordinary ones. */
-static void add_inputs(Plan *plan, const Problem *start, const char *generator)
+static void add_inputs(Plan *plan, const Problem *start, double limit, bool is_stress)
 {
+    const ShortString generator = text_short("uniform -%g %g", limit, limit);
     g_autoptr(Case) selected = case_ref(start->origin);
     for (const TensorSpec *spec = start->tensors; spec < start->tensors + start->tensor_count;
          spec++) {
@@ -208,23 +240,53 @@ static void add_inputs(Plan *plan, const Problem *start, const char *generator)
             !g_regex_match_simple("^(?:uniform|normal) ", generator_text(spec->generator), 0, 0))
             continue;
         g_autoptr(Case) before = selected;
-        selected = search_with_generator(before, spec, generator);
+        selected = search_with_generator(before, spec, generator.text);
     }
-    GArray *cases = plan->checks->cases;
-    guint count = cases->len;
-    add_case(plan, (CheckedCase){.selected = selected, .what = "other inputs", .dimension = -1});
-    if (cases->len > count && !checks_case(plan->checks, count)->passed_before)
-        g_array_set_size(cases, count);
+    add_case(plan, (CheckedCase){.selected = selected,
+                                 .what = "other inputs",
+                                 .dimension = -1,
+                                 .has_other_values = true,
+                                 .is_stress = is_stress});
 }
 
-/* A limit on a value spoils larger ones. They are tried at a shape that passes, if there is one. */
-static void add_large_inputs(Plan *plan, const Problem *base)
+/* A limit on a value spoils larger or smaller ones. They are tried at a shape that passes, if there
+ * is one. */
+static void add_scaled_inputs(Plan *plan, const Problem *base)
 {
     g_autoptr(Problem) passing = NULL;
     for (guint i = 0; i < plan->checks->cases->len && !passing; i++)
-        if (checks_case(plan->checks, i)->passed_before)
+        if (checks_case(plan->checks, i)->passed_before &&
+            !checks_case(plan->checks, i)->has_other_values)
             passing = resolve(plan, checks_case(plan->checks, i)->selected);
-    add_inputs(plan, passing ? passing : base, "uniform -1000 1000");
+    add_inputs(plan, passing ? passing : base, 1000, false);
+    /* With these a sum of products, or one input, overflows exp in float but not in double. */
+    add_inputs(plan, passing ? passing : base, 20, true);
+    add_inputs(plan, passing ? passing : base, 200, true);
+    add_inputs(plan, passing ? passing : base, 0.01, true);
+}
+
+/* An edit may have a constant for what should be a parameter. The kernel may take no other value,
+ * so these cases only choose among edits. */
+static void add_parameters(Plan *plan, const Problem *base)
+{
+    g_autoptr(GHashTable) names = problem_launch_names(base);
+    for (int i = 0, count = 0; i < base->param_count && count < MAX_VARIED_PARAMETERS; i++) {
+        const Param *param = &base->params[i];
+        const Value *own = &param->value;
+        if (param->is_size || param->is_fixed || param->choices ||
+            (own->kind != VALUE_INTEGER && own->kind != VALUE_REAL) ||
+            !g_hash_table_contains(names, param->name))
+            continue;
+        ShortString value = own->kind == VALUE_REAL ? text_short("%e", 1.5 * own->real)
+                                                    : text_short("%" PRId64, own->integer + 1);
+        g_autoptr(Case) selected = case_with(base->origin, param->name, value.text);
+        add_case(plan, (CheckedCase){.selected = selected,
+                                     .what = "another parameter",
+                                     .dimension = -1,
+                                     .has_other_values = true,
+                                     .is_stress = true});
+        count++;
+    }
 }
 
 static void clear_case(void *data)
@@ -267,8 +329,9 @@ Checks *checks_new(const Failure *failure)
         g_array_index(checks->cases, CheckedCase, i).is_near_small = true;
     add_neighbours(&plan, base);
     add_far_sizes(plan, base);
-    add_inputs(&plan, base, "uniform -1 1");
-    add_large_inputs(&plan, base);
+    add_inputs(&plan, base, 1, false);
+    add_scaled_inputs(&plan, base);
+    add_parameters(&plan, base);
     add_distinct(&plan, base, 1, 2);
     for (int i = 1; i <= OTHER_SEEDS; i++) {
         g_autoptr(Case) seeded =
@@ -296,6 +359,8 @@ static bool passes_others(Checks *checks, const GArray *edits, CheckOutcome *out
     unsigned varied = 0, mended = 0;
     for (guint i = 0; i < checks->cases->len; i++) {
         const CheckedCase *checked = checks_case(checks, i);
+        if (checked->is_stress)
+            continue;
         unsigned bit = checked->dimension < 0 ? 0 : 1U << checked->dimension;
         varied |= bit;
         checks->runs++;

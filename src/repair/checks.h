@@ -23,6 +23,8 @@ typedef struct {
     bool shares_build; /* with the small case */
     bool is_near_small;
     bool passed_before;
+    bool has_other_values;
+    bool is_stress; /* it need not pass, and a schema only compares edits on it */
 } CheckedCase;
 
 typedef struct {
@@ -56,6 +58,14 @@ CheckOutcome checks_run(Checks *checks, const GArray *edits);
 /* Whether the small case passes with these edits. It is traced only if the numbers do not show its
  * fault. */
 bool failure_is_mended(const Failure *failure, const GArray *edits);
+
+/* The same, or else whether the failing case's wrong numbers come right: the small case may be one
+ * that even the right kernel does not take. */
+bool checks_show_promise(Checks *checks, const GArray *edits);
+
+/* Whether a sample of these Comparisons' answers has NaN or infinity, as when a reference itself
+ * overflows. A pass then says little. */
+bool checks_want_non_finite(const GPtrArray *outputs);
 
 static inline const CheckedCase *checks_case(const Checks *checks, guint index)
 {

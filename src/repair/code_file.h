@@ -11,6 +11,11 @@ typedef struct {
     GArray *starts; /* the offset of each line */
 } CodeFile;
 
+static inline bool location_same_line(SourceLocation a, SourceLocation b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
 /* NULL if it cannot be read, or is not text of a source's size. */
 CodeFile *code_file_read(const char *path);
 CodeFile *code_file_ref(CodeFile *file);

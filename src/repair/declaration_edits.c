@@ -155,6 +155,40 @@ static void enlarge_array(Mutants *mutants, const SyntaxNode *variable)
     }
 }
 
+static bool is_defined(const Syntax *syntax, const char *name)
+{
+    for (guint i = 0; i < syntax->functions->len; i++)
+        if (g_str_equal(((const SyntaxFunction *)syntax->functions->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
+/* In each call of one of the user's templates: a wider type, or another call's argument. */
+static void change_template_arguments(Mutants *mutants, const SyntaxFunction *function)
+{
+    const SyntaxNode *body = function->body;
+    const CodeFile *file = function->file;
+    g_autoptr(GRegex) regex =
+        g_regex_new("(\\w+)\\s*<\\s*([\\w:]+)\\s*>\\s*\\(", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match_full(regex, file->code, body->end, body->start, 0, &match, NULL);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *own = g_match_info_fetch(match, 2);
+        SourceEdit edit = {.text = "float"}, other;
+        g_match_info_fetch_pos(match, 2, &edit.start, &edit.end);
+        if (!is_defined(mutants->schema->syntax, name))
+            continue;
+        if (g_regex_match_simple("half|f16|float16", own, G_REGEX_CASELESS, 0))
+            add_edit(mutants, file, edit, 4);
+        g_autofree char *pattern =
+            g_strdup_printf("\\b%s\\s*<\\s*(?!%s\\b)([\\w:]+)\\s*>", name, own);
+        if (!find_in(body, body->end, pattern, &other))
+            continue;
+        edit.text = code_file_flat(file, other.start, other.end);
+        add_edit(mutants, file, edit, 4.5F);
+    }
+}
+
 static void lower_counts(Mutants *mutants, const SyntaxNode *statement)
 {
     SourceEdit edit = {.text = "0"};
@@ -209,6 +243,7 @@ void declaration_edits_add(Mutants *mutants, const Problem *problem, const GPtrA
     bool is_narrow = find_kind(findings, FINDING_INDEX_WIDTH) || needs_wide_indices(problem);
     for (guint i = 0; i < functions->len; i++) {
         const SyntaxFunction *function = functions->pdata[i];
+        change_template_arguments(mutants, function);
         SYNTAX_EACH (node, function->body) {
             if (is_narrow)
                 widen_index(mutants, node);

@@ -275,7 +275,7 @@ static float cost_of(const Operand *operand)
         return operand->is_builtin ? 0.2F : 0;
     if (!operand->variable)
         return 0.8F;
-    return operand->is_uniform ? -1 : -2.2F;
+    return operand->is_uniform && !operand->is_local ? -1 : -2.2F;
 }
 
 static void add_each(Mutants *mutants, const Form *form, Mutant mutant, int position)
@@ -302,6 +302,14 @@ static void add_each(Mutants *mutants, const Form *form, Mutant mutant, int posi
     }
 }
 
+static bool is_neutral(const SyntaxNode *node, double number)
+{
+    const SyntaxNode *parent = node->parent;
+    return parent->kind == SYNTAX_BINARY && syntax_child(parent, 1) == node && parent->type &&
+           ((number == 0 && syntax_is_named(parent, "+ -")) ||
+            (number == 1 && syntax_is_named(parent, "* /")));
+}
+
 static void add_numbers(Mutants *mutants, const EditSite *site, bool is_real)
 {
     double own = term_read_literal(site->node->text, &(int){0});
@@ -312,7 +320,8 @@ static void add_numbers(Mutants *mutants, const EditSite *site, bool is_real)
                             0.5, 2, 127,     448,     240,  224,     1e-5,    1e-6};
     const double *numbers = is_real ? reals : integers;
     for (size_t i = 0; i < (is_real ? G_N_ELEMENTS(reals) : G_N_ELEMENTS(integers)); i++) {
-        bool is_new = numbers[i] != own;
+        /* Another edit drops a term or a factor, and says so. */
+        bool is_new = numbers[i] != own && !is_neutral(site->node, numbers[i]);
         for (size_t earlier = 0; earlier < i; earlier++)
             is_new &= numbers[earlier] != numbers[i];
         /* A test for equality with any other number mostly just switches its branch off. */
@@ -333,9 +342,40 @@ static float extra_cost(const Form *form, const SyntaxNode *node)
     if (adds && (parent->kind == SYNTAX_UNARY ||
                  (parent->kind == SYNTAX_BINARY && syntax_is_named(parent, "* / % << >> &"))))
         return 0.7F;
+    /* A format's limit belongs where the value is converted. */
+    if (g_str_has_suffix(form->code, "Mnm") && node->becomes == node->type &&
+        parent->kind != SYNTAX_CALL && parent->kind != SYNTAX_CAST && node->type == NUMBER_REAL)
+        return 3;
     if (strchr(form->code, 'e') || form->traits & GUARD)
         return 0;
     return 0.05F * (float)MIN(node->weight - 1, 20) + mutant_orphan_cost(node, "");
+}
+
+static bool is_only_use(const SyntaxNode *name)
+{
+    const SyntaxNode *variable = name->kind == SYNTAX_NAME ? syntax_variable(name) : NULL;
+    if (!variable || !variable->parent || !variable->children->len)
+        return false;
+    SYNTAX_EACH (other, name->function->body)
+        if (other != name && other->kind == SYNTAX_NAME && other->text == name->text)
+            return false;
+    return true;
+}
+
+static bool is_only_branch(const SyntaxNode *statement)
+{
+    if (statement->parent->kind == SYNTAX_BLOCK && statement->parent->children->len == 1)
+        statement = statement->parent;
+    return statement->parent && statement->parent->kind == SYNTAX_IF &&
+           statement->parent->children->len == 2;
+}
+
+/* A user would make the same change in a variable's definition, or in the guard that is there. */
+static float detour_cost(const Form *form, const SyntaxNode *node)
+{
+    if (form->traits & GUARD)
+        return node->position == POSITION_STATEMENT && is_only_branch(node) ? 1 : 0;
+    return strchr(form->code, 'e') && is_only_use(node) ? 1 : 0;
 }
 
 /* Of two edits that do the same, the one outside a loop is the one that a user would make. */
@@ -365,8 +405,8 @@ bool formula_edits_add(Mutants *mutants, const long long *visits, guint limit)
             if (mutants->items->len > limit)
                 return false;
             Mutant mutant = {.part = {.site = site, .code = form->code, .number = form->number},
-                             .cost =
-                                 form->cost + extra_cost(form, site->node) + loop_cost(site->node),
+                             .cost = form->cost + extra_cost(form, site->node) +
+                                     detour_cost(form, site->node) + loop_cost(site->node),
                              .location = syntax_location(site->node)};
             add_each(mutants, form, mutant, 0);
         }

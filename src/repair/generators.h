@@ -19,6 +19,9 @@ bool formula_edits_add(Mutants *mutants, const long long *visits, guint limit);
 /* One change to several uses of a name, at the sites that formula_edits_add_sites made. */
 void name_edits_add(Mutants *mutants);
 
+/* The edits so far, each made in two or more like statements at once. */
+void twin_edits_add(Mutants *mutants);
+
 /* Edits of types, array sizes and waits, each of which needs its own compilation. They are for a
  * case that has these findings. */
 void declaration_edits_add(Mutants *mutants, const Problem *problem, const GPtrArray *findings);

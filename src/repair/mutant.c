@@ -47,6 +47,18 @@ float mutant_orphan_cost(const SyntaxNode *node, const char *text)
     return 0;
 }
 
+const char *mutant_context(const Mutant *mutant)
+{
+    const EditSite *site = mutant->part.site;
+    const SyntaxNode *node = site && (site->kind == EDIT_VALUE || site->kind == EDIT_ALTERNATIVE ||
+                                      site->kind == EDIT_ACCUMULATOR)
+                                 ? site->node
+                                 : NULL;
+    if (node && !node->children->len && node->parent && node->parent->kind == SYNTAX_BINARY)
+        node = node->parent;
+    return node ? node->text : NULL;
+}
+
 /* NULL past the last. */
 static const EditSite *site_at(const MutantPart *part, guint index)
 {

@@ -23,6 +23,7 @@ typedef struct {
     int edit_count;
     float cost; /* the lower, the smaller and more usual an edit it is */
     SourceLocation location;
+    SourceLocation twin; /* of `second`, if that is the same edit in another statement */
 } Mutant;
 
 typedef struct {
@@ -42,6 +43,10 @@ void mutants_add(Mutants *mutants, Mutant mutant);
 /* What to add to the cost of replacing `node` with text that may not name all that it does: code
  * seldom has a variable that nothing reads. */
 float mutant_orphan_cost(const SyntaxNode *node, const char *text);
+
+/* The text of the smallest expression with an operator around its site; NULL unless it
+ * changes a value. */
+const char *mutant_context(const Mutant *mutant);
 
 /* Switches its sites on in a choice that has none on. */
 void mutant_choose(const Mutant *mutant, HiplensChoice *choice);

@@ -24,12 +24,38 @@ static Operand *add(GArray *operands, Operand operand)
     return &g_array_index(operands, Operand, operands->len - 1);
 }
 
+static bool is_uniform(const SyntaxNode *variable);
+
+/* It is computed from parameters, constants and the launch's sizes alone. */
+static bool is_derived_size(const SyntaxNode *variable)
+{
+    const SyntaxNode *value = syntax_child(variable, 0);
+    if (!value || variable->type != NUMBER_INTEGER || !value->is_pure ||
+        syntax_is_assigned(variable))
+        return false;
+    SYNTAX_EACH (node, value) {
+        const SyntaxNode *source = node->kind == SYNTAX_NAME ? syntax_variable(node) : NULL;
+        if (node->kind == SYNTAX_SUBSCRIPT || node->kind == SYNTAX_OTHER || source == variable ||
+            (node->kind == SYNTAX_CALL && !node->children->len) ||
+            (node->kind == SYNTAX_NAME &&
+             (source ? !is_uniform(source) : !!strstr(node->text, "Idx"))))
+            return false;
+    }
+    return true;
+}
+
+static bool is_uniform(const SyntaxNode *variable)
+{
+    return !variable->parent || variable->is_constant || is_derived_size(variable);
+}
+
 static void add_variable(GArray *operands, const SyntaxNode *variable)
 {
     Operand operand = {.text = variable->name,
                        .type = variable->type,
                        .variable = variable->name,
-                       .is_uniform = !variable->parent || variable->is_constant};
+                       .is_uniform = is_uniform(variable),
+                       .is_local = variable->parent && !variable->is_constant};
     if (!*variable->name || variable->is_shared)
         return;
     add(operands, operand);

@@ -11,7 +11,8 @@ typedef struct {
     const char *spelling;   /* of that variable's type, if the operand is a member of it */
     const SyntaxNode *load; /* or NULL */
     int uses;               /* in the function */
-    bool is_uniform;        /* a parameter, a constant or a size of the launch */
+    bool is_uniform;        /* a parameter, a constant, a size of the launch, or made of those */
+    bool is_local;          /* a variable that is neither a parameter nor a constant */
     bool is_builtin;
 } Operand;
 

@@ -99,10 +99,25 @@ static void add_move(Mutants *mutants, Mutant mutant, const SyntaxNode *statemen
     mutants_add(mutants, mutant);
 }
 
+/* The loops and branches around a node, with those around the first call of its function. */
+static int depth_of(const Syntax *syntax, const SyntaxNode *node)
+{
+    int depth = 0;
+    for (const SyntaxNode *outer = node; outer; outer = outer->parent)
+        depth += outer->kind == SYNTAX_LOOP || outer->kind == SYNTAX_IF;
+    for (guint i = 0; syntax->functions->pdata[i] != node->function; i++)
+        SYNTAX_EACH (call, ((const SyntaxFunction *)syntax->functions->pdata[i])->body)
+            if (call->kind == SYNTAX_CALL && call->name == node->function->name)
+                return depth + depth_of(syntax, call);
+    return depth;
+}
+
 static void add_barriers(Mutants *mutants, const SyntaxNode *block)
 {
     if (!uses_shared_memory(block->function))
         return;
+    /* A barrier in an inner loop works as well as one outside it, and costs more. */
+    const float cost = 1.5F + 0.3F * (float)depth_of(mutants->schema->syntax, block);
     for (int i = block->parent && block->parent->kind == SYNTAX_LOOP ? -1 : 0;
          i < (int)block->children->len; i++) {
         const SyntaxNode *before = syntax_child(block, i), *after = syntax_child(block, i + 1);
@@ -111,10 +126,9 @@ static void add_barriers(Mutants *mutants, const SyntaxNode *block)
             continue;
         SourceEdit edit;
         Mutant mutant = insertion(mutants, (Gap){.block = block, .index = i}, BARRIER, &edit);
-        /* A barrier in an inner loop works as well as one outside it, and costs more. */
-        mutant.cost = before ? 1.5F : 1.7F;
-        for (const SyntaxNode *outer = block; outer; outer = outer->parent)
-            mutant.cost += 0.3F * (float)(outer->kind == SYNTAX_LOOP || outer->kind == SYNTAX_IF);
+        /* One between two passes of a loop goes at either end of its body. */
+        bool is_at_end = block->parent && block->parent->kind == SYNTAX_LOOP && (!before || !after);
+        mutant.cost = cost - (is_at_end ? 0.2F : 0) + (before ? 0 : 0.05F);
         if (mutant.part.site)
             mutants_add(mutants, mutant);
         SYNTAX_EACH (old, block)

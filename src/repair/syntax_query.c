@@ -64,6 +64,15 @@ const SyntaxNode *syntax_variable(const SyntaxNode *name)
     return syntax_look_up(name, name->start, first_word(name));
 }
 
+bool syntax_is_assigned(const SyntaxNode *variable)
+{
+    SYNTAX_EACH (node, variable->function->body)
+        if ((node->kind == SYNTAX_ASSIGNMENT || syntax_is_named(node, "++ --")) &&
+            node->children->len && syntax_child(node, 0)->text == variable->name)
+            return true;
+    return false;
+}
+
 static bool is_in_lambda(const SyntaxNode *node)
 {
     while (node && node->kind != SYNTAX_LAMBDA)

@@ -21,5 +21,8 @@ const SyntaxNode *syntax_look_up(const SyntaxNode *node, int offset, const char 
  */
 const SyntaxNode *syntax_variable(const SyntaxNode *name);
 
+/* Whether its function sets a variable of that name after the declaration. */
+bool syntax_is_assigned(const SyntaxNode *variable);
+
 /* Whether every name in `expression` has a like-typed meaning at an offset inside `node`. */
 bool syntax_can_move(const SyntaxNode *expression, const SyntaxNode *node, int offset);

@@ -5,6 +5,7 @@
 #include "run/trace/sanitize.h"
 #include "verify/grading.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -94,13 +95,18 @@ static bool run_sheet(const TrialCase *trial_case, const ShmBuffer *buffer, Erro
     return device_run_trials(trial_case->session.device, launch_plan_steps(steps), buffer, error);
 }
 
-static int64_t count_broken(const Comparison *before, const Comparison *after)
+static void count_broken(const Comparison *before, const Comparison *after, bool counts_ruin,
+                         Trial *trial)
 {
-    int64_t count = 0;
-    for (int64_t i = 0; after->mismatches && i < after->elements; i++)
-        count += comparison_grades(after)[i] >= GRADE_WRONG &&
-                 comparison_grades(before)[i] < GRADE_WRONG;
-    return count;
+    for (int64_t i = 0; after->mismatches && i < after->elements; i++) {
+        if (comparison_grades(after)[i] < GRADE_WRONG ||
+            comparison_grades(before)[i] >= GRADE_WRONG)
+            continue;
+        trial->broken++;
+        trial->ruined += counts_ruin &&
+                         comparison_grades(after)[i] >= GRADE_WRONG + 2 * GRADES_PER_DECADE &&
+                         isfinite(comparison_element(after, i).want);
+    }
 }
 
 /* Adds its comparisons to `kept`, unless that is NULL. */
@@ -122,11 +128,14 @@ static Trial judge(const TrialCase *trial_case, ShmBuffer *buffer, int64_t index
         g_autoptr(TensorHandle) got = handle_new(buffer, &view);
         g_autoptr(Comparison) comparison = grading_compare(
             session->problem, spec, got, expected_at(session->expected_outputs, i), NULL);
+        trial.elements += comparison->elements;
         trial.wrong += comparison->mismatches;
+        trial.error = MAX(trial.error, comparison->worst.ratio);
         if (kept)
             g_ptr_array_add(kept, g_steal_pointer(&comparison));
         else if (trial_case->outputs->len)
-            trial.broken += count_broken(trial_case->outputs->pdata[output++], comparison);
+            count_broken(trial_case->outputs->pdata[output++], comparison, trial_case->counts_ruin,
+                         &trial);
     }
     return trial;
 }
@@ -155,21 +164,42 @@ static int64_t count_work(const TrialCase *trial_case, const Schema *schema, Eng
     return (int64_t)MIN(work, 1e15) + 1;
 }
 
-static bool survey(TrialCase *trial_case, Error **error)
+/* Of the kernel as it is, if `mutant` is NULL. */
+static ShmBuffer *run_survey(const TrialCase *trial_case, const Mutant *mutant, Error **error)
 {
     TrialSheet sheet = lay_out(trial_case, true);
     sheet.count = 1;
     g_autoptr(ShmBuffer) buffer = new_sheet(sheet, error);
     if (!buffer)
-        return false;
+        return NULL;
     HiplensChoice choice = {.log = (HiplensSchemaLog *)trial_case->log, .is_survey = true};
-    memset(choice.sites, 1, sizeof choice.sites);
-    char *record = (char *)trial_record(buffer->data, 0);
-    memcpy(record + sizeof(int64_t), &choice, trial_case->choice_size);
-    if (!run_sheet(trial_case, buffer, error))
+    memset(choice.sites, HIPLENS_SCHEMA_WATCHED, sizeof choice.sites);
+    if (mutant)
+        mutant_choose(mutant, &choice);
+    memcpy(trial_record(buffer->data, 0) + 1, &choice, trial_case->choice_size);
+    return run_sheet(trial_case, buffer, error) ? g_steal_pointer(&buffer) : NULL;
+}
+
+static HiplensSchemaLog *copy_log(const TrialSheet *sheet)
+{
+    return g_memdup2((char *)trial_record(sheet, 0) + sheet->spans[0].offset,
+                     sizeof(HiplensSchemaLog));
+}
+
+HiplensSchemaLog *trial_case_survey(const TrialCase *trial_case, const Mutant *mutant)
+{
+    g_autoptr(ShmBuffer) buffer = run_survey(trial_case, mutant, NULL);
+    return buffer && *trial_record(buffer->data, 0) == TRIAL_FINISHED ? copy_log(buffer->data)
+                                                                      : NULL;
+}
+
+static bool survey(TrialCase *trial_case, Error **error)
+{
+    g_autoptr(ShmBuffer) buffer = run_survey(trial_case, NULL, error);
+    if (!buffer)
         return false;
     trial_case->unedited = judge(trial_case, buffer, 0, trial_case->outputs);
-    trial_case->survey = g_memdup2(record + sheet.spans[0].offset, sizeof(HiplensSchemaLog));
+    trial_case->survey = copy_log(buffer->data);
     trial_case->turn_limit =
         TURN_FACTOR * (int)MIN(trial_case->survey->most_turns, trial_case->unedited.finished
                                                                    ? INT_MAX / 8

@@ -6,10 +6,13 @@
 #include "run/session.h"
 
 typedef struct {
-    bool finished;  /* it neither crashed nor looped for too long */
-    bool acted;     /* false if its formulas gave only what their sites had */
-    int64_t wrong;  /* elements */
+    bool finished; /* it neither crashed nor looped for too long */
+    bool acted;    /* false if its formulas gave only what their sites had */
+    int64_t elements;
+    int64_t wrong;
     int64_t broken; /* those of them that were right without it */
+    int64_t ruined; /* and those of these that are far from a finite answer, if `counts_ruin` */
+    double error;   /* the largest, as a part of what is allowed */
 } Trial;
 
 typedef struct {
@@ -23,6 +26,7 @@ typedef struct {
     HiplensSchemaLog *survey; /* of the kernel as it is */
     Trial unedited;
     GPtrArray *outputs; /* a Comparison for each of its outputs; empty if it did not finish */
+    bool counts_ruin;   /* the caller sets it */
     int turn_limit;
     int hangs;   /* trials that the clock had to end */
     int skipped; /* mutants, on that account */
@@ -45,6 +49,9 @@ bool trial_case_is_spent(const TrialCase *trial_case);
 /* A mutant does not finish, and is not run, if others at its site have hung. */
 bool trial_case_run(TrialCase *trial_case, const Mutant *const *mutants, int count, Trial *trials,
                     Error **error);
+
+/* What the sites do with the mutant; the caller frees it. NULL if it does not finish. */
+HiplensSchemaLog *trial_case_survey(const TrialCase *trial_case, const Mutant *mutant);
 
 /* Whether the trace finds no fault in the mutant. */
 bool trial_case_trace(TrialCase *trial_case, const Mutant *mutant);

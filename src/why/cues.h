@@ -30,6 +30,7 @@ typedef struct {
     const Comparison *output; /* the small case's first wrong one, or NULL */
     int spec;
     double *computes; /* its slice of values */
+    bool has_unread;  /* some statement may keep an input that matters from being read */
     GPtrArray *cues;
 } Locator;
 
@@ -59,6 +60,7 @@ ShortString cue_line(const Locator *locator, int statement);
 void symptom_cues_add(Locator *locator);
 void dependence_cues_add(Locator *locator);
 void contrast_cues_add(Locator *locator);
+void unread_cues_add(Locator *locator);
 
 /* For an output that uses the right elements, if one input's part of it has a wrong factor. */
 void symptom_cues_add_factor(Locator *locator);

@@ -275,7 +275,7 @@ static void add_cues(Locator *locator, int64_t flat, const GArray *axes)
     const AxisUse *use = dependence_lead(axes);
     if (use) {
         add_difference(locator, flat, use);
-    } else {
+    } else if (!locator->has_unread) {
         add_arithmetic(locator, flat, axes);
         symptom_cues_add_factor(locator);
     }

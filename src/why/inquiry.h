@@ -6,6 +6,7 @@
 #include "run/session.h"
 #include "runner/runner.h"
 #include "why/explanation.h"
+#include "why/outline.h"
 
 typedef struct {
     RunOptions run; /* its engine, time-out and `on_stage` apply to every experiment */
@@ -32,6 +33,11 @@ typedef struct {
     GArray *evidence;
     const char *mechanism; /* that is running */
     GPtrArray *problems;   /* of the sessions that were opened */
+
+    /* Once locate_add has run: the kernel's statements, and for each, from 0 to 1, how well a fault
+     * there would fit. The scale is mild, as the fit is only a guide. */
+    Outline *outline;
+    double *plausibility;
 } Inquiry;
 
 bool inquiry_is_cancelled(const Inquiry *inquiry);

@@ -120,6 +120,11 @@ static Basis basis_of(const Locator *locator, int statement)
 static void name_lines(const Locator *locator)
 {
     g_autofree double *likelihoods = weigh(locator);
+    double *plausibility = locator->inquiry->plausibility =
+        g_new(double, locator->statement_count + 1);
+    for (int i = 0; i < locator->statement_count; i++)
+        plausibility[i] =
+            MIN(prior_of(locator->outline, i), 1) * pow(MAX(likelihoods[i], 0.01), 0.25);
     /* Several statements on one line add up, under the likeliest of them. */
     for (int i = 1, best = 0; i < locator->statement_count; i++) {
         SourceLocation own = outline_location(locator->outline, i);
@@ -177,7 +182,7 @@ void locate_add(Inquiry *inquiry)
     const Result *small = inquiry->small;
     g_autoptr(Census) census = census_take(inquiry, small);
     g_autoptr(GPtrArray) files = list_files(small, census);
-    g_autoptr(Outline) outline = outline_new(files);
+    const Outline *outline = inquiry->outline = outline_new(files);
     g_autoptr(GPtrArray) cues = g_ptr_array_new_with_free_func((GDestroyNotify)cue_free);
     g_autofree double *computes = g_new0(double, outline->statements->len + 1);
     Locator locator = {.inquiry = inquiry,
@@ -191,6 +196,7 @@ void locate_add(Inquiry *inquiry)
     /* What follows from a fault that the trace saw would only mislead. */
     bool observed = small->findings->len && ((const Finding *)small->findings->pdata[0])->count;
     if (locator.output && census && !observed) {
+        unread_cues_add(&locator);
         dependence_cues_add(&locator);
         contrast_cues_add(&locator);
     }

@@ -12,6 +12,7 @@ typedef struct {
     GArray *scope; /* the variables in sight, innermost last */
     int function;
     int depth;
+    int struct_end; /* the token after the outermost struct so far */
 } Parser;
 
 static bool is(const Parser *parser, int at, const char *words)
@@ -40,6 +41,7 @@ static int declare(Parser *parser, int at, int first)
         .token = at,
         .is_memory = is(parser, at + 1, "[") || find(parser, (Span){first, at}, "*") < at,
         .is_reference = is(parser, at - 1, "&"),
+        .owner = at < parser->struct_end && parser->function < 0 ? parser->struct_end : 0,
         .parameter_count = -1,
         .definitions = g_array_new(FALSE, FALSE, sizeof(Definition)),
         .callers = g_array_new(FALSE, FALSE, sizeof(int)),
@@ -50,6 +52,15 @@ static int declare(Parser *parser, int at, int first)
     return outline_token(parser->outline, at)->variable = variable;
 }
 
+/* After a dot comes a method, or a field of one of the user's variables. */
+static bool can_name(const Parser *parser, int at, const Symbol *symbol)
+{
+    if (symbol->parameter_count >= 0 || !is(parser, at - 1, ". ->"))
+        return true;
+    return symbol->owner && (outline_token(parser->outline, at - 2)->variable >= 0 ||
+                             is(parser, at - 2, "this ] )"));
+}
+
 static void resolve(const Parser *parser, Span span)
 {
     for (int at = span.first; at < span.end; at++) {
@@ -57,8 +68,7 @@ static void resolve(const Parser *parser, Span span)
         for (guint i = parser->scope->len; token->is_name && token->variable < 0 && i-- > 0;) {
             int variable = g_array_index(parser->scope, int, i);
             const Symbol *symbol = outline_symbol(parser->outline, variable);
-            if (symbol->name == token->text &&
-                (symbol->parameter_count >= 0 || !is(parser, at - 1, ". ->")))
+            if (symbol->name == token->text && can_name(parser, at, symbol))
                 token->variable = variable;
         }
     }
@@ -121,6 +131,22 @@ static int token_of(const Parser *parser, int variable)
     return outline_symbol(parser->outline, variable)->token;
 }
 
+/* A method's fields are those of the object that it is called on, however that was set. */
+static void link_object(const Parser *parser, int statement, int method)
+{
+    int owner = symbol_at(parser, method)->owner;
+    if (!owner || !is(parser, method - 1, ". ->") || !symbol_at(parser, method - 2))
+        return;
+    for (int i = 0; i < (int)parser->outline->symbols->len; i++) {
+        const Symbol *field = outline_symbol(parser->outline, i);
+        if (field->owner == owner && field->parameter_count < 0)
+            define(parser, i,
+                   (Definition){.statement = statement,
+                                .value = {method - 2, method - 1},
+                                .is_alias = true});
+    }
+}
+
 static void link_calls(const Parser *parser, int statement, Span span)
 {
     for (int at = span.first; at < span.end; at++) {
@@ -128,6 +154,7 @@ static void link_calls(const Parser *parser, int statement, Span span)
         if (!function || function->parameter_count < 0 || !is(parser, at + 1, "( <"))
             continue;
         g_array_append_val(function->callers, statement);
+        link_object(parser, statement, at);
         int open = find(parser, (Span){at + 1, span.end}, "("), close = after(parser, open) - 1;
         for (int i = 0, first = open + 1; i < function->parameter_count && first < close; i++) {
             Span argument = {first, find(parser, (Span){first, close}, ",")};
@@ -262,7 +289,8 @@ static void parse_function(Parser *parser, Span head, int parent)
     int sign = find(parser, head, "="), open = find(parser, head, "(");
     int function = declare(parser, MIN(sign, open) - 1, open);
     guint scope = parser->scope->len;
-    int first_parameter = (int)parser->outline->symbols->len;
+    int first_parameter = (int)parser->outline->symbols->len, outer = parser->function;
+    parser->function = function;
     for (int first = open + 1, close = after(parser, open) - 1; first < close;) {
         Span part = {first, end_of_part(parser, (Span){first, close})};
         declare(parser, MAX(find(parser, part, "= [") - 1, first), first);
@@ -272,8 +300,6 @@ static void parse_function(Parser *parser, Span head, int parent)
     symbol->is_memory = symbol->is_reference = false;
     symbol->first_parameter = first_parameter;
     symbol->parameter_count = (int)parser->outline->symbols->len - first_parameter;
-    int outer = parser->function;
-    parser->function = function;
     parse_block(parser, (Span){head.end + 1, after(parser, head.end) - 1}, parent);
     parser->function = outer;
     g_array_set_size(parser->scope, scope);
@@ -317,6 +343,8 @@ static int parse_other(Parser *parser, Span span, int parent)
             parse_function(parser, head, parent);
             return after(parser, end);
         }
+        if (is(parser, span.first, "struct class") && sign == end)
+            parser->struct_end = MAX(parser->struct_end, after(parser, end));
         if (is(parser, span.first, "namespace struct class extern") && sign == end)
             return end + 1;
         end = find(parser, span, ";");

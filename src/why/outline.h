@@ -1,6 +1,6 @@
 /* A kernel's statements, what encloses each, and which variables each defines from which. It is
  * read from the tokens alone, so it serves any file that either engine runs, and it is approximate:
- * it knows no types, and takes a struct or an array as one variable. It only ever ranks lines. */
+ * it knows no types, and takes an array as one variable. It only ever ranks lines. */
 #pragma once
 
 #include "why/lexer.h"
@@ -39,6 +39,7 @@ typedef struct {
     const char *name;
     int token;           /* that declares it */
     bool is_memory;      /* a pointer or an array */
+    int owner;           /* of a field or a method: the token after its struct; else 0 */
     bool is_reference;   /* a C++ one */
     int first_parameter; /* of a function; its parameters are consecutive variables */
     int parameter_count; /* -1 unless it is a function */

@@ -1,5 +1,7 @@
 #include "why/prior.h"
 
+#include <string.h>
+
 #define OPERAND "[\\w.]+"
 #define BELOW OPERAND "(?:\\+\\w+)? < " OPERAND
 
@@ -40,6 +42,9 @@ double prior_of(const Outline *outline, int statement)
 {
     const Statement *own = outline_statement(outline, statement);
     g_autofree char *text = text_of(outline, own->span);
+    /* A field, or a declaration of a type, does nothing. */
+    if (own->function < 0 && !strpbrk(text, "=[{"))
+        return 0;
     /* A constant that the whole file uses would be wrong everywhere alike. */
     double scale = own->function < 0 ? 0.4 : 1;
     for (size_t i = 0; i < G_N_ELEMENTS(idioms); i++)

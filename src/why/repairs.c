@@ -4,7 +4,9 @@
 
 #include "repair/mutant_search.h"
 #include "repair/regression.h"
+#include "why/flow.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -12,6 +14,9 @@ enum {
     /* Undoing more lines than this gives up on an edit, so a smaller repair is still sought. */
     SMALL_UNDOING = 1,
 };
+
+/* An edit that costs this much more than the best has 1/e of the weight. */
+#define RIVAL_SCALE 3.0
 
 static Failure failure_of(const Inquiry *inquiry)
 {
@@ -128,45 +133,89 @@ static GArray *list_suspects(const Explanation *explanation)
     return lines;
 }
 
-/* The trace found no fault with the repair. So one that replaces code has removed the cause of any
- * that it saw before; one that only adds a line says less of where the fault was. */
-static Basis basis_of(const Inquiry *inquiry, const Patch *patch)
+static GArray *list_lines(const Inquiry *inquiry)
+{
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(SuspectLine));
+    for (int i = 0; i < (int)inquiry->outline->statements->len; i++) {
+        SuspectLine line = {.location = outline_location(inquiry->outline, i),
+                            .weight = inquiry->plausibility[i]};
+        g_array_append_val(lines, line);
+    }
+    return lines;
+}
+
+/* If the trace found no fault with the edit, it has removed the cause of any that it saw before. */
+static Basis basis_of(const Inquiry *inquiry, const FoundEdit *edit)
 {
     const GArray *suspects = inquiry->explanation->suspects;
     bool was_observed = suspects->len &&
                         suspect_lead(&g_array_index(suspects, Suspect, 0))->basis == BASIS_OBSERVED;
-    return was_observed && *patch->replaced ? BASIS_OBSERVED : BASIS_EXPERIMENT;
+    return was_observed && edit->is_traced && !edit->flaw ? BASIS_OBSERVED : BASIS_EXPERIMENT;
+}
+
+static double weight_of(const MutantSearch *search, const FoundEdit *edit)
+{
+    const FoundEdit *first = &g_array_index(search->edits, FoundEdit, 0);
+    double rivalry = exp(-MAX(edit->cost - first->cost, 0) / RIVAL_SCALE);
+    if (edit->success == EDIT_MENDS)
+        return 0.6 * rivalry * (double)edit->mended / (double)search->wrong;
+    if (edit->flaw)
+        return 0.25 * rivalry;
+    if (edit == first)
+        return edit->success == EDIT_REPAIRS ? 0.99 : 0.6;
+    return (first->success == EDIT_REPAIRS ? 0.8 : 0.5) * rivalry;
+}
+
+static char *describe_success(const MutantSearch *search, const FoundEdit *edit)
+{
+    int passed = edit->outcome.passed;
+    if (edit->success == EDIT_REPAIRS)
+        return g_strdup_printf("makes %d cases pass", passed);
+    if (edit->success == EDIT_MENDS)
+        return g_strdup_printf(
+            "is not a repair, but it mends %s of %s wrong elements and spoils none",
+            text_count(edit->mended).text, text_count(search->wrong).text);
+    return g_strdup_printf("passes %d case%s, but %s%s", passed, text_plural(passed),
+                           edit->flaw ? "it is no repair, since it "
+                                      : "it was not checked as a repair",
+                           edit->flaw ? edit->flaw : "");
+}
+
+static void blame_edit(Inquiry *inquiry, const MutantSearch *search, const FoundEdit *edit)
+{
+    g_autofree char *success = describe_success(search, edit);
+    Evidence evidence = {.location = edit->location,
+                         .basis = basis_of(inquiry, edit),
+                         .weight = weight_of(search, edit)};
+    bool has_twin = edit->twin.file && !location_same_line(edit->twin, edit->location);
+    inquiry_add_evidence(inquiry, evidence, "One edit here%s %s: %.*s",
+                         has_twin ? text_short(", repeated at line %d,", edit->twin.line).text : "",
+                         success, 2 * QUOTED_LENGTH, edit->patch.summary);
+    evidence.location = edit->twin;
+    evidence.weight *= 0.8;
+    if (has_twin)
+        inquiry_add_evidence(inquiry, evidence, "The edit at line %d is repeated here.",
+                             edit->location.line);
 }
 
 static void report_search(Inquiry *inquiry, const MutantSearch *search)
 {
-    for (guint i = 0; i < search->repairs->len; i++) {
-        const FoundRepair *found = &g_array_index(search->repairs, FoundRepair, i);
+    const GArray *repairs = inquiry->explanation->repairs;
+    for (guint i = 0; i < search->edits->len; i++) {
+        const FoundEdit *found = &g_array_index(search->edits, FoundEdit, i);
         bool is_known = false;
-        for (guint n = 0; n < inquiry->explanation->repairs->len; n++)
-            is_known |= g_array_index(inquiry->explanation->repairs, Repair, n).patch.after ==
-                        found->patch.after;
-        if (!is_known)
+        for (guint n = 0; n < repairs->len; n++)
+            is_known |= g_array_index(repairs, Repair, n).patch.after == found->patch.after;
+        if (found->success == EDIT_REPAIRS && !is_known)
             add_repair(inquiry, &found->patch, found->location, found->outcome);
-        Evidence evidence = {.location = found->location,
-                             .basis = basis_of(inquiry, &found->patch),
-                             .weight = i ? 0.8 : 0.97};
-        inquiry_add_evidence(inquiry, evidence, "One edit here makes %d cases pass: %.*s",
-                             found->outcome.passed, 2 * QUOTED_LENGTH, found->patch.summary);
+        blame_edit(inquiry, search, found);
     }
-    const PartialRepair *partial = &search->partial;
-    if (search->repairs->len)
+    const FoundEdit *first =
+        search->edits->len ? &g_array_index(search->edits, FoundEdit, 0) : NULL;
+    if (first && first->code)
+        flow_add_neighbours(inquiry, first, first->success == EDIT_MENDS ? 0.3 : 0.6);
+    if (first && first->success == EDIT_REPAIRS)
         return;
-    if (partial->mended) {
-        Evidence evidence = {.location = partial->location,
-                             .basis = BASIS_EXPERIMENT,
-                             .weight = 0.6 * (double)partial->mended / (double)partial->wrong};
-        inquiry_add_evidence(inquiry, evidence,
-                             "One edit here is not a repair, but it mends %s of %s wrong elements "
-                             "and spoils none: %.*s",
-                             text_count(partial->mended).text, text_count(partial->wrong).text,
-                             2 * QUOTED_LENGTH, partial->patch.summary);
-    }
     if (search->obstacle)
         inquiry_add_note(inquiry, "No repair was sought: %s.", search->obstacle->message);
     else if (search->ran_out)
@@ -186,8 +235,9 @@ void repairs_search(Inquiry *inquiry)
     Failure failure = failure_of(inquiry);
     g_autoptr(Checks) checks = checks_new(&failure);
     g_autoptr(GArray) suspects = list_suspects(inquiry->explanation);
+    g_autoptr(GArray) lines = list_lines(inquiry);
     MutantSearchOptions options = {
-        .checks = checks, .suspects = suspects, .is_editable = inquiry_is_users};
+        .checks = checks, .suspects = suspects, .lines = lines, .is_editable = inquiry_is_users};
     g_auto(MutantSearch) search = mutant_search_run(&options);
     inquiry->explanation->experiments += checks->runs + search.launches;
     report_search(inquiry, &search);

@@ -75,6 +75,26 @@ void slice_indices(const Outline *outline, int statement, double weight, double 
     }
 }
 
+/* An argument would lead to every other call of its function. */
+static bool is_direct(const Outline *outline, const Definition *definition)
+{
+    int token = outline_symbol(outline, definition->variable)->token;
+    Span span = outline_statement(outline, definition->statement)->span;
+    return (token >= span.first && token < span.end) ||
+           definition->target.end > definition->target.first;
+}
+
+bool slice_assigns(const Outline *outline, int statement, int variable)
+{
+    const GArray *definitions = outline_symbol(outline, variable)->definitions;
+    for (guint i = 0; i < definitions->len; i++) {
+        const Definition *definition = &g_array_index(definitions, Definition, i);
+        if (definition->statement == statement && is_direct(outline, definition))
+            return true;
+    }
+    return false;
+}
+
 void slice_readers(const Outline *outline, double *scores)
 {
     g_autofree double *assigned = g_new0(double, outline->symbols->len + 1);
@@ -82,11 +102,7 @@ void slice_readers(const Outline *outline, double *scores)
         const GArray *definitions = outline_symbol(outline, (int)i)->definitions;
         for (guint n = 0; n < definitions->len; n++) {
             const Definition *definition = &g_array_index(definitions, Definition, n);
-            const Symbol *symbol = outline_symbol(outline, (int)i);
-            /* An argument would lead to every other call of its function. */
-            Span span = outline_statement(outline, definition->statement)->span;
-            bool declares = symbol->token >= span.first && symbol->token < span.end;
-            if (declares || definition->target.end > definition->target.first)
+            if (is_direct(outline, definition))
                 assigned[i] = MAX(assigned[i], scores[definition->statement]);
         }
     }

@@ -18,6 +18,9 @@ void slice_control(const Outline *outline, int statement, double weight, double 
 /* What the subscripts and offsets in the statement are computed from. */
 void slice_indices(const Outline *outline, int statement, double weight, double *scores);
 
+/* Whether the statement declares or assigns the variable, and does not only pass it a value. */
+bool slice_assigns(const Outline *outline, int statement, int variable);
+
 /* Forwards, from the statements that have a score: those that read what they assign. */
 void slice_readers(const Outline *outline, double *scores);
 

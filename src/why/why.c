@@ -42,11 +42,24 @@ static double patience(const Inquiry *inquiry)
     return timeout > 0 ? MIN(timeout, seconds) : seconds;
 }
 
+/* The first that the trace found, at this place unless it is NULL. */
+static const Finding *find_observed(const Result *result, const SourceLocation *place)
+{
+    for (guint i = 0; i < result->findings->len; i++) {
+        const Finding *finding = result->findings->pdata[i];
+        if (finding->count && !finding->harmless &&
+            (!place ||
+             (finding->location.file == place->file && finding->location.line == place->line)))
+            return finding;
+    }
+    return NULL;
+}
+
 static void shrink(Inquiry *inquiry, Result *failed)
 {
     SearchOptions options = {.run = {.engine = inquiry->options->run.engine,
                                      .timeout = patience(inquiry),
-                                     .trace = failed->traced,
+                                     .trace = failed->traced || find_observed(failed, NULL),
                                      .repeat = inquiry->original->repeat}};
     g_autoptr(Shrunk) shrunk = shrink_sizes_only(inquiry->runner, failed, &options, SHRINK_RUNS);
     if (!shrunk)
@@ -92,19 +105,6 @@ static void trace_small(Inquiry *inquiry)
         return;
     inquiry->runner = runner_secondary(inquiry->original_runner, traced->device.name);
     replace_small(inquiry, traced);
-}
-
-/* The first that the trace found, at this place unless it is NULL. */
-static const Finding *find_observed(const Result *result, const SourceLocation *place)
-{
-    for (guint i = 0; i < result->findings->len; i++) {
-        const Finding *finding = result->findings->pdata[i];
-        if (finding->count && !finding->harmless &&
-            (!place ||
-             (finding->location.file == place->file && finding->location.line == place->line)))
-            return finding;
-    }
-    return NULL;
 }
 
 /* Shrinking may reach sizes that the kernel was never meant for, and so a fault of their own. */
@@ -185,7 +185,7 @@ Explanation *why_explain(Runner *runner, Result *result, const WhyOptions *optio
     g_autoptr(Result) traced = why_has_fault(result) && !fails(result)
                                    ? inquiry_run(&inquiry, own, result->origin, true)
                                    : NULL;
-    if (traced) {
+    if (traced && fails(traced)) {
         inquiry.original = traced;
         replace_small(&inquiry, traced);
     }
@@ -194,5 +194,7 @@ Explanation *why_explain(Runner *runner, Result *result, const WhyOptions *optio
     else if (result->verdict == VERDICT_PASS)
         remark(&inquiry);
     result_unref(inquiry.small);
+    g_clear_pointer(&inquiry.outline, outline_free);
+    g_free(inquiry.plausibility);
     return inquiry_is_cancelled(&inquiry) ? NULL : g_steal_pointer(&explanation);
 }

@@ -99,8 +99,12 @@ def test_a_fault_in_a_header_is_repaired_and_ranked_first(folder):
 
 
 def test_an_edit_that_fits_only_the_failing_shape_is_no_repair(folder):
-    """At 21 columns, twice HALF would do. No small edit gives the factor at any other width."""
-    change(folder / "reference.hip", "/ 2", "* sqrt(sqrt(cols / 21.0))")
+    """At 21 columns, twice the factor would do. No small edit gives it at any other width."""
+    change(folder / "reference.hip", "+= x[blockIdx.x * cols + i] / 2", "= sqrt(sqrt(cols / 21.0))")
+    change(folder / "k.yaml", "sums<4>, block: [4]", "sums, block: [1]")
+    write(
+        folder / "k.hip", "__global__ void sums(float *, float *y, int) { y[blockIdx.x] = 0.5f; }"
+    )
     result = why(folder)
     assert result["repairs"] == []
     assert any("repair" in note for note in result["why"]["notes"])

@@ -13,6 +13,7 @@ enum {
     HIPLENS_SCHEMA_SITES = 4096,
     HIPLENS_SCHEMA_OPERANDS = 80, /* in one function */
     HIPLENS_SCHEMA_FORMULAS = 2,
+    HIPLENS_SCHEMA_WATCHED = HIPLENS_SCHEMA_FORMULAS + 1, /* a site that is off, in a survey */
 };
 
 /* `code` is in postfix. Its operands are e, the site's value; a to d, from the frame; n, the
@@ -26,12 +27,16 @@ typedef struct {
 typedef struct {
     long long changed; /* some formula gave another value than its site had */
     long long most_turns;
-    long long visits[HIPLENS_SCHEMA_SITES]; /* in a survey */
+
+    /* In a survey. The last two are of the values that a site gave. */
+    long long visits[HIPLENS_SCHEMA_SITES];
+    double last[HIPLENS_SCHEMA_SITES];
+    unsigned char varies[HIPLENS_SCHEMA_SITES];
 } HiplensSchemaLog;
 
 typedef struct {
     HiplensSchemaLog *log; /* or null */
-    int is_survey;         /* every site counts its visits, and changes nothing */
+    int is_survey;         /* every site logs its visits */
     int turn_limit;        /* of all the loops in one call of a function */
     HiplensFormula formulas[HIPLENS_SCHEMA_FORMULAS];
     unsigned char sites[HIPLENS_SCHEMA_SITES]; /* 0 for off, or a formula's index plus 1 */
@@ -58,7 +63,14 @@ HIPLENS_SCHEMA_CALLED bool visit(int site)
 {
     if (hiplens_choice.is_survey)
         hiplens_choice.log->visits[site]++;
-    return !hiplens_choice.is_survey;
+    return hiplens_choice.sites[site] != HIPLENS_SCHEMA_WATCHED;
+}
+
+HIPLENS_SCHEMA_CALLED void note(int site, double value)
+{
+    HiplensSchemaLog *log = hiplens_choice.log;
+    log->varies[site] |= log->visits[site] > 1 && value != log->last[site];
+    log->last[site] = value;
 }
 
 HIPLENS_SCHEMA_CALLED void pass_limit(int turns)
@@ -129,12 +141,18 @@ HIPLENS_SCHEMA_INLINE constexpr bool is_on(int site)
 
 HIPLENS_SCHEMA_CALLED double edit_number(int site, double own, bool is_real, const Frame *frame)
 {
-    return visit(site) ? compute(site, own, is_real, frame) : own;
+    double value = visit(site) ? compute(site, own, is_real, frame) : own;
+    if (hiplens_choice.is_survey)
+        note(site, value);
+    return value;
 }
 
 HIPLENS_SCHEMA_CALLED long long edit_integer(int site, long long own, const Frame *frame)
 {
-    return visit(site) ? (long long)compute(site, (double)own, false, frame) : own;
+    long long value = visit(site) ? (long long)compute(site, (double)own, false, frame) : own;
+    if (hiplens_choice.is_survey)
+        note(site, (double)value);
+    return value;
 }
 
 /* Another instance of the user's template may have a type that is not a number. */
