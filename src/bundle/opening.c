@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define OPENED_RESULTS "cases.jsonl"
 
@@ -34,18 +35,23 @@ char *bundle_describe_edits(const char *folder)
 /* The bundle's name and a hash of its bytes. */
 static char *folder_for(const char *path, const char *place, Error **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &failure);
-    g_autofree char *real = g_mkdir_with_parents(place, 0700) == 0 ? realpath(place, NULL) : NULL;
-    if (!file)
-        error_set(error, NO_LOCATION, "%s", failure->message);
-    else if (!real)
-        error_set(error, NO_LOCATION, "cannot make the folder %s: %s", place, g_strerror(errno));
-    else if (g_mapped_file_get_length(file) > BUNDLE_MAX_BYTES)
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > BUNDLE_MAX_BYTES) {
         error_set(error, NO_LOCATION, "this bundle is past the limit of %s",
                   text_bytes(BUNDLE_MAX_BYTES).text);
-    if (*error)
         return NULL;
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &failure);
+    if (!file) {
+        error_set(error, NO_LOCATION, "%s", failure->message);
+        return NULL;
+    }
+    g_autofree char *real = g_mkdir_with_parents(place, 0700) == 0 ? realpath(place, NULL) : NULL;
+    if (!real) {
+        error_set(error, NO_LOCATION, "cannot make the folder %s: %s", place, g_strerror(errno));
+        return NULL;
+    }
     g_autofree char *name = g_path_get_basename(path);
     name[strcspn(name, ".")] = '\0';
     ShortString hash = hash_key(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
@@ -114,7 +120,7 @@ static bool write_results(const OpenBundle *bundle, const json_t *manifest, cons
 {
     g_autofree char *stored = g_build_filename(bundle->folder, BUNDLE_RESULTS, NULL);
     json_auto_t *records = json_array();
-    if (!results_file_read(stored, records, NULL, error))
+    if (!results_file_read_verbatim(stored, records, NULL, error))
         return false;
     g_autoptr(GHashTable) loaded =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);

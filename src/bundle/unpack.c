@@ -34,7 +34,7 @@ bool unpack_is_archive(const char *path)
             (is_tar || g_str_has_prefix(head, "\x1f\x8b") || g_str_equal(head, BUNDLE_MANIFEST)));
 }
 
-/* A failure to open shows when the first entry is read. */
+/* It is returned even if it did not open, since it has the reason. */
 static Archive *open_archive(const char *path, bool *opened)
 {
     Archive *tar = archive_read_new();

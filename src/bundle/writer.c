@@ -276,6 +276,12 @@ bool bundle_writer_save(BundleWriter *writer, const char *path, Error **error)
     g_assert(!writer->manifest);
     if (!writer->cases->len)
         return error_set(error, NO_LOCATION, "no case ran, so no bundle was written");
+    for (guint i = 0; i < writer->cases->len; i++) {
+        const char *config = config_path(case_config(writer->cases->pdata[i]));
+        if (!g_file_test(config, G_FILE_TEST_IS_REGULAR))
+            return error_set(error, NO_LOCATION, "a bundle cannot hold %s, which is not a file",
+                             config);
+    }
     if (!check_files(writer, path, error))
         return false;
     writer->manifest = describe(writer);

@@ -27,6 +27,44 @@ static json_t *cut_short(SourceLocation location)
     return record_from_error(location.file, error);
 }
 
+bool results_file_read_verbatim(const char *path, json_t *records, int64_t *whole, Error **error)
+{
+    SourceLocation location = {.file = g_intern_string(path)};
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return error_set(error, location, "%s", g_strerror(errno));
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    int64_t complete = 0;
+    bool valid = true;
+    for (ssize_t length; valid && (length = getline(&line, &room, stream)) > 0;) {
+        location.line++;
+        const char *text = line + (g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0);
+        if (!text[strspn(text, " \t\r\n")])
+            continue;
+        json_error_t failure;
+        json_auto_t *record = json_loads(text, 0, &failure);
+        if (!record && line[length - 1] != '\n' && *text == '{') {
+            json_array_append_new(records, cut_short(location));
+            break;
+        }
+        if (!record) {
+            error_set(error, location, "this line is not JSON: %s", failure.text);
+            error_advise(error, "save results with `hiplens run --json >FILE`, in UTF-8 and "
+                                "without standard error");
+        }
+        valid = record && check_record(record, location, error);
+        json_array_append(records, record);
+        if (record_verdict(record) != VERDICT_ERROR || json_object_get(record, "config"))
+            complete = ftello(stream);
+    }
+    valid = valid && (!ferror(stream) || error_set(error, location, "%s", g_strerror(errno)));
+    fclose(stream);
+    if (whole)
+        *whole = complete;
+    return valid;
+}
+
 /* A config that is gone may have moved along with the results, or be in a checkout at another
  * place. So the longest end of its path is sought below the results' folder, below each folder
  * above that, and below the current one. */
@@ -62,42 +100,13 @@ static void follow_config(json_t *record, const char *results, json_t *places)
 
 bool results_file_read(const char *path, json_t *records, int64_t *whole, Error **error)
 {
-    SourceLocation location = {.file = g_intern_string(path)};
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return error_set(error, location, "%s", g_strerror(errno));
-    g_autofree char *line = NULL;
-    size_t room = 0;
-    int64_t complete = 0;
-    bool valid = true;
+    size_t first = json_array_size(records);
+    if (!results_file_read_verbatim(path, records, whole, error))
+        return false;
     json_auto_t *places = json_object();
-    for (ssize_t length; valid && (length = getline(&line, &room, stream)) > 0;) {
-        location.line++;
-        const char *text = line + (g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0);
-        if (!text[strspn(text, " \t\r\n")])
-            continue;
-        json_error_t failure;
-        json_auto_t *record = json_loads(text, 0, &failure);
-        if (!record && line[length - 1] != '\n' && *text == '{') {
-            json_array_append_new(records, cut_short(location));
-            break;
-        }
-        if (!record) {
-            error_set(error, location, "this line is not JSON: %s", failure.text);
-            error_advise(error, "save results with `hiplens run --json >FILE`, in UTF-8 and "
-                                "without standard error");
-        }
-        valid = record && check_record(record, location, error);
-        follow_config(record, path, places);
-        json_array_append(records, record);
-        if (record_verdict(record) != VERDICT_ERROR || json_object_get(record, "config"))
-            complete = ftello(stream);
-    }
-    valid = valid && (!ferror(stream) || error_set(error, location, "%s", g_strerror(errno)));
-    fclose(stream);
-    if (whole)
-        *whole = complete;
-    return valid;
+    for (size_t i = first; i < json_array_size(records); i++)
+        follow_config(json_array_get(records, i), path, places);
+    return true;
 }
 
 static char *key_with(const json_t *record, const char *kernel, bool with_device)

@@ -8,6 +8,9 @@
  * errors at its end that are of no case. A `config` that has moved gets its new path. */
 bool results_file_read(const char *path, json_t *records, int64_t *whole, Error **error);
 
+/* The same, but every `config` stays as it was written. */
+bool results_file_read_verbatim(const char *path, json_t *records, int64_t *whole, Error **error);
+
 /* What results of one case have in common: its id, settings, kernel and kind of device. */
 char *results_file_key(const json_t *record, bool with_device);
 

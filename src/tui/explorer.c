@@ -48,7 +48,8 @@ static void apply_options(EditBuffer *edits, const ExplorerOptions *options)
 {
     if (!options->setting_count && !options->kernel)
         return;
-    g_autoptr(Case) selected = case_with_kernel(edits->selected, options->kernel);
+    g_autoptr(Case) selected = case_with_kernel(
+        edits->selected, options->kernel ? options->kernel : case_kernel(edits->selected));
     for (int i = 0; i < options->setting_count; i++) {
         g_autoptr(Case) before = selected;
         selected = case_with(before, options->settings[i].key, options->settings[i].value);

@@ -126,8 +126,9 @@ def test_a_bundle_reproduces_its_cases_with_the_originals_gone(tmp_path):
     assert b"SECRET" not in bundle.read_bytes()
     shutil.rmtree(root)
 
+    write(tmp_path / "scale.yaml", "the: receiver's own\n")
     assert outcomes(run(bundle, status=1, cwd=tmp_path)) == outcomes(sent)
-    assert sorted(os.listdir(tmp_path)) == ["bug.tar"]
+    assert sorted(os.listdir(tmp_path)) == ["bug.tar", "scale.yaml"]
     assert "1 pass, 1 fail" in hiplens("report", bundle, status=1).stdout
     assert "2 of 2 cases valid" in hiplens("check", bundle).stdout
     assert [each["verdict"] for each in run(bundle, "--set", "skipped=-1")] == ["pass"] * 2
@@ -227,7 +228,7 @@ def test_a_truncated_foreign_or_huge_file_gets_a_message(small, tmp_path):
     huge.size = 5 << 30
     cut.write_bytes(whole[: last.offset] + huge.tobuf())
     assert "past the limit of 4.00 GiB" in hiplens("run", cut, status=2).stderr
-    os.truncate(cut, 1 << 40)
+    os.truncate(cut, 5 << 30)
     assert "past the limit of 4.00 GiB" in hiplens("run", cut, status=2).stderr
 
 

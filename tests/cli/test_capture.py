@@ -1,5 +1,6 @@
 """hiplens capture: a program's launches as configs, and their replay."""
 
+import os
 import re
 import shutil
 import signal
@@ -158,6 +159,14 @@ def test_a_launch_that_faults_is_saved_and_faults_again(tmp_path):
     assert "a launch of add<int> did not finish" in done.stderr
     result = run_one(tmp_path / "out", *EMU, "--trace", status=1)
     assert result["name"].endswith("-unfinished") and kinds(result) == ["out-of-bounds"]
+
+
+def test_a_launch_travels_as_a_bundle_and_needs_no_device(saved, tmp_path):
+    copy = shutil.copytree(saved[0] / "0004-weigh", tmp_path / "launch")
+    unset = os.environ | {"HIPLENS_DEVICE": ""}
+    assert run_one(copy, "--bundle", tmp_path / "launch.tar", env=unset)["device"] == "emu:gfx90a"
+    shutil.rmtree(copy)
+    assert run_one(tmp_path / "launch.tar")["verdict"] == "pass"
 
 
 def test_the_path_for_a_real_gpu_needs_nothing_of_the_stand_in(tmp_path):

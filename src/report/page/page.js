@@ -140,7 +140,8 @@ class TensorMap {
             origin.map((at, side) => Math.min(Math.max(at, 0), this.extent[side] - span[side]));
         const ranges = this.origin.map((at, side) =>
             `${Math.floor(at)} to ${Math.ceil(at + span[side] - 1e-6) - 1}`);
-        this.range.textContent = `rows ${ranges[0]}, columns ${ranges[1]}`;
+        this.range.textContent =
+            this.data.rows > 1 ? `rows ${ranges[0]}, columns ${ranges[1]}` : ranges[1];
         this.draw();
     }
 

@@ -148,7 +148,8 @@ void page_map_append(GString *html, const Comparison *output, size_t budget)
     const GradeMap map = grade_map_of(output);
     json_t *layers = json_array(), *shape = json_array();
     GradeCells cells = add_overview(layers, output, budget / 2);
-    if (output->mismatches && cells.cell_rows * cells.cell_columns > 1) {
+    bool is_coarse = output->mismatches && cells.cell_rows * cells.cell_columns > 1;
+    if (is_coarse) {
         add_window(layers, output, output->first.flat, budget / 8);
         add_window(layers, output, output->worst.flat, budget / 8);
     }
@@ -162,6 +163,11 @@ void page_map_append(GString *html, const Comparison *output, size_t budget)
         output->mismatches ? values_record(output, budget) : json_object());
     g_autofree char *data = json_dumps(record, JSON_COMPACT);
     markup_append(html, "<figure class=map data-map=\"%s\"><figcaption>", data);
+    if (is_coarse)
+        markup_append(html,
+                      "A cell shows the worst of %" PRId64 " x %" PRId64
+                      " elements, except near the first and worst mismatches. ",
+                      cells.cell_rows, cells.cell_columns);
     if (map.axis)
         markup_append(html, "Down: %s. ", axis_list(spec, map.axis).text);
     markup_append(html,

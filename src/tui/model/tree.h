@@ -18,8 +18,8 @@ struct TreeNode {
     /* The rest is for files only. */
     char *path;
     char *label;
-    bool shipped;
     const char *device; /* interned: where its saved results ran, or NULL */
+    bool shipped;
     bool loaded;
     uint64_t change_hash;    /* of the change times of the files it was read from */
     bool live;               /* it has run, so an edit runs it again */
