@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from kernel_files import echo, sevens
-from support import hiplens
+from support import hiplens, write
 
 
 def needs(program):
@@ -21,6 +21,31 @@ TARGETS = [
 
 def compiled(config, arch, status=0):
     return json.loads(hiplens("compile", config, "--arch", arch, "--json", status=status).stdout)
+
+
+@needs("nvcc")
+def test_precompiled_headers_give_the_same_code(tmp_path, monkeypatch):
+    source = """
+        /* #include <absent.h> */
+        #include <hip/hip_fp16.h> // The next has no guard, and cannot be read twice.
+        #include <size.h>
+        template <int N> __global__ void echo(double *y)
+        {
+            __shared__ volatile float tile[N * size];
+            tile[threadIdx.x] = __half(*y);
+            *y = tile[1];
+        }
+        """
+    write(tmp_path / "own/size.h", "constexpr int size = SIZE;")
+    cases = [{"n": n, "size": size} for size in (10, 20) for n in (1, 2, 3)]
+    top = {"params": cases[0], "cases": cases}
+    kernel = {"entry": "echo<${n}>", "include": ["own"], "defines": {"SIZE": "size"}}
+    config = echo(tmp_path, source, [0], ["y"], top, compiler="rtc", **kernel)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    lines = hiplens("compile", config, "--arch", "sm_90", "--json").stdout.splitlines()
+    sizes = [json.loads(line)["entries"][0]["shared_bytes"] for line in lines]
+    assert sizes == [4 * case["n"] * case["size"] for case in cases]
+    assert not list((tmp_path / "hiplens/precompiled").iterdir())
 
 
 @pytest.mark.parametrize("arch", TARGETS)

@@ -86,6 +86,17 @@ def test_a_generator_is_previewed_as_it_is_typed(explore):
     screen.see(r"generator \*expr flat % 7")
 
 
+@pytest.mark.gpu
+def test_a_saved_header_is_seen_after_precompiled_ones(live, folder):
+    source = folder / "scale.hip"
+    text = source.read_text().replace('#include "factor.h"', "#include <hip/hip_fp16.h>", 1)
+    source.write_text(text.replace("__global__", '#include "factor.h"\n__global__', 1))
+    screen = live()
+    for factor, verdict in [("3", "FAIL"), ("2.0", "PASS"), ("4", "FAIL"), ("2.f", "PASS")]:
+        write(folder / "factor.h", f"#define FACTOR {factor}\n")
+        screen.settle(verdict)
+
+
 def test_saving_any_file_reruns_and_history_restores(live, folder):
     screen = live()
     os.replace(write(folder / "factor.new", "#define FACTOR 3\n"), folder / "factor.h")

@@ -85,11 +85,12 @@ static char *write_head(const Source *source)
     return g_string_free(text, FALSE);
 }
 
-static char *write_rest(const Unit *unit, char **wanted)
+static char *write_text(const Unit *unit, const char *head, char **wanted, int *source_offset)
 {
     const Source *source = unit->source;
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(head);
     append_defines(text, source, false);
+    *source_offset = (int)text->len;
     g_string_append_printf(text, "#include \"%s\"\n%s\n", source->path, unit->epilogue);
     append_pointers(text, wanted, g_strv_length((char **)source->entries));
     return g_string_free(text, FALSE);
@@ -304,14 +305,15 @@ GBytes *build_source(const Unit *unit, const char *target, Product product, char
     g_autofree char *exact = g_strconcat(target, specific ? "a" : "", NULL);
     g_auto(GStrv) wanted = list_wanted(unit->source);
     g_autofree char *head = write_head(unit->source);
-    g_autofree char *rest = write_rest(unit, wanted);
-    g_autofree char *text = g_strconcat(head, rest, NULL);
+    int source_offset = 0;
+    g_autofree char *text = write_text(unit, head, wanted, &source_offset);
     g_autoptr(GPtrArray) options = make_options(unit->source, vendor);
     Job job = {.vendor = vendor,
                .target = exact,
                .unit = unit,
                .text = text,
                .head = head,
+               .source_offset = source_offset,
                .options = options,
                .wanted = (const char *const *)wanted,
                .listing = product == PRODUCT_LISTING,

@@ -10,6 +10,7 @@ typedef struct {
     const Unit *unit;
     const char *text;          /* the translation unit, which includes the source */
     const char *head;          /* its start, which includes the runtime's headers */
+    int source_offset;         /* where in it the source is included, after the defines */
     GPtrArray *options;        /* those that every compiler of the vendor takes */
     const char *const *wanted; /* the entries and then the symbols */
     bool listing;              /* wanted for reading and not for running */

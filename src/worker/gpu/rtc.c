@@ -2,6 +2,7 @@
 #include "worker/gpu/compile_job.h"
 
 #include "base/text.h"
+#include "worker/gpu/precompiled.h"
 
 #include <dlfcn.h>
 #include <hip/hiprtc.h>
@@ -65,12 +66,17 @@ static char *fetch(Vendor vendor, hiprtcProgram program, const char *what, size_
     return data;
 }
 
-static void add_nvidia_options(GPtrArray *options, const Job *job)
+static int nvrtc_version(void)
 {
     int major = 0;
     int minor = 0;
     RTC(VENDOR_NVIDIA, Version)(&major, &minor);
-    int version = major * 100 + minor;
+    return major * 100 + minor;
+}
+
+static void add_nvidia_options(GPtrArray *options, const Job *job)
+{
+    int version = nvrtc_version();
     const char *root = toolkit_root(VENDOR_NVIDIA);
     g_ptr_array_add(options, g_strdup_printf("-I%s/include", root));
     g_ptr_array_add(options, g_strdup_printf("-I%s/include/cccl", root));
@@ -93,7 +99,7 @@ static void add_amd_options(GPtrArray *options)
         g_ptr_array_add(options, g_strdup_printf("-isystem%s/include", root));
 }
 
-static hiprtcProgram create(const Job *job)
+static hiprtcProgram create(const Job *job, const char *text)
 {
     const char *const *names = dialects[job->vendor].built_in;
     int count = (int)g_strv_length((char **)names);
@@ -101,7 +107,7 @@ static hiprtcProgram create(const Job *job)
     for (int i = 0; i < count; i++)
         texts[i] = "\n";
     hiprtcProgram program = NULL;
-    RTC(job->vendor, CreateProgram)(&program, job->text, "hiplens-unit", count, texts,
+    RTC(job->vendor, CreateProgram)(&program, text, "hiplens-unit", count, texts,
                                     (const char **)names);
     return program;
 }
@@ -135,24 +141,28 @@ static char **lowered_names(const Job *job, hiprtcProgram program)
     return names;
 }
 
-bool rtc_compile(const Job *job, CompileResult *result)
+static GPtrArray *all_options(const Job *job)
 {
-    Vendor vendor = job->vendor;
-    hiprtcProgram program = library(vendor) ? create(job) : NULL;
-    if (!program)
-        return false;
-    result->compiler = rtc_describe(vendor);
-    for (int i = 0; vendor == VENDOR_NVIDIA && job->wanted[i]; i++)
-        RTC(vendor, AddNameExpression)(program, job->wanted[i]);
-
-    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *options = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < job->options->len; i++)
         g_ptr_array_add(options, g_strdup(job->options->pdata[i]));
     g_ptr_array_add(options, g_strconcat("--gpu-architecture=", job->target, NULL));
-    if (vendor == VENDOR_NVIDIA)
+    if (job->vendor == VENDOR_NVIDIA)
         add_nvidia_options(options, job);
     else
         add_amd_options(options);
+    return options;
+}
+
+static bool compile(const Job *job, const char *text, const GPtrArray *options,
+                    CompileResult *result)
+{
+    Vendor vendor = job->vendor;
+    hiprtcProgram program = create(job, text);
+    if (!program)
+        return false;
+    for (int i = 0; vendor == VENDOR_NVIDIA && job->wanted[i]; i++)
+        RTC(vendor, AddNameExpression)(program, job->wanted[i]);
     bool compiled = RTC(vendor, CompileProgram)(program, (int)options->len,
                                                 (const char **)options->pdata) == HIPRTC_SUCCESS;
     size_t size = 0;
@@ -167,6 +177,30 @@ bool rtc_compile(const Job *job, CompileResult *result)
     if (compiled && job->listing)
         result->assembly = fetch(vendor, program, "PTX", &size);
     RTC(vendor, DestroyProgram)(&program);
+    return compiled;
+}
+
+bool rtc_compile(const Job *job, CompileResult *result)
+{
+    if (!library(job->vendor))
+        return false;
+    result->compiler = rtc_describe(job->vendor);
+    g_autoptr(GPtrArray) options = all_options(job);
+    guint plain = options->len;
+    bool precompiles = job->vendor == VENDOR_NVIDIA && nvrtc_version() >= 1208;
+    g_autofree char *text = precompiles ? precompiled_prepare(job, options) : NULL;
+    if (text) {
+        bool compiled = compile(job, text, options, result);
+        precompiled_finish();
+        if (compiled)
+            return true;
+        g_clear_pointer(&result->code, g_bytes_unref);
+        g_clear_pointer(&result->output, g_free);
+        g_ptr_array_set_size(options, (int)plain);
+    }
+    bool compiled = compile(job, job->text, options, result);
+    if (compiled && text)
+        precompiled_disable();
     return compiled;
 }
 
