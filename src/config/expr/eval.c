@@ -1,6 +1,7 @@
 #include "config/expr/eval.h"
 
 #include "base/text.h"
+#include "config/expr/cause.h"
 #include "config/yaml/limits.h"
 #include "tensor/tensor_file.h"
 
@@ -135,11 +136,20 @@ static bool evaluate_binary(Scope *scope, const Expression *expression, Value *v
                 evaluate_truth(scope, expression->parts[1], &value->boolean));
     }
     Value a, b;
-    return evaluate_expression(scope, expression->parts[0], &a) &&
-           evaluate_expression(scope, expression->parts[1], &b) && charge_for(scope, &a) &&
-           charge_for(scope, &b) &&
-           operators_apply(scope->evaluation->arena, operation, &a, &b, value,
-                           scope->evaluation->error);
+    if (!evaluate_expression(scope, expression->parts[0], &a) ||
+        !evaluate_expression(scope, expression->parts[1], &b) || !charge_for(scope, &a) ||
+        !charge_for(scope, &b))
+        return false;
+    Error **error = scope->evaluation->error;
+    if (operators_apply(scope->evaluation->arena, operation, &a, &b, value, error))
+        return true;
+    bool by_zero = (operation == OPERATOR_DIVIDE || operation == OPERATOR_REMAINDER) &&
+                   value_equal(&b, &INTEGER(0));
+    Failure failure = {.scope = scope,
+                       .node = expression->node,
+                       .expression = by_zero ? expression->parts[1] : expression,
+                       .value = by_zero ? &b : NULL};
+    return cause_blame(&failure, expression->offset, error);
 }
 
 static bool evaluate_subscript(Scope *scope, const Expression *expression, Value *value)
@@ -231,7 +241,10 @@ bool evaluate_expression(Scope *scope, const Expression *expression, Value *valu
 {
     bool evaluated = descend(scope) && evaluate_kind(scope, expression, value);
     scope->evaluation->depth--;
-    return evaluated || node_blame(expression->node, expression->offset, scope->evaluation->error);
+    return evaluated ||
+           cause_blame(
+               &(Failure){.scope = scope, .node = expression->node, .expression = expression},
+               expression->offset, scope->evaluation->error);
 }
 
 void evaluate_record(Scope *scope, const Node *node, const Value *value)
@@ -305,19 +318,35 @@ bool evaluate_definition(Scope *scope, const Node *node, Value *value)
     return evaluate_tree(scope, node, AS_DEFINITION, value);
 }
 
+static bool compute_let(Slot *slot)
+{
+    return evaluate_definition(slot->scope, slot->node, &slot->value);
+}
+
+void scope_define_lets(Scope *scope, const Node *lets)
+{
+    for (int i = 0; i < node_count(lets); i++)
+        if (!node_is_null(lets->items[i]))
+            scope_define(scope, (Slot){.name = lets->keys[i]->text,
+                                       .compute = compute_let,
+                                       .node = lets->items[i]});
+}
+
 bool evaluate_argument(Scope *scope, const Node *node, Value *value)
 {
     return evaluate_tree(scope, node, AS_ARGUMENT, value);
 }
 
 /* Locates a type error. If the node is only a name, the error points to that name's definition. */
-static bool blame_value(Scope *scope, const Node *node)
+static bool blame_value(Scope *scope, const Node *node, const Value *value)
 {
+    Failure failure = {.scope = scope, .node = node, .value = value};
     const Slot *slot = node->text ? scope_find(scope, node->text) : NULL;
-    if (!slot || !slot->node)
-        return node_blame(node, 0, scope->evaluation->error);
-    error_prefix(scope->evaluation->error, "%s: ", slot->name);
-    return node_blame(slot->node, 0, scope->evaluation->error);
+    if (slot && slot->node) {
+        error_prefix(scope->evaluation->error, "%s: ", slot->name);
+        failure = (Failure){.scope = slot->scope, .node = slot->node, .value = value};
+    }
+    return cause_blame(&failure, 0, scope->evaluation->error);
 }
 
 static bool to_integer(const Value *value, int64_t least, int64_t *integer, Error **error)
@@ -332,7 +361,7 @@ bool evaluate_integer(Scope *scope, const Node *node, int64_t least, int64_t *in
     Value value;
     return !node || (evaluate_node(scope, node, &value) &&
                      (to_integer(&value, least, integer, scope->evaluation->error) ||
-                      blame_value(scope, node)));
+                      blame_value(scope, node, &value)));
 }
 
 bool evaluate_real(Scope *scope, const Node *node, double least, double *real)
@@ -344,7 +373,7 @@ bool evaluate_real(Scope *scope, const Node *node, double least, double *real)
     return (value_to_real(&value, real, error) &&
             (*real >= least ||
              value_type_error(&value, text_short("%g or more", least).text, error))) ||
-           blame_value(scope, node);
+           blame_value(scope, node, &value);
 }
 
 bool evaluate_boolean(Scope *scope, const Node *node, bool *boolean)
@@ -352,7 +381,7 @@ bool evaluate_boolean(Scope *scope, const Node *node, bool *boolean)
     Value value;
     return !node || (evaluate_node(scope, node, &value) &&
                      (value_to_boolean(&value, boolean, scope->evaluation->error) ||
-                      blame_value(scope, node)));
+                      blame_value(scope, node, &value)));
 }
 
 bool evaluate_format(Scope *scope, const Node *node, const Format **format)
@@ -361,7 +390,7 @@ bool evaluate_format(Scope *scope, const Node *node, const Format **format)
     Value value;
     if (!node || !evaluate_definition(scope, node, &value))
         return !node;
-    return value_to_format(&value, format, error) || blame_value(scope, node);
+    return value_to_format(&value, format, error) || blame_value(scope, node, &value);
 }
 
 bool evaluate_integers(Scope *scope, const Node *node, int64_t least, int most, int64_t *integers,
@@ -375,12 +404,13 @@ bool evaluate_integers(Scope *scope, const Node *node, int64_t least, int most, 
     if (list.list.count > most) {
         error_set(error, NO_LOCATION, "%" PRId64 " axes are past the limit of %d", list.list.count,
                   most);
-        return blame_value(scope, node);
+        return blame_value(scope, node, &value);
     }
     *count = (int)list.list.count;
     for (int i = 0; i < *count; i++)
         if (!to_integer(&list.list.items[i], least, &integers[i], error))
-            return blame_value(scope, node_is_list(node) ? node->items[i] : node);
+            return blame_value(scope, node_is_list(node) ? node->items[i] : node,
+                               &list.list.items[i]);
     return true;
 }
 

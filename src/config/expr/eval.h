@@ -1,53 +1,11 @@
-/* Evaluates YAML nodes as expressions, in a scope of names. A name's value is computed when it is
- * first used, so the order of definitions does not matter. Every error from here has a location. */
+/* Evaluates YAML nodes as expressions, in a scope of names. Every error from here has a location.
+ */
 #pragma once
 
-#include "config/expr/parse.h"
-
-/* What the scopes of one case share. */
-typedef struct {
-    Arena *arena;
-    Error **error;
-    GHashTable *parsed;  /* from a scalar to its Expression */
-    GHashTable *results; /* from a node to the Value that it first had */
-    int64_t work;
-    int depth;
-} Evaluation;
-
-typedef struct Slot Slot;
-typedef struct Scope Scope;
-
-struct Scope {
-    Evaluation *evaluation;
-    Scope *parent;
-    GHashTable *slots;
-    Slot *variable; /* a loop's scope has this alone */
-};
-
-struct Slot {
-    const char *name;
-    bool (*compute)(Slot *slot); /* sets `value`; NULL once it has */
-    const Node *node;
-    const void *data; /* for `compute` */
-    Scope *scope;
-    Value value;
-    bool busy;
-};
-
-/* An outermost scope. Errors from evaluating in it, or in a scope nested in it, go to `error`. */
-Scope *scope_new(Arena *arena, Error **error);
-Scope *scope_nest(Scope *parent);
-
-/* Adds a name to this scope, replacing any earlier definition in the same scope. */
-Slot *scope_define(Scope *scope, Slot slot);
+#include "config/expr/scope.h"
 
 /* Adds each key of a `let` mapping, which may be NULL. */
 void scope_define_lets(Scope *scope, const Node *lets);
-
-/* Here or in an enclosing scope; NULL if there is none. */
-Slot *scope_find(const Scope *scope, const char *name);
-
-bool slot_force(Slot *slot);
 
 /* Adds to the work done for this case, and fails once that exceeds LIMIT_WORK. */
 bool evaluate_charge(Scope *scope, const Node *node, int64_t work);

@@ -1,4 +1,4 @@
-#include "config/expr/eval.h"
+#include "config/expr/scope.h"
 
 #include <string.h>
 
@@ -33,20 +33,6 @@ Slot *scope_define(Scope *scope, Slot slot)
     g_hash_table_replace(scope->slots, (char *)slot.name, defined);
     scope->evaluation->work += 4;
     return defined;
-}
-
-static bool compute_let(Slot *slot)
-{
-    return evaluate_definition(slot->scope, slot->node, &slot->value);
-}
-
-void scope_define_lets(Scope *scope, const Node *lets)
-{
-    for (int i = 0; i < node_count(lets); i++)
-        if (!node_is_null(lets->items[i]))
-            scope_define(scope, (Slot){.name = lets->keys[i]->text,
-                                       .compute = compute_let,
-                                       .node = lets->items[i]});
 }
 
 Slot *scope_find(const Scope *scope, const char *name)

@@ -1,6 +1,8 @@
 /* Params: their values and choices, which of them are sizes, and which are compiled in. */
 #include "config/resolve/params.h"
 
+#include "config/expr/cause.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -87,6 +89,13 @@ bool params_choose(Scope *scope, const char *name, const Node *declaration, cons
     return fail_choice(scope, name, node, evaluate_spell(scope, value, SPELL_PLAIN), choices);
 }
 
+/* The param may be a shipped formula of others that the user gave. */
+static bool blame_param(const Slot *slot, const Value *value)
+{
+    return cause_blame(&(Failure){.scope = slot->scope, .node = slot->node, .value = value}, 0,
+                       slot->scope->evaluation->error);
+}
+
 static bool check_least(Slot *slot, const Value *value, int64_t least)
 {
     Error **error = slot->scope->evaluation->error;
@@ -102,7 +111,7 @@ static bool check_least(Slot *slot, const Value *value, int64_t least)
          value_type_error(value, text_short("%" PRId64 " or more", least).text, error)))
         return true;
     error_prefix(error, "%s: ", slot->name);
-    return node_blame(slot->node, 0, error);
+    return blame_param(slot, value);
 }
 
 static bool compute_param(Slot *slot)
@@ -236,7 +245,7 @@ bool params_resolve(Resolver *resolver)
         if (param->is_size && node_get(declaration, "size") && slot->value.kind != VALUE_LIST &&
             !value_to_integer(&slot->value, &whole, &resolver->error))
             return error_prefix(&resolver->error, "%s: ", param->name) ||
-                   node_blame(slot->node, 0, &resolver->error);
+                   blame_param(slot, &slot->value);
         param->is_size = param->is_size && make_integers(resolver->arena, &slot->value);
         param->value = slot->value;
         param->is_static = param->is_size && is_static(resolver, param->name);

@@ -160,6 +160,10 @@ bool problem_is_stored(const Case *selected);
 const TensorSpec *problem_tensor(const Problem *problem, const char *name);
 const Param *problem_param(const Problem *problem, const char *name);
 
+/* Locates an error about a tensor that is too large at the user's size that makes it so. Returns
+ * false. */
+bool problem_blame_size(const Problem *problem, const TensorSpec *spec, Error **error);
+
 /* The names that the expressions which build and launch the chosen kernel may use, as a set of
  * strings that the caller owns. */
 GHashTable *problem_launch_names(const Problem *problem);

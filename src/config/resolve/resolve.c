@@ -2,6 +2,7 @@
 #include "config/resolve/resolver.h"
 
 #include "config/expr/free_names.h"
+#include "config/load/builtin_paths.h"
 #include "config/resolve/kernel_choice.h"
 #include "config/resolve/params.h"
 #include "config/resolve/requires.h"
@@ -12,9 +13,16 @@
 
 #include <string.h>
 
+static bool is_shipped(const char *file)
+{
+    g_autofree char *name = builtin_name(file);
+    return name != NULL;
+}
+
 static bool define_names(Resolver *resolver, const Target *target)
 {
     Scope *scope = resolver->scope = scope_new(resolver->arena, &resolver->error);
+    scope->evaluation->is_shipped = is_shipped;
     const char *arch = arena_take(resolver->arena, g_strdup(target->arch));
     scope_define(scope, (Slot){.name = "device.arch", .value = WORD(arch)});
     scope_define(scope, (Slot){.name = "device.wave", .value = INTEGER(target->wave)});

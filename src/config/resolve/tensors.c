@@ -1,6 +1,7 @@
 /* Tensors: the names that expressions know them by, and their layouts, generators and bounds. */
 #include "config/resolve/tensors.h"
 
+#include "config/expr/cause.h"
 #include "config/resolve/axes.h"
 #include "config/resolve/index_formula.h"
 #include "config/resolve/unchecked.h"
@@ -94,7 +95,8 @@ static bool fail_size(const Slot *slot, const Node *node)
     error_set(error_of(slot->scope), NO_LOCATION, "'%s' spans more than the limit of 2^52 elements",
               tensor->name);
     error_advise(error_of(slot->scope), "make its sizes smaller");
-    return node_blame(node, 0, error_of(slot->scope));
+    return cause_blame(&(Failure){.scope = slot->scope, .node = node, .is_too_large = true}, 0,
+                       error_of(slot->scope));
 }
 
 static bool compute_type(Slot *slot)
@@ -114,6 +116,7 @@ static bool compute_shape(Slot *slot)
     if (!find_key(slot, "shape", true, &node) ||
         !evaluate_integers(slot->scope, node, 0, RANK_LIMIT, layout.shape, &layout.rank))
         return false;
+    slot->node = node;
     double elements = 1;
     for (int axis = 0; axis < layout.rank; axis++)
         elements *= (double)MAX(layout.shape[axis], 1);
@@ -148,8 +151,10 @@ static bool compute_strides(Slot *slot)
                   tensor->name, layout.rank, layout.rank == 1 ? "i" : "e", count,
                   text_plural(count));
         error_advise(error_of(slot->scope), "give one stride for each axis, in elements");
-        return node_blame(node, 0, error_of(slot->scope));
+        return cause_blame(&(Failure){.scope = slot->scope, .node = node}, 0,
+                           error_of(slot->scope));
     }
+    slot->node = node;
     double span = 0;
     for (int axis = 0; axis < count; axis++)
         span += (double)MAX(layout.shape[axis] - 1, 1) * (double)layout.strides[axis];
@@ -317,7 +322,8 @@ static bool add_spec(Resolver *resolver, Scope *scope, const char *name, Role ro
                   name);
         error_advise(&resolver->error, "only an input may overlap itself; make each stride at "
                                        "least the span of the faster axes");
-        return node_blame(node_get(node, "strides"), 0, &resolver->error);
+        return cause_blame(&(Failure){.scope = scope, .node = node_get(node, "strides")}, 0,
+                           &resolver->error);
     }
     if (!resolve_generator(resolver, scope, node_get(node, "generator"), &spec) ||
         !resolve_tolerance(scope, node_get(node, "tolerance"), &spec.tolerance) ||
@@ -355,6 +361,18 @@ bool tensors_resolve(Resolver *resolver)
               "this case has no output, so nothing would be checked");
     return error_advise(&resolver->error,
                         "add 'outputs', or extend an operation that `hiplens list` shows");
+}
+
+bool problem_blame_size(const Problem *problem, const TensorSpec *spec, Error **error)
+{
+    const Resolver *resolver = (const Resolver *)problem;
+    g_autofree char *name = g_strconcat(spec->name, ".shape", NULL);
+    const Slot *slot =
+        scope_find(resolver->kernel_scope ? resolver->kernel_scope : resolver->scope, name);
+    if (!slot || !slot->node)
+        return error_locate(error, spec->location);
+    return cause_blame(&(Failure){.scope = slot->scope, .node = slot->node, .is_too_large = true},
+                       0, error);
 }
 
 bool tensors_add_workspace(Resolver *resolver, Scope *scope, const Node *kernel_spec)

@@ -4,15 +4,16 @@
 
 #include <unistd.h>
 
-static bool fits(double needed, double available, const char *whose, const TensorSpec *largest,
-                 Error **error)
+static bool fits(const Problem *problem, double needed, double available, const char *whose,
+                 const TensorSpec *largest, Error **error)
 {
     if (needed <= available)
         return true;
-    error_set(error, largest->location, "this case needs about %s of memory, and %s has %s",
+    error_set(error, NO_LOCATION, "this case needs about %s of memory, and %s has %s",
               text_bytes(needed).text, whose, text_bytes(available).text);
-    return error_advise(error, "use a smaller shape; the largest tensor is %s, %s", largest->name,
-                        layout_shape_text(&largest->layout).text);
+    error_advise(error, "use a smaller shape; the largest tensor is %s, %s", largest->name,
+                 layout_shape_text(&largest->layout).text);
+    return problem_blame_size(problem, largest, error);
 }
 
 bool memory_check(const Problem *problem, const DeviceInfo *device, Error **error)
@@ -39,7 +40,7 @@ bool memory_check(const Problem *problem, const DeviceInfo *device, Error **erro
     if (!largest)
         return true;
     if (device->emulated)
-        return fits(on_host + on_device, host, "this machine", largest, error);
-    return fits(on_host, host, "this machine", largest, error) &&
-           fits(on_device, (double)device->memory, device->name, largest, error);
+        return fits(problem, on_host + on_device, host, "this machine", largest, error);
+    return fits(problem, on_host, host, "this machine", largest, error) &&
+           fits(problem, on_device, (double)device->memory, device->name, largest, error);
 }
