@@ -1,7 +1,6 @@
 #include "tui/commands.h"
 
 #include "base/paths.h"
-#include "tui/help.h"
 #include "tui/jobs/task.h"
 #include "tui/model/filter.h"
 #include "tui/model/live_profile.h"
@@ -208,16 +207,12 @@ static void ask_page(State *state G_GNUC_UNUSED)
         {.value = "hiplens-profile", .detail = "what a profile counts, and by which rules"},
         {.value = "hiplens-exec", .detail = "whole programs, and capturing their launches"},
         {.value = "hiplens-python", .detail = "the Python package, and Triton kernels"},
+        {.value = "hiplens-debugger", .detail = "an element's origin, and stepping"},
         {.value = "hiplens-watch", .detail = "values inside a kernel, lane by lane"},
     };
     menu_open("Man page", read_page, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(pages); i++)
         menu_add(pages[i]);
-}
-
-static void show_help(State *state G_GNUC_UNUSED)
-{
-    help_open();
 }
 
 static void flip_theme(State *state G_GNUC_UNUSED)
@@ -237,12 +232,12 @@ static void suspend(State *state G_GNUC_UNUSED)
 
 static void (*const handlers[])(State *state) = {
 
-    [DO_DEVICE] = ask_device,  [DO_ENGINE] = ask_engine,     [DO_KERNEL] = ask_kernel,
+    [DO_DEVICE] = ask_device,  [DO_ENGINE] = ask_engine,        [DO_KERNEL] = ask_kernel,
     [DO_TRACE] = toggle_trace,
 
-    [DO_SAVE] = save_edits,    [DO_SAVE_AS] = save_edits_as, [DO_COPY] = copy,
-    [DO_HELP] = show_help,     [DO_MANUAL] = ask_page,       [DO_THEME] = flip_theme,
-    [DO_REDRAW] = redraw,      [DO_SUSPEND] = suspend,       [DO_QUIT] = save_edits_and_quit,
+    [DO_SAVE] = save_edits,    [DO_SAVE_AS] = save_edits_as,    [DO_COPY] = copy,
+    [DO_MANUAL] = ask_page,    [DO_THEME] = flip_theme,         [DO_REDRAW] = redraw,
+    [DO_SUSPEND] = suspend,    [DO_QUIT] = save_edits_and_quit,
 };
 
 void commands_perform(State *state, Command command)

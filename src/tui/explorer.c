@@ -75,6 +75,18 @@ static void take_events(State *state)
         staleness_files_changed(state->root, changed);
 }
 
+/* Says so once. The top line goes on saying it. */
+static void report_refused_watch(State *state)
+{
+    const char *refusal = file_watch_refusal(state->watch);
+    if (!refusal)
+        refusal = file_watch_refusal(state->staleness_watch);
+    if (refusal && !state->is_unwatched)
+        status_show(STYLE_WARNING, "Saves will go unnoticed: %s. Press %s to run after a save.",
+                    refusal, keys_name(DO_RUN, SCOPE_RUN));
+    state->is_unwatched = refusal != NULL;
+}
+
 /* Milliseconds until the next frame is due if no input arrives, or -1 to wait indefinitely. */
 static int poll_timeout(const State *state)
 {
@@ -118,6 +130,7 @@ static int main_loop(State *state)
         if (state->quitting)
             return 0;
         state_poll(state);
+        report_refused_watch(state);
         live_profile_poll(state);
         live_why_poll(state);
         busy |= screen_update(state);
@@ -170,6 +183,8 @@ bool explorer_run(const ExplorerOptions *options, Error **error)
     state.staleness_watch = file_watch_new();
     state.sources = g_ptr_array_new();
     task_pool_open(state.jobs);
+    if (options->saved)
+        staleness_track_saved(state.staleness_watch, state.root, options->saved);
     if (loaded.file && !options->case_id) {
         file = loaded.file;
         number = loaded.number;

@@ -25,6 +25,8 @@ static ShortString activity(const State *state, bool stale)
     if (!job) {
         if (stale)
             return text_short("stale");
+        if (state->is_unwatched)
+            return text_short("unwatched");
         if (state->run.trace)
             return text_short("tracing");
         return text_short("%s", state->node && state->node->live ? "live" : "");
@@ -145,7 +147,7 @@ void header_draw(State *state, Rect line)
     int reserved = strlen(word.text) + MIN(draw_width(name), 14) + 2;
     ShortString doing = activity(state, outdated);
     bool idle = !job_queue_current(state->jobs);
-    draw_figure(&pen, idle && !stale ? STYLE_GOOD : STYLE_WARNING,
+    draw_figure(&pen, idle && !stale && !state->is_unwatched ? STYLE_GOOD : STYLE_WARNING,
                 text_short("%*s", line.width >= 110 ? 14 : 0, doing.text), 0, reserved);
     Style figures = stale ? STYLE_FAINT : STYLE_STRONG;
     draw_figure(&pen, figures, time, fresh ? history_time_trend(history_at(0)) : 0,

@@ -9,10 +9,14 @@ static struct {
     bool open;
     int top;
     int page;
+    unsigned scopes[3]; /* in the order in which they are listed */
 } help;
 
-void help_open(void)
+void help_open(unsigned pane_scopes, unsigned view_scopes)
 {
+    help.scopes[0] = pane_scopes;
+    help.scopes[1] = view_scopes & ~pane_scopes;
+    help.scopes[2] = ~(pane_scopes | view_scopes);
     help.open = true;
     help.top = 0;
 }
@@ -54,9 +58,14 @@ static int section_height(int first)
 /* Draws the sections in columns of `height` lines, and returns the number of columns used. */
 static int flow(Rect area, int height, int width)
 {
-    int column = 0, line = 0;
-    for (int i = 0; keys_at(i); i++) {
+    int column = 0, line = 0, count = 0;
+    while (keys_at(count))
+        count++;
+    for (int turn = 0; turn < count * (int)G_N_ELEMENTS(help.scopes); turn++) {
+        int i = turn % count;
         const KeyBinding *binding = keys_at(i);
+        if (!(binding->scope & help.scopes[turn / count]))
+            continue;
         bool first = !i || keys_at(i - 1)->scope != binding->scope;
         if (first && line && line + section_height(i) > height) {
             column++;

@@ -4,7 +4,8 @@
 #include "tui/term/draw.h"
 #include "tui/term/terminal.h"
 
-void help_open(void);
+/* The keys of these scopes come first: those of the pane that has the focus, then its view's. */
+void help_open(unsigned pane_scopes, unsigned view_scopes);
 bool help_is_open(void);
 
 /* Returns a global command for the caller to run, or DO_NOTHING. */

@@ -10,6 +10,22 @@
 #include <stdio.h>
 #include <string.h>
 
+/* `saved` has just been written to the file of `to`. Undoing a step of `from` there sets the values
+ * that the file had before. */
+static void carry_steps(const EditBuffer *from, const Case *saved, const Target *target,
+                        EditBuffer *to)
+{
+    GPtrArray *const stacks[][2] = {{from->undo, to->undo}, {from->redo, to->redo}};
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        gsize count;
+        g_autofree Case **steps = (Case **)g_ptr_array_steal(stacks[i][0], &count);
+        for (gsize n = 0; n < count; n++) {
+            g_autoptr(Case) step = steps[n];
+            g_ptr_array_add(stacks[i][1], save_carry_over(step, saved, target));
+        }
+    }
+}
+
 static bool save_to(void *context, const char *typed, Error **error)
 {
     State *state = context;
@@ -32,6 +48,8 @@ static bool save_to(void *context, const char *typed, Error **error)
     TreeNode *file = tree_add_file(state->root, &(CatalogEntry){.path = path, .label = label});
     file->live = edits->file->live;
     state_reveal(state, file, -1);
+    if (state->edits)
+        carry_steps(edits, edits->selected, &target, state->edits);
     state_case_changed(state);
     status_show(STYLE_GOOD, "Saved as %s.", file->label);
     return true;
@@ -58,7 +76,7 @@ void save_edits_as(State *state)
         status_show(STYLE_FAINT, "NAME.html saves the result as a page, and NAME.tar as a bundle.");
 }
 
-/* After a save the file contains the edits, so the settings and the undo stack are dropped. */
+/* After a save the file contains the edits, so the settings are dropped. */
 static void drop_settings(State *state)
 {
     EditBuffer *edits = state->edits;
@@ -67,8 +85,6 @@ static void drop_settings(State *state)
     case_unref(edits->selected);
     edits->selected = case_with_kernel(plain, case_kernel(state->problem->origin));
     edit_buffer_mark_saved(edits);
-    g_ptr_array_set_size(edits->undo, 0);
-    g_ptr_array_set_size(edits->redo, 0);
     tree_reload(edits->file);
     state_reveal(state, edits->file, edits->number);
 }
@@ -77,7 +93,7 @@ void save_edits(State *state)
 {
     if (!state_require_problem(state))
         return;
-    const EditBuffer *edits = state->edits;
+    EditBuffer *edits = state->edits;
     g_autoptr(Error) error = NULL;
     Target target = state_target(state);
     if (edits->file->shipped) {
@@ -88,6 +104,7 @@ void save_edits(State *state)
     } else if (!case_setting_count(edits->selected) && !case_kernel(edits->selected)) {
         status_show(STYLE_FAINT, "There are no edits to save.");
     } else if (save_in_place(edits->selected, &target, &error)) {
+        carry_steps(edits, edits->selected, &target, edits);
         drop_settings(state);
         status_show(STYLE_GOOD, "Saved %s.", edits->file->label);
     } else {

@@ -3,17 +3,16 @@
 #include "tui/commands.h"
 #include "tui/header.h"
 #include "tui/help.h"
+#include "tui/model/live_why.h"
 #include "tui/views/view_table.h"
 #include "tui/widgets/menu.h"
 #include "tui/widgets/prompt.h"
 
 #include <string.h>
 
+static const Hint failure_hints[] = {{DO_WHY, "why"}, {DO_SHRINK, "shrink"}};
 static const Hint common_hints[] = {
-    {DO_OPEN, "run"},    {DO_INCREASE, "step"},  {DO_WHY, "why"},
-    {DO_TRACE, "trace"}, {DO_SHRINK, "shrink"},  {DO_EDIT, "edit"},
-    {DO_SAVE, "save"},   {DO_NEXT_PANE, "pane"}, {DO_NOTHING, NULL},
-};
+    {DO_TRACE, "trace"}, {DO_EDIT, "edit"}, {DO_SAVE, "save"}, {DO_NEXT_PANE, "pane"}};
 
 typedef enum {
     FOCUS_CONFIGS,
@@ -40,7 +39,7 @@ static struct {
     View *main_view;   /* the one in the main pane */
     View *return_view; /* the one that Esc goes back to, or NULL */
     Focus focus;
-    bool wide;
+    bool wide; /* the pane that has the focus takes the whole screen */
     Rect areas[FOCUS_COUNT];
     Button buttons[BUTTON_LIMIT];
     int button_count;
@@ -208,6 +207,11 @@ static void draw_view_hints(Pen *pen, const View *view, unsigned more_scopes)
         draw_view_hint(pen, view, *hint, scopes);
 }
 
+static const char *widen_word(void)
+{
+    return view_in(screen.focus)->has_parts ? "only this" : "all panes";
+}
+
 static void draw_hints(const State *state, Rect line)
 {
     Pen pen = pen_at(line, 0);
@@ -220,20 +224,27 @@ static void draw_hints(const State *state, Rect line)
     const Job *job = job_queue_current(state->jobs);
     if (job && (job->title || state_looks_stale(state) || !state_result(state)))
         draw_hint(&pen, (Hint){.command = DO_CANCEL, .word = "cancel"}, SCOPE_EVERYWHERE);
+    if (screen.wide)
+        draw_hint(&pen, (Hint){.command = DO_WIDEN, .word = widen_word()}, SCOPE_MOVE);
+    bool failed = live_why_has_failure(state);
+    if (failed && !view_in(screen.focus)->part_scopes)
+        draw_hint(&pen, failure_hints[0], SCOPE_EVERYWHERE);
     draw_view_hints(&pen, view_in(screen.focus), SCOPE_EVERYWHERE);
-    draw_hint(&pen, common_hints[0], SCOPE_EVERYWHERE);
-    draw_hint(&pen, common_hints[1], SCOPE_CASE);
+    draw_hint(&pen, (Hint){.command = DO_OPEN, .word = "run"}, SCOPE_EVERYWHERE);
+    draw_hint(&pen, (Hint){.command = DO_INCREASE, .word = "step"}, SCOPE_CASE);
     if (state_result(state))
         draw_view_hints(&pen, screen.main_view, 0);
-    for (const Hint *hint = common_hints + 2; hint->word; hint++)
-        draw_hint(&pen, *hint, SCOPE_EVERYWHERE);
+    for (size_t i = 0; failed && i < G_N_ELEMENTS(failure_hints); i++)
+        draw_hint(&pen, failure_hints[i], SCOPE_EVERYWHERE);
+    for (size_t i = 0; i < G_N_ELEMENTS(common_hints); i++)
+        draw_hint(&pen, common_hints[i], SCOPE_EVERYWHERE);
 }
 
 static void lay_out(Rect body)
 {
     bool narrow = body.width < SIDE_BY_SIDE;
     int side_width = narrow ? body.width : CLAMP(body.width / 4, 27, 44);
-    if ((narrow || screen.wide) && screen.focus == FOCUS_VIEW)
+    if (narrow && screen.focus == FOCUS_VIEW)
         side_width = 0;
     Rect side = rect_take_left(&body, side_width);
     int share = side.height * (screen.focus == FOCUS_CONFIGS ? 5 : 3) / 10;
@@ -248,13 +259,27 @@ static void lay_out(Rect body)
     screen.areas[FOCUS_VIEW] = body;
 }
 
+/* The main view loses its border, all but the column of its scroll bar. */
+static void draw_one_pane(State *state, Rect body)
+{
+    View *view = view_in(screen.focus);
+    memset(screen.areas, 0, sizeof screen.areas);
+    if (screen.focus == FOCUS_VIEW) {
+        draw_tabs(state, pen_next(&body));
+        body = rect_take_left(&body, body.width - 1);
+    } else {
+        body = draw_box(body, view->ops->title, true);
+    }
+    screen.areas[screen.focus] = body;
+    if (body.width && body.height)
+        view->ops->draw(view, state, body, true);
+}
+
 static void draw_panes(State *state, Rect body)
 {
     lay_out(body);
-    /* The tabs sit on the view's border where they fit or it has the whole screen, and otherwise
-     * take a line. */
-    bool inline_tabs = tabs_width(2) + 2 <= screen.areas[FOCUS_VIEW].width ||
-                       (screen.wide && screen.focus == FOCUS_VIEW);
+    /* The tabs sit on the view's border where they fit, and otherwise take a line. */
+    bool inline_tabs = tabs_width(2) + 2 <= screen.areas[FOCUS_VIEW].width;
     if (!inline_tabs) {
         draw_tabs(state, pen_next(&body));
         lay_out(body);
@@ -268,6 +293,10 @@ static void draw_panes(State *state, Rect body)
         if (inside.width && inside.height)
             view->ops->draw(view, state, inside, focused);
     }
+    Rect view = rect_inset(screen.areas[FOCUS_VIEW], 2, 0);
+    Pen border = pen_at(view, view.height - 1);
+    pen_skip(&border, MAX(view.width - (int)strlen(" f whole screen "), 0));
+    draw_hint(&border, (Hint){.command = DO_WIDEN, .word = "whole screen"}, SCOPE_MOVE);
 }
 
 void screen_draw(State *state)
@@ -280,7 +309,7 @@ void screen_draw(State *state)
     if (help_is_open()) {
         help_draw((Rect){.y = body.y, .width = body.width, .height = body.height + bottom.height});
     } else {
-        draw_panes(state, body);
+        (screen.wide ? draw_one_pane : draw_panes)(state, body);
         draw_hints(state, bottom);
     }
     if (menu_is_open())
@@ -315,10 +344,19 @@ static bool offer(State *state, View *view, Command command)
     return true;
 }
 
+static void set_wide(bool wide)
+{
+    screen.wide = wide;
+    for (guint i = 0; i < screen.views->len; i++)
+        view_at(i)->whole = wide;
+}
+
 static void go_back(State *state)
 {
     if (screen.focus == FOCUS_VIEW && screen.return_view)
         set_main_view(screen.return_view);
+    else if (screen.wide)
+        set_wide(false);
     else if (!offer(state, view_at(VIEW_CONFIGS), DO_BACK))
         screen.focus = FOCUS_CONFIGS;
     screen.return_view = NULL;
@@ -363,17 +401,23 @@ static void perform(State *state, Command command, int tab)
         show(view_at(VIEW_FIRST_TAB + tab));
         screen.return_view = NULL;
     } else if (command == DO_WIDEN) {
-        screen.wide = !screen.wide || screen.focus != FOCUS_VIEW;
-        screen.focus = FOCUS_VIEW;
+        screen.focus = screen.wide ? screen.focus : FOCUS_VIEW;
+        set_wide(!screen.wide);
     } else if (command == DO_BACK) {
         go_back(state);
     } else if (command == DO_SEARCH || command == DO_RUN_ALL) {
-        screen.focus = command == DO_SEARCH ? FOCUS_CONFIGS : screen.focus;
+        if (command == DO_SEARCH && screen.focus != FOCUS_CONFIGS) {
+            screen.focus = FOCUS_CONFIGS;
+            set_wide(false);
+        }
         offer(state, view_at(VIEW_CONFIGS), command);
     } else if (command == DO_OPEN || command == DO_RUN) {
         run_selection(state);
     } else if (command == DO_CANCEL) {
         commands_cancel(state, offer(state, view_at(VIEW_CONFIGS), DO_CANCEL));
+    } else if (command == DO_HELP) {
+        help_open(view_in(screen.focus)->part_scopes,
+                  screen.focus == FOCUS_VIEW ? screen.main_view->ops->scopes : 0);
     } else if (command == DO_EDIT) {
         commands_edit(location_to_edit(state));
     } else if (view_handling(command)) {

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     char text[256]; /* empty if they show no pattern */
     int64_t first, last, period, extent;
+    int64_t gap;     /* the longest run of a period that the text leaves out */
     double coverage; /* the share of the axis that the text takes in */
 } AxisPattern;
 
@@ -94,6 +95,16 @@ static int64_t fold(const uint8_t *hit, const AxisPattern *range, int64_t count,
     return repeats && log_odds > MIN_LOG_ODDS + 3 ? used : 0;
 }
 
+static int64_t longest_gap(const uint8_t *residues, int64_t period)
+{
+    int64_t longest = 0;
+    for (int64_t i = 0, run = 0; i < 2 * period; i++) {
+        run = residues[i % period] ? 0 : run + 1;
+        longest = MAX(longest, run);
+    }
+    return longest;
+}
+
 static void find_period(const uint8_t *hit, int64_t count, const char *noun, AxisPattern *pattern)
 {
     double best = 1;
@@ -113,6 +124,7 @@ static void find_period(const uint8_t *hit, int64_t count, const char *noun, Axi
         g_snprintf(pattern->text, sizeof pattern->text, "where %s %% %" PRId64 " is %s", noun,
                    period, list->str);
         pattern->period = period;
+        pattern->gap = longest_gap(residues, period);
         pattern->coverage = best = coverage;
     }
 }
@@ -160,6 +172,8 @@ static void add_pattern(Region *region, const AxisPattern *pattern, const char *
     if (*region->text)
         g_strlcat(region->text, joint, sizeof region->text);
     g_strlcat(region->text, pattern->text, sizeof region->text);
+    region->axes |= axis == AXIS_FLAT ? 0 : 1U << axis;
+    *(axis == AXIS_FLAT ? &region->flat_gap : &region->gaps[axis]) = pattern->gap;
     double width = (double)(pattern->last - pattern->first + 1) / (double)extent;
     double before = (double)(region->range.last - region->range.first + 1) /
                     (double)MAX(region->range.extent, 1);

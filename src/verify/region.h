@@ -23,6 +23,12 @@ typedef struct {
     int64_t count;
     int64_t first_flat;
     AxisRange range; /* along the axis that confines the elements most, if any one does */
+
+    /* For a picture of it: the axes that the text names, as bits; and along each that has a period,
+     * the longest run of indices without an element. A period of the flat index names no axis. */
+    unsigned axes;
+    int64_t gaps[RANK_LIMIT];
+    int64_t flat_gap;
 } Region;
 
 /* Of the elements whose byte in `marks` is from `least` to `most`. */

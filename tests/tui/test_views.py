@@ -20,7 +20,7 @@ def test_one_wrong_element_in_16_million_is_seen_zoomed_out(live):
     x, y = screen.locate(" unwritten ")
     (colour,) = {cell.back for cell in screen.cells()[y][x - 2 : x + 10]} - {None}
     lit = [row for row, cells in enumerate(map_cells(screen)) for c in cells if colour in c.fills()]
-    assert len(lit) == 1 and lit[0] > len(map_cells(screen)) / 2
+    assert 1 <= len(lit) <= 4 and lit[0] > len(map_cells(screen)) / 2
     screen.type("n" + "z" * 12)
     screen.see(r"y\[3000, 1000\]")
     screen.see("cell 1 x 1")
@@ -36,7 +36,7 @@ def test_one_wrong_element_in_16_million_is_seen_zoomed_out(live):
 )
 def test_the_map_reads_without_colours_or_unicode(live, variables, coloured, plain):
     screen = live("cols=48", size=(80, 24), **variables)
-    screen.see(r"\.{20}U\.{3}")
+    screen.see(r"\.{20}U+\.{3}")
     used = {colour for row in screen.cells() for c in row for colour in (c.front, c.back)} - {None}
     assert bool(used) == coloured and all(colour < 8 for colour in used)
     assert screen.text().isascii() == plain
@@ -105,7 +105,7 @@ def test_a_race_opens_the_source_at_its_line(explore):
     screen.type("r3")
     line = screen.see(r"race +\S+\.hip:(\d+)")[1]
     screen.press("Enter")
-    screen.see(rf"barrier\.hip:{line} +file 1")
+    screen.see(rf"barrier\.hip:{line} .*file 1")
 
 
 def test_the_shapes_grid_fills_and_opens_a_cell(live):
@@ -208,8 +208,9 @@ def test_a_workspace_is_shown_by_its_axes_with_unwritten_elements(folder, explor
     screen.see(r"first 8 x 48 f32 +not checked")
     screen.see(r"first\[token down, channel across\]")
     screen.see(r"first\[2, 40\]  is unwritten")
-    screen.see(r"[-.:=+*#%@]{20}U[-.:=+*#%@]{3}")
+    screen.see(r"[-.:=+*#%@]{20}U+[-.:=+*#%@]{3}")
     screen.type("2")
     screen.see(r"\d +unwritten +\d")
     screen.enter("@y[0, 40]")
+    screen.type("mmm")
     screen.see(r"channel  0 .* 8 at 40")

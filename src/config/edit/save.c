@@ -4,6 +4,7 @@
 #include "config/edit/yaml_edit.h"
 #include "config/load/sweep.h"
 #include "config/resolve/fingerprint.h"
+#include "config/resolve/params.h"
 #include "config/resolve/project_options.h"
 #include "config/resolve/resolver.h"
 
@@ -232,6 +233,45 @@ bool save_in_place(const Case *selected, const Target *target, Error **error)
     config = declare_unused(arena, config, error);
     return config && check_same(problem, target, config, case_index(selected), error) &&
            rewrite(original->file, config->file->text, error);
+}
+
+/* The value that `edit` replaces in the tree, as a setting would give it. */
+static char *replaced_text(Arena *arena, const Node *node, const Override *edit, const char *folder)
+{
+    for (const char *const *part = edit->path; *part; part++)
+        node = node_get(node, *part);
+    if (edit->form.kind == FORM_PARAM && !edit->form.names)
+        node = params_value_node(node);
+    return node ? node_text(relocate(arena, node, edit->form, folder), false) : g_strdup("null");
+}
+
+Case *save_carry_over(const Case *other, const Case *saved, const Target *target)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Problem) problem = problem_resolve((Case *)saved, target, NULL);
+    g_autoptr(Case) plain = case_new(case_config(saved), case_index(saved));
+    Case *carried = case_with_kernel(plain, case_kernel(other));
+    const Node *before = case_tree(arena, plain, NULL, NULL);
+    const char *folder = arena_take(arena, g_get_current_dir());
+    const Resolver *resolver = (const Resolver *)problem;
+    GArray *edits = problem ? list_edits(arena, resolver, before, resolver->changes, folder) : NULL;
+    for (guint i = 0; edits && i < edits->len; i++) {
+        const Override *edit = &g_array_index(edits, Override, i);
+        if (edit->key ? case_setting_value(other, edit->key->text) : case_kernel(other))
+            continue;
+        g_autofree char *key = override_key(before, edit->path);
+        g_autofree char *value = replaced_text(arena, before, edit, folder);
+        g_autoptr(Case) previous = carried;
+        carried = case_with(previous, key, value);
+    }
+    for (int i = 0; i < case_setting_count(other); i++) {
+        Setting setting = case_setting(other, i);
+        if (!g_strcmp0(setting.value, case_setting_value(saved, setting.key)))
+            continue;
+        g_autoptr(Case) previous = carried;
+        carried = case_with(previous, setting.key, setting.value);
+    }
+    return carried;
 }
 
 static const Node *parent_name(Arena *arena, const Config *config, const char *folder)

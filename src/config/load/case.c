@@ -139,6 +139,15 @@ Setting case_setting(const Case *selected, int index)
     return g_array_index(selected->settings, Setting, index);
 }
 
+const char *case_setting_value(const Case *selected, const char *key)
+{
+    for (int i = 0; i < case_setting_count(selected); i++) {
+        if (g_str_equal(case_setting(selected, i).key, key))
+            return case_setting(selected, i).value;
+    }
+    return NULL;
+}
+
 static const Node *apply_from(Arena *arena, const Node *root, const GArray *overrides, guint first)
 {
     for (guint i = first; i < overrides->len; i++)

@@ -48,6 +48,7 @@ const char *case_id(const Case *selected);
 
 int case_setting_count(const Case *selected);
 Setting case_setting(const Case *selected, int index);
+const char *case_setting_value(const Case *selected, const char *key); /* or NULL */
 
 /* Whether the settings make this case the same as an earlier one of its config, as --set m=64
  * does to a sweep over m. */

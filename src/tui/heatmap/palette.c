@@ -5,23 +5,22 @@
 #include <math.h>
 #include <string.h>
 
-/* Each row gives the lowest grade of a tone. A narrow legend shows only rows with a short name. */
+/* Each row gives the lowest grade of a tone. */
 static const struct {
     uint8_t grade;
     Tone tone;
     const char *name;
-    const char *short_name;
 } grade_tones[] = {
-    {GRADE_EXACT, TONE_EXACT, "exact", NULL},
-    {GRADE_EXACT + 1, TONE_WITHIN, "within", "ok"},
-    {GRADE_LIMIT - GRADES_PER_DECADE / 3, TONE_CLOSE, "close", NULL},
-    {GRADE_EXCUSED, TONE_EXCUSED, "excused", NULL},
-    {GRADE_WRONG, TONE_OVER_1, "over 1x", "1x"},
-    {GRADE_LIMIT + 1 + GRADES_PER_DECADE, TONE_OVER_10, "10x", "10x"},
-    {GRADE_LIMIT + 1 + 2 * GRADES_PER_DECADE, TONE_OVER_100, "100x", "100x"},
-    {GRADE_LIMIT + 1 + 3 * GRADES_PER_DECADE, TONE_OVER_1000, "1000x", "more"},
-    {GRADE_NON_FINITE, TONE_NON_FINITE, "NaN or Inf", "NaN"},
-    {GRADE_UNWRITTEN, TONE_UNWRITTEN, "unwritten", "unwritten"},
+    {GRADE_EXACT, TONE_EXACT, "exact"},
+    {GRADE_EXACT + 1, TONE_WITHIN, "within"},
+    {GRADE_LIMIT - GRADES_PER_DECADE / 3, TONE_CLOSE, "close"},
+    {GRADE_EXCUSED, TONE_EXCUSED, "excused"},
+    {GRADE_WRONG, TONE_OVER_1, "over 1x"},
+    {GRADE_LIMIT + 1 + GRADES_PER_DECADE, TONE_OVER_10, "10x"},
+    {GRADE_LIMIT + 1 + 2 * GRADES_PER_DECADE, TONE_OVER_100, "100x"},
+    {GRADE_LIMIT + 1 + 3 * GRADES_PER_DECADE, TONE_OVER_1000, "1000x"},
+    {GRADE_NON_FINITE, TONE_NON_FINITE, "NaN or Inf"},
+    {GRADE_UNWRITTEN, TONE_UNWRITTEN, "unwritten"},
 };
 
 static const char rising_symbols[] = ".:-=+*#%@", signed_symbols[] = "V=~-.+*#@";
@@ -41,6 +40,17 @@ Palette palette_for_values(const float *values, int64_t count)
     if (low < 0 && high > 0)
         low = -(high = MAX(high, -low));
     return (Palette){.kind = PALETTE_VALUES, .low = low, .high = high};
+}
+
+Palette palette_for_grades(const float *grades, int64_t count)
+{
+    Palette palette = {.kind = PALETTE_GRADES};
+    for (int64_t i = 0; i < count; i++) {
+        Tone tone = palette_tone(&palette, grades[i]);
+        /* Without colours, the passing grades share one symbol. */
+        palette.grades |= 1U << (tone < TONE_OVER_1 && !theme_is_rich() ? TONE_WITHIN : tone);
+    }
+    return palette;
 }
 
 static bool is_signed(const Palette *palette)
@@ -111,23 +121,33 @@ static void draw_swatch(const Palette *palette, Pen *pen, float value, int width
 static void draw_entry(const Palette *palette, Pen *pen, float value, const char *name, bool roomy)
 {
     draw_swatch(palette, pen, value, roomy && theme_is_rich() ? 2 : 1);
-    pen_print(pen, STYLE_FAINT, roomy || !theme_is_rich() ? " %s%s" : "%s%s", name,
-              roomy ? "  " : " ");
+    pen_print(pen, STYLE_FAINT, roomy || !theme_is_rich() ? " %s" : "%s", name);
+    pen_skip(pen, 1 + roomy);
 }
 
-static void draw_grades(const Palette *palette, Pen *pen)
+/* Returns the number of lines. Nothing is drawn below `area`, so an empty one measures. */
+static int draw_grades(const Palette *palette, Rect area)
 {
-    bool all = pen_room(pen) >= 108 && theme_is_rich(), roomy = pen_room(pen) >= 76;
+    int lines = 1, used = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(grade_tones); i++) {
-        if (all || grade_tones[i].short_name)
-            draw_entry(palette, pen, grade_tones[i].grade,
-                       roomy ? grade_tones[i].name : grade_tones[i].short_name, roomy);
+        if (!(palette->grades & 1U << grade_tones[i].tone))
+            continue;
+        int width = 2 + theme_is_rich() + (int)strlen(grade_tones[i].name);
+        if (used && used + width > area.width) {
+            lines++;
+            used = 0;
+        }
+        Pen pen = pen_at(area, lines - 1);
+        pen_skip(&pen, used);
+        draw_entry(palette, &pen, grade_tones[i].grade, grade_tones[i].name, true);
+        used += width + 2;
     }
+    return lines;
 }
 
 static void draw_values(const Palette *palette, Pen *pen)
 {
-    bool roomy = !palette->has_unwritten || pen_room(pen) >= 68;
+    bool roomy = pen_room(pen) >= (palette->has_unwritten ? 68 : 54);
     pen_print(pen, STYLE_FAINT, "%s ", draw_number(palette->low, 3, 10).text);
     double step = (palette->high - palette->low) / RAMP_STEPS;
     for (int i = 0; i < RAMP_STEPS; i++)
@@ -139,10 +159,17 @@ static void draw_values(const Palette *palette, Pen *pen)
         draw_entry(&(Palette){.kind = PALETTE_GRADES}, pen, GRADE_UNWRITTEN, "unwritten", roomy);
 }
 
-void palette_draw_legend(const Palette *palette, Pen pen)
+int palette_legend_height(const Palette *palette, int width)
 {
+    return draw_grades(palette, (Rect){.width = width});
+}
+
+void palette_draw_legend(const Palette *palette, Rect *area)
+{
+    Rect lines = rect_take_top(area, palette_legend_height(palette, area->width));
+    Pen pen = pen_at(lines, 0);
     if (palette->kind == PALETTE_GRADES) {
-        draw_grades(palette, &pen);
+        draw_grades(palette, lines);
     } else if (palette->kind == PALETTE_READS) {
         draw_entry(palette, &pen, 1, "read by that thread", true);
         draw_entry(palette, &pen, 0, "not read", true);

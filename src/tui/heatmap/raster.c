@@ -60,7 +60,7 @@ static void draw_halves(const Raster *raster, int y, int upper_row, int lower_ro
 static int64_t label_step(const ViewportAxis *axis, int units)
 {
     int64_t step = 1;
-    while (step * axis->size < units)
+    while (step * axis->length < (int64_t)units * axis->count)
         step *= 2;
     return step;
 }
@@ -68,6 +68,12 @@ static int64_t label_step(const ViewportAxis *axis, int units)
 static ShortString index_label(const ViewportAxis *axis, int cell)
 {
     return text_short("%" PRId64, (axis->first + cell) << axis->shift);
+}
+
+/* The unit in the middle of the cell that holds `element`. */
+static int middle_of(const ViewportAxis *axis, int64_t element)
+{
+    return viewport_axis_unit(axis, element) + (viewport_axis_span(axis, element) - 1) / 2;
 }
 
 static void draw_top_ruler(const Raster *raster)
@@ -79,14 +85,12 @@ static void draw_top_ruler(const Raster *raster)
     int64_t step = label_step(axis, digits + 3);
     ShortString cursor_label = text_short("%" PRId64, raster->cursor[ACROSS]);
     int width = strlen(cursor_label.text);
-    int cursor = MIN(viewport_axis_unit(axis, raster->cursor[ACROSS]) + (axis->size - 1) / 2,
-                     line.width - width);
-    for (int unit = 0; unit < axis->length; unit++) {
-        int cell = axis->cell_at[unit], x = unit + (axis->size - 1) / 2;
-        if (cell < 0 || (unit && axis->cell_at[unit - 1] == cell) || (axis->first + cell) % step)
+    int cursor = MIN(middle_of(axis, raster->cursor[ACROSS]), line.width - width);
+    for (int cell = 0; cell < axis->count; cell++) {
+        if ((axis->first + cell) % step)
             continue;
         ShortString label = index_label(axis, cell);
-        int end = x + strlen(label.text);
+        int x = middle_of(axis, (axis->first + cell) << axis->shift), end = x + strlen(label.text);
         Pen pen = pen_at(line, 0);
         pen_skip(&pen, x);
         if (end <= line.width && (end < cursor || x > cursor + width))
@@ -105,14 +109,12 @@ static void draw_side_ruler(const Raster *raster)
                   .width = raster->margin - 1,
                   .height = raster->area.height};
     int64_t step =
-        label_step(axis, axis->size >= axis->stack && !axis->shift ? 1 : 4 * axis->stack);
-    int middle = (axis->size - 1) / 2;
-    int cursor = (viewport_axis_unit(axis, raster->cursor[DOWN]) + middle) / axis->stack;
-    for (int unit = 0; unit < axis->length; unit++) {
-        int cell = axis->cell_at[unit], row = (unit + middle) / axis->stack;
+        label_step(axis, axis->size >= axis->stack && !axis->shift ? 1 : 3 * axis->stack);
+    int cursor = middle_of(axis, raster->cursor[DOWN]) / axis->stack;
+    for (int cell = 0; cell < axis->count; cell++) {
+        int row = middle_of(axis, (axis->first + cell) << axis->shift) / axis->stack;
         Pen pen = pen_at(strip, row);
-        if (cell >= 0 && !(unit && axis->cell_at[unit - 1] == cell) && row != cursor &&
-            (axis->first + cell) % step == 0)
+        if (row != cursor && (axis->first + cell) % step == 0)
             pen_column(&pen, STYLE_FAINT, -strip.width, index_label(axis, cell).text);
     }
     Pen pen = pen_at(strip, cursor);
@@ -138,11 +140,10 @@ void raster_draw(const Raster *raster)
 void raster_label(const Raster *raster, int row, int column, const char *text)
 {
     const ViewportAxis *down = &raster->viewport[DOWN], *across = &raster->viewport[ACROSS];
-    int unit = viewport_axis_unit(down, down->first + row) + (down->size - 1) / 2;
-    Pen pen = pen_at(raster->area, unit / down->stack);
-    pen_skip(&pen, viewport_axis_unit(across, across->first + column));
+    Pen pen = pen_at(raster->area, middle_of(down, down->first + row) / down->stack);
+    pen_skip(&pen, middle_of(across, across->first + column) - (across->size - 1) / 2);
     pen_ink(&pen, theme_tone(tone_at(raster, row, column), raster->stale),
-            text_short("%*s ", across->size - 1, text).text);
+            text_short("%*s", across->size - 1, text).text);
 }
 
 /* A bracket covers up to two cells. It takes the more severe tone, so that it hides no mismatch. */
@@ -162,10 +163,10 @@ void raster_draw_cursor(const Raster *raster)
 {
     const ViewportAxis *down = &raster->viewport[DOWN], *across = &raster->viewport[ACROSS];
     int x = viewport_axis_unit(across, raster->cursor[ACROSS]);
-    int y = (viewport_axis_unit(down, raster->cursor[DOWN]) + (down->size - 1) / 2) / down->stack;
-    int inside = across->size > 3;
+    int y = middle_of(down, raster->cursor[DOWN]) / down->stack;
+    int span = viewport_axis_span(across, raster->cursor[ACROSS]), inside = span > 3;
     if (y >= raster->area.height)
         return;
     draw_bracket(raster, x - 1 + inside, y, '[');
-    draw_bracket(raster, MIN(x + across->size - inside, raster->area.width), y, ']');
+    draw_bracket(raster, MIN(x + span - inside, raster->area.width), y, ']');
 }

@@ -14,11 +14,12 @@ typedef struct {
     int slice_axis;
     bool project;
     int64_t index[RANK_LIMIT];
+    int64_t gaps[RANK_LIMIT]; /* as in Region */
+    bool turned_by_user;      /* until it is set, the axes follow the lead finding */
 } Orientation;
 
 static struct {
     const EditBuffer *edits;
-    int64_t serial;
     const char *tensor;       /* interned */
     bool moved_by_user;       /* until it is set, each new result moves the cursor to a mismatch */
     GHashTable *orientations; /* by interned name */
@@ -30,6 +31,36 @@ void selection_close(void)
     g_clear_pointer(&cursor.orientations, g_hash_table_unref);
 }
 
+/* Higher for an axis that shows more: one with stripes, then one that the region names. */
+static int axis_merit(const Layout *layout, const Region *region, int axis)
+{
+    if (layout->shape[axis] <= 1)
+        return 0;
+    return 1 + (int)(region->axes >> axis & 1) + (region->gaps[axis] > 0);
+}
+
+/* Shows the two axes of most merit, and of equals the last. */
+static void orient(Orientation *orientation, const Layout *layout, const Region *region)
+{
+    int best[3] = {-1, -1, -1};
+    for (int place = 0; place < MIN(layout->rank, 3); place++) {
+        for (int axis = 0; axis < layout->rank; axis++) {
+            if (axis != best[0] && axis != best[1] &&
+                (best[place] < 0 ||
+                 axis_merit(layout, region, axis) >= axis_merit(layout, region, best[place])))
+                best[place] = axis;
+        }
+    }
+    orientation->axes[DOWN] = MIN(best[0], best[1]);
+    orientation->axes[ACROSS] = MAX(best[0], best[1]);
+    orientation->slice_axis = best[2];
+    orientation->project = layout->rank > 2 && !region->flat_gap;
+    memcpy(orientation->gaps, region->gaps, sizeof region->gaps);
+    /* Stripes of the flat index fall elsewhere in each row, so no two rows may share a cell. */
+    for (int axis = 0; region->flat_gap && axis < layout->rank; axis++)
+        orientation->gaps[axis] = axis == orientation->axes[ACROSS] ? region->flat_gap : 1;
+}
+
 static Orientation *orientation_of(const TensorSpec *spec)
 {
     const Layout *layout = &spec->layout;
@@ -37,10 +68,8 @@ static Orientation *orientation_of(const TensorSpec *spec)
     Orientation *orientation = g_hash_table_lookup(cursor.orientations, name);
     if (!orientation || orientation->rank != layout->rank) {
         orientation = g_new(Orientation, 1);
-        *orientation = (Orientation){.rank = layout->rank,
-                                     .axes = {MAX(layout->rank - 2, -1), layout->rank - 1},
-                                     .slice_axis = MAX(layout->rank - 3, -1),
-                                     .project = layout->rank > 2};
+        *orientation = (Orientation){.rank = layout->rank};
+        orient(orientation, layout, &(Region){0});
         g_hash_table_insert(cursor.orientations, name, orientation);
     }
     for (int axis = 0; axis < layout->rank; axis++)
@@ -104,6 +133,34 @@ static void jump_to(const TensorSpec *spec, int64_t flat)
         layout_index(&spec->layout, flat, orientation_of(spec)->index);
 }
 
+static const Region *region_in(const Result *result, const TensorSpec *spec)
+{
+    static const Region none;
+    for (guint i = 0; i < result->findings->len; i++) {
+        const Finding *finding = result->findings->pdata[i];
+        if (finding->evidence.region.count && g_strcmp0(finding->tensor, spec->name) == 0)
+            return &finding->evidence.region;
+    }
+    return &none;
+}
+
+static void follow_mismatches(const State *state, const Result *result, const Comparison *output)
+{
+    /* The findings come after the verdict. Until then, the map stays as it was. */
+    const Region *region = region_in(result, output->spec);
+    Orientation *orientation = orientation_of(output->spec);
+    bool awaited = output->mismatches && !region->count && job_queue_current(state->jobs);
+    if (!orientation->turned_by_user && !awaited)
+        orient(orientation, &output->spec->layout, region);
+    bool leads = result->findings->len &&
+                 !g_strcmp0(((Finding *)result->findings->pdata[0])->tensor, output->spec->name);
+    if (cursor.moved_by_user || !output->mismatches || (cursor.tensor && !leads))
+        return;
+    cursor.tensor = g_intern_string(output->spec->name);
+    layout_index(&output->spec->layout, region->count ? region->first_flat : output->first.flat,
+                 orientation->index);
+}
+
 static void follow_result(const State *state, const Result *result)
 {
     if (cursor.edits != state->edits || !cursor.orientations) {
@@ -113,14 +170,10 @@ static void follow_result(const State *state, const Result *result)
         cursor.tensor = NULL;
         cursor.moved_by_user = false;
     }
-    if (cursor.serial == state->result_serial || cursor.moved_by_user)
-        return;
-    cursor.serial = state->result_serial;
-    for (int i = (int)result->outputs->len - 1; i >= 0; i--) {
-        const Comparison *comparison = result->outputs->pdata[i];
-        if (comparison->mismatches)
-            jump_to(comparison->spec, comparison->first.flat);
-    }
+    if (!cursor.moved_by_user)
+        cursor.tensor = NULL;
+    for (guint i = 0; i < result->outputs->len; i++)
+        follow_mismatches(state, result, result->outputs->pdata[i]);
 }
 
 bool selection_get(const State *state, TensorSelection *selection)
@@ -141,6 +194,9 @@ bool selection_get(const State *state, TensorSelection *selection)
     selection->flat = layout_flat(layout, orientation->index);
     selection->slice_axis = orientation->slice_axis;
     selection->jumps = cursor.jumps;
+    for (int side = 0; side < SIDES; side++)
+        if (orientation->axes[side] >= 0)
+            selection->gaps[side] = orientation->gaps[orientation->axes[side]];
     memcpy(selection->mipmap.index, orientation->index, sizeof orientation->index);
     return true;
 }
@@ -161,6 +217,20 @@ bool selection_jump(const State *state, const char *tensor, int64_t flat)
         return false;
     cursor.moved_by_user = true;
     jump_to(spec_at(selection.mipmap.result, number), flat);
+    return true;
+}
+
+bool selection_show_finding(const State *state, const Finding *finding)
+{
+    TensorSelection selection;
+    if (!selection_jump(state, finding->tensor, finding->flat) || !selection_get(state, &selection))
+        return false;
+    const Region *region = &finding->evidence.region;
+    if (region->count && finding->tensor) {
+        Orientation *orientation = orientation_of(selection.spec);
+        orient(orientation, &selection.spec->layout, region);
+        orientation->turned_by_user = region != region_in(selection.mipmap.result, selection.spec);
+    }
     return true;
 }
 
@@ -248,7 +318,10 @@ static bool change_axes(const TensorSelection *selection, Command command)
     bool axes = command == DO_ROW_AXIS || command == DO_COLUMN_AXIS;
     if (orientation->rank < (axes ? 2 : 3)) {
         status_show(STYLE_FAINT, "%s has too few axes for that.", selection->spec->name);
-    } else if (axes) {
+        return true;
+    }
+    orientation->turned_by_user = true;
+    if (axes) {
         next_axis(orientation, command == DO_ROW_AXIS ? DOWN : ACROSS);
     } else if (command == DO_SLICE_AXIS) {
         next_slice_axis(orientation);

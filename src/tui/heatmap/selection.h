@@ -11,10 +11,11 @@ typedef struct {
     Comparison *comparison;           /* of a checked output, else NULL */
     const Intermediate *intermediate; /* of a workspace or an unchecked output, else NULL */
     const TensorHandle *values;       /* where there is no comparison */
-    Mipmap mipmap;  /* `index` is the cursor; `layer` is the grades or the values */
-    int64_t flat;   /* the cursor's flat index */
-    int slice_axis; /* -1 below rank 3 */
-    int64_t jumps;  /* counts cursor jumps, so that a view knows when to recentre */
+    Mipmap mipmap;       /* `index` is the cursor; `layer` is the grades or the values */
+    int64_t flat;        /* the cursor's flat index */
+    int slice_axis;      /* -1 below rank 3 */
+    int64_t jumps;       /* counts cursor jumps, so that a view knows when to recentre */
+    int64_t gaps[SIDES]; /* between the stripes of the finding that is shown; 0 for no stripes */
 } TensorSelection;
 
 /* Returns false if the selected case has no result, or all of its tensors are empty. */
@@ -37,6 +38,10 @@ void selection_move(const TensorSelection *selection, int64_t flat);
 /* Selects `tensor` (NULL for the first), and moves the cursor to `flat` unless that is negative.
  * Returns false if the result has no such tensor. */
 bool selection_jump(const State *state, const char *tensor, int64_t flat);
+
+/* As selection_jump, for a finding's element. Also turns the tensor to show the finding's region.
+ */
+bool selection_show_finding(const State *state, const Finding *finding);
 
 /* Handles the commands of SCOPE_TENSOR, and returns false for others. */
 bool selection_handle(State *state, Command command);

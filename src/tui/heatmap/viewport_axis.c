@@ -2,7 +2,6 @@
 
 enum {
     MIN_TILE = 3, /* grid lines closer than this many units are not drawn */
-    TALLEST_ROWS = 3,
 };
 
 int64_t viewport_axis_cell_count(const ViewportAxis *axis)
@@ -38,7 +37,7 @@ static void fit(ViewportAxis *axis, int largest)
     if (axis->shift)
         return;
     for (axis->size = largest; axis->size > 1 && !fits(axis);)
-        axis->size = MAX(axis->size - axis->stack, 1);
+        axis->size--;
 }
 
 static bool step_in(ViewportAxis *down, ViewportAxis *across)
@@ -62,7 +61,7 @@ int viewport_axis_zoom(ViewportAxis *viewport, int level)
 {
     ViewportAxis *down = &viewport[DOWN], *across = &viewport[ACROSS];
     fit(across, NUMBER_WIDTH);
-    fit(down, TALLEST_ROWS * down->stack);
+    fit(down, down->stack);
     int reached = 0;
     while (reached < level && step_in(down, across))
         reached++;
@@ -75,17 +74,30 @@ static bool starts_tile(const ViewportAxis *axis, int64_t cell)
            (cell << axis->shift) / axis->tile != ((cell - 1) << axis->shift) / axis->tile;
 }
 
+static int line_before(const ViewportAxis *axis, int cell)
+{
+    return cell && starts_tile(axis, axis->first + cell) ? line_size(axis) : 0;
+}
+
 static void lay_out(ViewportAxis *axis)
 {
     g_assert(axis->room >= 1 && axis->room <= VIEWPORT_LIMIT);
-    axis->length = axis->count = 0;
-    for (int64_t cell = axis->first; cell < viewport_axis_cell_count(axis); cell++) {
-        int line = axis->count && starts_tile(axis, cell) ? line_size(axis) : 0;
-        if (axis->count && axis->length + line + axis->size > axis->room)
+    int used = 0;
+    for (axis->count = 0; axis->first + axis->count < viewport_axis_cell_count(axis);
+         axis->count++) {
+        int needed = line_before(axis, axis->count) + axis->size;
+        if (axis->count && used + needed > axis->room)
             break;
-        for (int i = 0; i < line + axis->size && axis->length < axis->room; i++)
-            axis->cell_at[axis->length++] = i < line ? VIEWPORT_LINE : axis->count;
-        axis->count++;
+        used += needed;
+    }
+    /* The cells share what is left. Those that start on a character grow by whole characters. */
+    int grain = axis->size > 1 ? axis->stack : 1, spare = MAX(axis->room - used, 0) / grain;
+    axis->length = 0;
+    for (int cell = 0; cell < axis->count; cell++) {
+        int line = line_before(axis, cell);
+        int share = spare * (cell + 1) / axis->count - spare * cell / axis->count;
+        for (int i = 0; i < line + axis->size + share * grain && axis->length < axis->room; i++)
+            axis->cell_at[axis->length++] = i < line ? VIEWPORT_LINE : cell;
     }
 }
 
@@ -122,4 +134,12 @@ int viewport_axis_unit(const ViewportAxis *axis, int64_t element)
     while (unit + 1 < axis->length && axis->cell_at[unit] != (element >> axis->shift) - axis->first)
         unit++;
     return unit;
+}
+
+int viewport_axis_span(const ViewportAxis *axis, int64_t element)
+{
+    int first = viewport_axis_unit(axis, element), span = 1;
+    while (viewport_axis_cell(axis, first + span) == axis->cell_at[first])
+        span++;
+    return span;
 }

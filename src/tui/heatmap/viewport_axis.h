@@ -19,7 +19,7 @@ typedef struct {
     int stack;    /* units in one character */
 
     int shift; /* a cell covers 2^shift elements */
-    int size;  /* units in one cell */
+    int size;  /* the least units in one cell; cells stretch to fill the room */
     int64_t first;
     int count;                     /* visible cells */
     int length;                    /* units that the visible cells take */
@@ -38,6 +38,9 @@ int viewport_axis_cell(const ViewportAxis *axis, int unit);
 
 /* The first unit of the cell that holds `element`, which must be visible. */
 int viewport_axis_unit(const ViewportAxis *axis, int64_t element);
+
+/* The units that this cell takes. */
+int viewport_axis_span(const ViewportAxis *axis, int64_t element);
 
 int64_t viewport_axis_cell_count(const ViewportAxis *axis);
 

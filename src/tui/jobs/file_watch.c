@@ -25,6 +25,7 @@ struct FileWatch {
     GArray *files;
     GPtrArray *changed;
     int64_t due;
+    char *refusal;
 };
 
 FileWatch *file_watch_new(void)
@@ -41,6 +42,7 @@ void file_watch_free(FileWatch *watch)
         close(watch->descriptor);
     g_array_unref(watch->files);
     g_clear_pointer(&watch->changed, g_ptr_array_unref);
+    g_free(watch->refusal);
     g_free(watch);
 }
 
@@ -49,8 +51,27 @@ int file_watch_descriptor(const FileWatch *watch)
     return watch->descriptor;
 }
 
+static void refuse(FileWatch *watch, const char *folder, int code)
+{
+    if (watch->refusal)
+        return;
+    if (watch->descriptor < 0)
+        watch->refusal = g_strdup("inotify has no instance to spare (raise "
+                                  "fs.inotify.max_user_instances)");
+    else if (code == ENOSPC)
+        watch->refusal =
+            g_strdup("inotify has no watch to spare (raise fs.inotify.max_user_watches)");
+    else
+        watch->refusal = g_strdup_printf("cannot watch %s (%s)", folder, g_strerror(code));
+}
+
+const char *file_watch_refusal(const FileWatch *watch)
+{
+    return watch->refusal;
+}
+
 /* If the folder does not exist, watches its parent for its creation. */
-static bool add(FileWatch *watch, const char *location, const char *path)
+static void add(FileWatch *watch, const char *location, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(location);
     g_autofree char *name = g_path_get_basename(location);
@@ -60,25 +81,28 @@ static bool add(FileWatch *watch, const char *location, const char *path)
         .name = g_intern_string(name),
         .path = g_intern_string(path),
     };
-    if (file.folder < 0)
-        return errno == ENOENT && add(watch, folder, path);
+    if (file.folder < 0) {
+        if (errno == ENOENT)
+            add(watch, folder, path);
+        else
+            refuse(watch, folder, errno);
+        return;
+    }
     for (guint i = 0; i < watch->files->len; i++) {
         const WatchedFile *known = &g_array_index(watch->files, WatchedFile, i);
         if (known->path == file.path && known->name == file.name && known->folder == file.folder)
-            return true;
+            return;
     }
     g_array_append_val(watch->files, file);
-    return true;
 }
 
-bool file_watch_add(FileWatch *watch, const char *path)
+void file_watch_add(FileWatch *watch, const char *path)
 {
-    bool all = add(watch, path, path);
+    add(watch, path, path);
     /* Editors follow a symbolic link and save in the target's folder, so watch that too. */
     g_autofree char *target = realpath(path, NULL);
     if (target && !g_str_equal(target, path))
-        all &= add(watch, target, path);
-    return all;
+        add(watch, target, path);
 }
 
 static bool uses_folder(const GArray *files, int folder)
@@ -90,19 +114,18 @@ static bool uses_folder(const GArray *files, int folder)
     return false;
 }
 
-bool file_watch_set(FileWatch *watch, const GPtrArray *paths)
+void file_watch_set(FileWatch *watch, const GPtrArray *paths)
 {
     g_autoptr(GArray) before = watch->files;
     watch->files = g_array_new(FALSE, FALSE, sizeof(WatchedFile));
-    bool all = true;
+    g_clear_pointer(&watch->refusal, g_free);
     for (guint i = 0; i < paths->len; i++)
-        all &= file_watch_add(watch, paths->pdata[i]);
+        file_watch_add(watch, paths->pdata[i]);
     for (guint i = 0; i < before->len; i++) {
         int folder = g_array_index(before, WatchedFile, i).folder;
         if (!uses_folder(watch->files, folder))
             inotify_rm_watch(watch->descriptor, folder);
     }
-    return all;
 }
 
 static void add_change(FileWatch *watch, const char *path, int64_t debounce_us)

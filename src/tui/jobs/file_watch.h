@@ -11,11 +11,14 @@ FileWatch *file_watch_new(void);
 void file_watch_free(FileWatch *watch);
 int file_watch_descriptor(const FileWatch *watch);
 
-/* Replaces the watched set with these absolute paths. Returns false if any cannot be watched. */
-bool file_watch_set(FileWatch *watch, const GPtrArray *paths);
+/* Replaces the watched set with these absolute paths. */
+void file_watch_set(FileWatch *watch, const GPtrArray *paths);
 
 /* Adds one path to the watched set. */
-bool file_watch_add(FileWatch *watch, const char *path);
+void file_watch_add(FileWatch *watch, const char *path);
+
+/* Why a path of the set is not watched, with the remedy; NULL if all are. */
+const char *file_watch_refusal(const FileWatch *watch);
 
 /* Records a change to `path`, as if it had just been saved. */
 void file_watch_add_change(FileWatch *watch, const char *path);

@@ -78,20 +78,11 @@ bool edit_buffer_is_unsaved(const EditBuffer *edits)
            !edit_buffer_same_settings(edits->selected, edits->saved);
 }
 
-const char *edit_buffer_setting(const Case *selected, const char *key)
-{
-    for (int i = 0; i < case_setting_count(selected); i++) {
-        if (g_str_equal(case_setting(selected, i).key, key))
-            return case_setting(selected, i).value;
-    }
-    return NULL;
-}
-
 bool edit_buffer_same_settings(const Case *a, const Case *b)
 {
     for (int i = 0; i < case_setting_count(a); i++) {
         Setting setting = case_setting(a, i);
-        if (g_strcmp0(setting.value, edit_buffer_setting(b, setting.key)) != 0)
+        if (g_strcmp0(setting.value, case_setting_value(b, setting.key)) != 0)
             return false;
     }
     return case_setting_count(a) == case_setting_count(b);

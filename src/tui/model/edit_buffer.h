@@ -31,9 +31,6 @@ void edit_buffer_rebase(EditBuffer *edits, int64_t number, const Case *base);
 void edit_buffer_mark_saved(EditBuffer *edits);
 bool edit_buffer_is_unsaved(const EditBuffer *edits);
 
-/* The value that `selected` sets `key` to, or NULL. */
-const char *edit_buffer_setting(const Case *selected, const char *key);
-
 /* Whether two cases have the same settings, in any order. */
 bool edit_buffer_same_settings(const Case *a, const Case *b);
 

@@ -39,7 +39,7 @@ void history_files_saved(const GPtrArray *paths)
 
 static const char *value_of(const Case *selected, const GPtrArray *fields, const char *key)
 {
-    const char *value = edit_buffer_setting(selected, key);
+    const char *value = case_setting_value(selected, key);
     if (value)
         return value;
     const Field *field = field_find(fields, key);
@@ -70,7 +70,7 @@ static void add_settings(GString *text, const Target *target, Case *before, Case
     for (int i = 0; i < count + case_setting_count(before); i++) {
         const char *key =
             (i < count ? case_setting(after, i) : case_setting(before, i - count)).key;
-        if (i < count || !edit_buffer_setting(after, key))
+        if (i < count || !case_setting_value(after, key))
             add_change(text, key, value_of(before, old_fields, key),
                        value_of(after, new_fields, key));
     }

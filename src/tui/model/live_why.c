@@ -10,6 +10,7 @@ typedef struct {
 LiveWhy *live_why_new(void)
 {
     LiveWhy live = {.jobs = job_queue_new(), .applied = g_array_new(FALSE, FALSE, sizeof(Patch))};
+    live.is_manual = g_strcmp0(g_getenv("HIPLENS_SUSPECTS"), "off") == 0;
     return g_memdup2(&live, sizeof live);
 }
 
@@ -70,13 +71,16 @@ static void release(Job *job)
     result_unref(((WhyJob *)job)->result);
 }
 
-void live_why_request(State *state, bool again)
+void live_why_request(State *state, bool by_user)
 {
     LiveWhy *live = state->why;
     /* A plain run goes on to its findings, which the search starts from. */
     const Job *running = job_queue_current(state->jobs);
-    if (!live_why_has_failure(state) || (running && !running->title) ||
-        (is_current(state) && (!again || live->is_finished || job_queue_current(live->jobs))))
+    bool waits = running && !running->title;
+    by_user |= live->is_asked;
+    live->is_asked = by_user && waits;
+    if (!live_why_has_failure(state) || waits || (live->is_manual && !by_user) ||
+        (is_current(state) && (!by_user || live->is_finished || job_queue_current(live->jobs))))
         return;
     live->result_serial = state->result_serial;
     live->is_finished = false;
@@ -111,6 +115,7 @@ bool live_why_cancel(State *state)
     LiveWhy *live = state->why;
     bool was_running = job_queue_current(live->jobs);
     job_queue_cancel(live->jobs);
+    live->is_asked = false;
     /* Nor does one start for a run that is being cancelled. */
     if (job_queue_current(state->jobs) && live->result_serial != state->result_serial) {
         live->result_serial = state->result_serial;
@@ -118,6 +123,16 @@ bool live_why_cancel(State *state)
         g_clear_pointer(&live->explanation, explanation_unref);
     }
     return was_running;
+}
+
+void live_why_set_manual(State *state, bool manual)
+{
+    LiveWhy *live = state->why;
+    live->is_manual = manual;
+    if (manual)
+        live_why_cancel(state);
+    else
+        live_why_request(state, true);
 }
 
 const Explanation *live_why_get(const State *state)
@@ -130,7 +145,9 @@ const char *live_why_stage(const State *state)
     const Job *job = job_queue_current(state->why->jobs);
     if (job)
         return job->stage;
-    return live_why_has_failure(state) && !is_current(state) ? "waiting for the run" : NULL;
+    bool is_due = !state->why->is_manual || state->why->is_asked;
+    return is_due && live_why_has_failure(state) && !is_current(state) ? "waiting for the run"
+                                                                       : NULL;
 }
 
 bool live_why_apply(State *state, const Patch *patch, Error **error)

@@ -11,6 +11,8 @@ struct LiveWhy {
     int64_t result_serial;    /* of the result that the latest search was for */
     Explanation *explanation; /* so far, or NULL */
     bool is_finished;
+    bool is_manual;  /* a search starts only when the user asks for it */
+    bool is_asked;   /* and the user has, though the result is not ready */
     GArray *applied; /* Patch, oldest first */
 };
 
@@ -20,9 +22,12 @@ void live_why_free(LiveWhy *live);
 /* Call before each frame. Takes what has been found, and ends a search that is no longer of use. */
 void live_why_poll(State *state);
 
-/* Starts a search unless the result has had one, or is not ready. `again` restarts one that was
- * cancelled. */
-void live_why_request(State *state, bool again);
+/* Starts a search unless the result has had one, or is not ready. `by_user` also restarts
+ * one that was cancelled, and is the only way to start one while the search is manual. */
+void live_why_request(State *state, bool by_user);
+
+/* Making the search manual also cancels it. */
+void live_why_set_manual(State *state, bool manual);
 
 /* Returns true if a search was running. What it had found stays. */
 bool live_why_cancel(State *state);

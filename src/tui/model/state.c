@@ -63,9 +63,7 @@ static void watch_files(State *state)
         tree_list_paths(state->node, paths);
     if (state->result_edits)
         tree_list_paths(state->result_edits->file, paths);
-    if (!file_watch_set(state->watch, paths) && state->result)
-        status_show(STYLE_WARNING,
-                    "Cannot watch every file for changes (see inotify(7)). Press r to rerun.");
+    file_watch_set(state->watch, paths);
 }
 
 static void resolve(State *state)

@@ -18,6 +18,7 @@ struct State {
     LiveWhy *why;
     FileWatch *watch;           /* the files of the selected case and of the latest result */
     FileWatch *staleness_watch; /* the files that any verdict in the tree depends on */
+    bool is_unwatched;          /* the system refused one of those watches */
     TreeNode *root;
     RunOptions run;
     const char *chosen_device; /* interned: the user's choice for every case, or NULL */

@@ -147,6 +147,21 @@ void pen_column(Pen *pen, Style style, int width, const char *text)
     pen_skip(pen, ABS(width));
 }
 
+void pen_abridge(Pen *pen, Style style, const char *text)
+{
+    int excess = draw_width(text) - pen_room(pen);
+    if (excess <= 0 || pen_room(pen) < 8) {
+        pen_text(pen, style, text);
+        return;
+    }
+    Pen end = *pen;
+    pen_column(pen, style, pen_room(pen) / 3, text);
+    end.left = pen->x;
+    pen_skip(&end, -excess);
+    pen_text(&end, style, text);
+    pen->x = pen->right;
+}
+
 void pen_right(Pen *pen, Style style, const char *text)
 {
     int width = draw_width(text);

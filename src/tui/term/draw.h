@@ -46,6 +46,9 @@ void pen_repeat(Pen *pen, Style style, const char *glyph, int count);
 /* Takes exactly `width` columns; a negative width aligns the text to the right. */
 void pen_column(Pen *pen, Style style, int width, const char *text);
 
+/* As pen_text, but a text that is too long loses its middle and keeps its end. */
+void pen_abridge(Pen *pen, Style style, const char *text);
+
 /* Writes at the right end, and shortens the line to exclude the text. Skips text that does not
  * fit. */
 void pen_right(Pen *pen, Style style, const char *text);

@@ -19,7 +19,7 @@ static const KeyBinding bindings[] = {
     {SCOPE_MOVE, DO_NEXT_PANE, "Tab", "the next pane"},
     {SCOPE_MOVE, DO_PREVIOUS_PANE, "S-Tab", "the previous pane"},
     {SCOPE_MOVE, DO_VIEW, "1-9", "show the view with that number"},
-    {SCOPE_MOVE, DO_WIDEN, "f", "give the view the whole screen"},
+    {SCOPE_MOVE, DO_WIDEN, "f", "whole screen for a view or pane"},
     {SCOPE_MOVE, DO_SEARCH, "/", "search configs, kernels or text"},
     {SCOPE_MOVE, DO_BACK, "Esc", "end a search, or go back"},
 
@@ -74,7 +74,7 @@ static const KeyBinding bindings[] = {
     {SCOPE_MAP, DO_WRITERS, "b", "colour by block, wave or lane"},
     {SCOPE_MAP, DO_READS, "i", "show what the writing thread read"},
 
-    {SCOPE_VALUES, DO_MODE, "m", "show numbers, ulps or bits"},
+    {SCOPE_VALUES, DO_MODE, "m", "numbers, ulps, bits or histograms"},
 
     {SCOPE_TIMING, DO_MODE, "m", "show the times or the profile"},
 
@@ -95,6 +95,7 @@ static const KeyBinding bindings[] = {
     {SCOPE_SOURCE, DO_ORIGIN, "I", "show or hide the origin"},
     {SCOPE_SOURCE, DO_STEP, "S", "show or hide the step pane"},
     {SCOPE_SOURCE, DO_STEP_TO, "J", "step to the cursor's line"},
+    {SCOPE_SOURCE, DO_LIVE_WHY, "Y", "turn live suspects off or on"},
 
     {SCOPE_SUSPECTS, DO_APPLY, "a", "apply the repair to the file"},
     {SCOPE_SUSPECTS, DO_UNDO_REPAIR, "u", "undo the last repair"},

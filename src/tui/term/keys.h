@@ -43,6 +43,7 @@ typedef enum {
     DO_TRACE,
     DO_EXPERIMENT,
     DO_WHY,
+    DO_LIVE_WHY,
     DO_APPLY,
     DO_UNDO_REPAIR,
     DO_AUDIT,

@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    USUAL_NAME_WIDTH = 10
+};
+
 typedef struct {
     View view;
     List list;
@@ -47,30 +51,50 @@ static const char *group_of(const Field *field)
     return field->spec ? field->spec : field->section;
 }
 
-/* A row is a field's index i, or ~i for the heading above field i. */
-static GArray *list_rows(CaseView *form, const State *state)
-{
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int i = 0, current = cursor_index(form, state); i < (int)state->fields->len; i++) {
-        if (i && !g_str_equal(group_of(field_at(state, i - 1)), group_of(field_at(state, i))))
-            g_array_append_val(rows, (int){~i});
-        if (i == current)
-            form->list.cursor = rows->len;
-        g_array_append_val(rows, i);
-    }
-    return rows;
-}
-
 static const char *short_name(const Field *field)
 {
     const char *dot = strrchr(field->key, '.');
     return dot ? dot + 1 : field->key;
 }
 
+/* A field whose name and value do not fit on one line takes two. */
+typedef struct {
+    int field;
+    enum {
+        ROW_HEADING,
+        ROW_WHOLE,
+        ROW_NAME,
+        ROW_VALUE,
+    } kind;
+} Row;
+
 static int item_count(const Field *field)
 {
     g_auto(GStrv) items = step_value_split_list(field->value);
     return field->kind == FIELD_INTEGERS && !field->choices ? g_strv_length(items) : 0;
+}
+
+/* The width of a value whose list has no spaces. */
+static int tight_width(const Field *field)
+{
+    return draw_width(field->value) - MAX(item_count(field) - 1, 0);
+}
+
+static GArray *list_rows(CaseView *form, const State *state, int width)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (int i = 0, current = cursor_index(form, state); i < (int)state->fields->len; i++) {
+        const Field *field = field_at(state, i);
+        if (i && !g_str_equal(group_of(field_at(state, i - 1)), group_of(field)))
+            g_array_append_val(rows, ((Row){.field = i, .kind = ROW_HEADING}));
+        bool fits = draw_width(short_name(field)) + 1 + tight_width(field) <= width;
+        if (!fits)
+            g_array_append_val(rows, ((Row){.field = i, .kind = ROW_NAME}));
+        if (i == current)
+            form->list.cursor = rows->len;
+        g_array_append_val(rows, ((Row){.field = i, .kind = fits ? ROW_WHOLE : ROW_VALUE}));
+    }
+    return rows;
 }
 
 static void draw_heading(const State *state, Pen pen, const Field *field)
@@ -85,29 +109,36 @@ static void draw_heading(const State *state, Pen pen, const Field *field)
     pen_repeat(&pen, STYLE_RULE, theme_glyphs()->across, pen_room(&pen));
 }
 
-static void draw_items(const CaseView *form, Pen *pen, Style style, const Field *field)
+/* Highlights item number `selected`, unless that is -1. */
+static void draw_items(Pen *pen, Style style, const Field *field, int selected)
 {
     g_auto(GStrv) items = step_value_split_list(field->value);
+    const char *comma = draw_width(field->value) > pen_room(pen) ? "," : ", ";
     pen_text(pen, style, "[");
     for (int i = 0; items[i]; i++) {
-        pen_text(pen, style, i ? ", " : "");
-        pen_text(pen, i == form->item ? STYLE_BADGE_ACCENT : style, items[i]);
+        pen_text(pen, style, i ? comma : "");
+        pen_text(pen, i == selected ? STYLE_BADGE_ACCENT : style, items[i]);
     }
     pen_text(pen, style, "]");
 }
 
-static void draw_field(const CaseView *form, Pen pen, const Field *field, int name_width,
-                       bool current)
+/* Values start at `column`, unless a long name pushes one right or its own length pulls it left. */
+static void draw_field(const CaseView *form, Pen pen, const Field *field, const Row *row,
+                       int column, bool current)
 {
     Style style = current ? STYLE_STRONG : STYLE_PLAIN;
     if (field->edited)
         style = STYLE_EDITED;
-    pen_column(&pen, STYLE_FAINT, name_width, short_name(field));
+    const char *name = row->kind == ROW_VALUE ? "" : short_name(field);
+    column = MIN(column, pen_room(&pen) - 1 - draw_width(field->value));
+    pen_column(&pen, STYLE_FAINT, MAX(column, draw_width(name)), name);
+    if (row->kind == ROW_NAME)
+        return;
     pen_text(&pen, STYLE_EDITED, field->edited ? "*" : " ");
-    if (current && item_count(field) > 1)
-        draw_items(form, &pen, style, field);
+    if (item_count(field) > 1)
+        draw_items(&pen, style, field, current ? form->item : -1);
     else
-        pen_text(&pen, style, field->value);
+        pen_abridge(&pen, style, field->value);
     bool derived = !g_str_equal(field->written, field->value) && *field->written;
     if (derived && draw_width(field->written) + 2 <= pen_room(&pen))
         pen_print(&pen, STYLE_FAINT, "  %s", field->written);
@@ -134,6 +165,19 @@ static void draw_footer(const CaseView *form, const State *state, const Field *f
         draw_paragraph(&area, STYLE_FAINT, choices);
 }
 
+/* Where the values of a field's group start. */
+static int value_column(const State *state, const Field *field, int width)
+{
+    int column = MIN(USUAL_NAME_WIDTH, width * 2 / 5);
+    for (guint i = 0; i < state->fields->len; i++) {
+        const Field *other = field_at(state, i);
+        int own = draw_width(short_name(other));
+        if (g_str_equal(group_of(other), group_of(field)) && own <= width * 11 / 20)
+            column = MAX(column, own);
+    }
+    return column;
+}
+
 static void draw(void *self, State *state, Rect area, bool focused)
 {
     CaseView *form = self;
@@ -145,27 +189,24 @@ static void draw(void *self, State *state, Rect area, bool focused)
     }
     if (area.height >= (focused ? 8 : 20))
         draw_footer(form, state, current, rect_take_bottom(&area, PREVIEW_HEIGHT + 1));
-    int name_width = 0;
-    for (guint i = 0; i < state->fields->len; i++)
-        name_width = MAX(name_width, draw_width(short_name(field_at(state, i))));
-    name_width = MIN(name_width, area.width * 2 / 5);
-
-    g_autoptr(GArray) rows = list_rows(form, state);
+    g_autoptr(GArray) rows = list_rows(form, state, area.width - 2);
     int64_t end = list_frame(&form->list, area, rows->len);
-    for (int64_t row = form->list.top; row < end; row++) {
-        int index = g_array_index(rows, int, row);
-        Pen pen = list_pen(&form->list, row, focused);
-        if (index < 0)
-            draw_heading(state, pen, field_at(state, ~index));
+    for (int64_t i = form->list.top; i < end; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        const Field *field = field_at(state, row->field);
+        Pen pen = list_pen(&form->list, i, focused);
+        if (row->kind == ROW_HEADING)
+            draw_heading(state, pen, field);
         else
-            draw_field(form, pen, field_at(state, index), name_width, row == form->list.cursor);
+            draw_field(form, pen, field, row, value_column(state, field, area.width),
+                       field == current);
     }
 }
 
 /* A value equal to the config's own removes the setting instead. */
 static bool set(State *state, const char *key, const char *value, Error **error)
 {
-    if (!state->edits || !edit_buffer_setting(state->edits->selected, key))
+    if (!state->edits || !case_setting_value(state->edits->selected, key))
         return state_set(state, key, value, error);
     g_autoptr(Case) without = case_with(state->edits->selected, key, NULL);
     g_autoptr(Problem) problem = state_resolve(state, without, NULL);
@@ -298,10 +339,10 @@ static Request handle(void *self, State *state, Command command)
 static bool click(void *self, State *state, int x G_GNUC_UNUSED, int y)
 {
     CaseView *form = self;
-    g_autoptr(GArray) rows = list_rows(form, state);
+    g_autoptr(GArray) rows = list_rows(form, state, form->list.area.width - 2);
     bool again = list_click(&form->list, y, rows->len);
     if (rows->len)
-        put_cursor(form, field_at(state, g_array_index(rows, int, form->list.cursor)));
+        put_cursor(form, field_at(state, g_array_index(rows, Row, form->list.cursor).field));
     return again;
 }
 

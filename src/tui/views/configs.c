@@ -393,7 +393,8 @@ static void draw_row(Pen pen, const Row *row, bool open)
     if (name[0] == '/' && draw_width(name) > pen_room(&pen))
         name = strrchr(name, '/') + 1;
     Style style = node->children ? STYLE_STRONG : STYLE_PLAIN;
-    pen_print(&pen, unsaved ? STYLE_EDITED : style, "%s%s", name, unsaved ? "*" : "");
+    g_autofree char *label = g_strconcat(name, unsaved ? "*" : "", NULL);
+    pen_abridge(&pen, unsaved ? STYLE_EDITED : style, label);
 }
 
 static void draw(void *self, State *state G_GNUC_UNUSED, Rect area, bool focused)

@@ -78,7 +78,7 @@ static Request open_finding(FindingsView *findings, const State *state, const Fi
         return (Request){.kind = REQUEST_SHOW_SOURCE,
                          .location = finding->location,
                          .other_location = again ? finding->other_location : NO_LOCATION};
-    if (selection_jump(state, finding->tensor, finding->flat))
+    if (selection_show_finding(state, finding))
         return (Request){.kind = REQUEST_SHOW_MAP};
     status_show(STYLE_FAINT, "This finding has no source line or tensor to go to.");
     return HANDLED;

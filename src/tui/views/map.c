@@ -34,6 +34,7 @@ typedef struct {
     WriterUnit writer_unit;
     int64_t reads_serial; /* the last result whose watched reads were jumped to */
     int level;
+    const EditBuffer *zoomed; /* the case whose level the user chose; others follow the finding */
     int64_t tile[SIDES];
     int64_t jumps; /* the selection's count at the last frame */
     bool centre;
@@ -102,6 +103,17 @@ static Cells cells_in_view(const MapView *map)
                    .count = {down->count, across->count}};
 }
 
+/* Whether a cell might be too large to fit between two of the finding's stripes. */
+static bool hides_stripes(const MapView *map, const TensorSelection *selection)
+{
+    for (int side = 0; side < SIDES; side++) {
+        int64_t gap = selection->gaps[side];
+        if (gap && ((int64_t)2 << map->viewport[side].shift) - 1 > gap)
+            return true;
+    }
+    return false;
+}
+
 /* Several keys may be handled between two frames, so each one recomputes the layout. */
 static void lay_out(MapView *map, const TensorSelection *selection)
 {
@@ -114,7 +126,10 @@ static void lay_out(MapView *map, const TensorSelection *selection)
         axis->room = CLAMP(rooms[side], 1, VIEWPORT_LIMIT);
         axis->stack = side == DOWN ? stack : 1;
     }
-    map->level = viewport_axis_zoom(map->viewport, map->level);
+    bool follows = map->zoomed != map->view.state->edits;
+    map->level = viewport_axis_zoom(map->viewport, follows ? 0 : map->level);
+    while (follows && hides_stripes(map, selection))
+        map->level = viewport_axis_zoom(map->viewport, map->level + 1);
     for (int side = 0; side < SIDES; side++) {
         ViewportAxis *axis = &map->viewport[side];
         int64_t cursor = cursor_on(&selection->mipmap, side),
@@ -171,6 +186,8 @@ static Palette palette_for(MapView *map, const MapContent *content, const Cells 
                            const float *values)
 {
     int64_t count = cells->count[DOWN] * cells->count[ACROSS];
+    if (content->kind == PALETTE_GRADES)
+        return palette_for_grades(values, count);
     if (content->kind != PALETTE_VALUES)
         return (Palette){.kind = content->kind};
     if (content->selection.comparison && map->mode == MODE_GOT) {
@@ -191,7 +208,13 @@ static Palette palette_for(MapView *map, const MapContent *content, const Cells 
 static void draw_scale(const MapView *map, const MapContent *content, Pen pen, bool exact)
 {
     const ViewportAxis *down = &map->viewport[DOWN], *across = &map->viewport[ACROSS];
-    pen_print(&pen, STYLE_STRONG, "%s ", content->name);
+    /* That only a part is in view matters more than the layer's name. */
+    if (down->count < viewport_axis_cell_count(down) ||
+        across->count < viewport_axis_cell_count(across))
+        pen_right(&pen, STYLE_ACCENT,
+                  text_short("  %s shows all", keys_name(DO_FIT, SCOPE_MAP)).text);
+    pen_text(&pen, STYLE_STRONG, content->name);
+    pen_skip(&pen, 1);
     ShortString cell =
         text_short("cell %" PRId64 " x %" PRId64, MIN((int64_t)1 << down->shift, down->extent),
                    (int64_t)1 << across->shift);
@@ -214,23 +237,22 @@ static void draw_scale(const MapView *map, const MapContent *content, Pen pen, b
                       .text);
 }
 
-static void draw_findings(const Result *result, Rect area, bool stale)
+static void draw_lead(const Result *result, Rect area, bool stale)
 {
-    for (guint i = 0; i < result->findings->len && area.height > (i ? 2 : 0); i++) {
-        const Finding *finding = result->findings->pdata[i];
-        rect_take_top(&area, area.height > draw_paragraph_height(area.width, finding->message));
-        draw_paragraph(&area, i || stale ? STYLE_FAINT : STYLE_WARNING, finding->message);
-        if (!i && finding_has_experiment(finding))
-            experiment_draw(finding, pen_next(&area));
-    }
+    if (!result->findings->len)
+        return;
+    const Finding *lead = result->findings->pdata[0];
+    draw_paragraph(&area, stale ? STYLE_FAINT : STYLE_WARNING, lead->message);
+    if (finding_has_experiment(lead))
+        experiment_draw(lead, pen_next(&area));
 }
 
-static int findings_height(const Result *result, Rect area)
+static int lead_height(const Result *result, Rect area)
 {
     const Finding *lead = result->findings->len ? result->findings->pdata[0] : NULL;
     int height =
         lead ? draw_paragraph_height(area.width, lead->message) + finding_has_experiment(lead) : 0;
-    return MIN(height + (lead && area.height > 30), area.height / 4);
+    return MIN(height, area.height / 4);
 }
 
 static void draw_use(const State *state, const TensorSelection *selection, Pen pen)
@@ -239,6 +261,17 @@ static void draw_use(const State *state, const TensorSelection *selection, Pen p
     pen_print(&pen, STYLE_ACCENT, "%s used %s element%s of %s",
               origin_summary_element(state->debugger.origin).text, text_count(count).text,
               text_plural(count), selection->spec->name);
+}
+
+/* Lays the cells out in `map->area`, and returns their values, which the caller frees. */
+static float *read_cells(MapView *map, const MapContent *content, Palette *palette, bool *exact)
+{
+    lay_out(map, &content->selection);
+    Cells cells = cells_in_view(map);
+    float *values = g_new(float, cells.count[DOWN] * cells.count[ACROSS]);
+    *exact = mipmap_read(&content->selection.mipmap, &cells, values);
+    *palette = palette_for(map, content, &cells, values);
+    return values;
 }
 
 static void draw(void *self, State *state, Rect area, bool focused G_GNUC_UNUSED)
@@ -254,7 +287,7 @@ static void draw(void *self, State *state, Rect area, bool focused G_GNUC_UNUSED
     Pen title = selection_draw_title(selection, &area, true);
     map->area = area;
     bool traced = selection->mipmap.result->trace || content.kind == PALETTE_USES;
-    rect_take_bottom(&map->area, 2 + traced + findings_height(selection->mipmap.result, area));
+    rect_take_bottom(&map->area, 2 + traced + lead_height(selection->mipmap.result, area));
     rect_take_top(&map->area, 1);
     int digits = strlen(text_short("%" PRId64, mipmap_extent(&selection->mipmap, DOWN) - 1).text);
     int margin = rect_take_left(&map->area, digits + 1).width;
@@ -262,33 +295,36 @@ static void draw(void *self, State *state, Rect area, bool focused G_GNUC_UNUSED
         selection_draw_element(selection, pen_next(&area));
         return;
     }
-    lay_out(map, selection);
-
-    Cells cells = cells_in_view(map);
-    g_autofree float *values = g_new(float, cells.count[DOWN] * cells.count[ACROSS]);
-    draw_scale(map, &content, title, mipmap_read(&selection->mipmap, &cells, values));
+    Palette palette;
+    bool exact;
+    g_autofree float *values = read_cells(map, &content, &palette, &exact);
+    int more = palette_legend_height(&palette, area.width) - 1;
+    if (more && more < map->area.height) {
+        rect_take_bottom(&map->area, more);
+        g_free(values);
+        values = read_cells(map, &content, &palette, &exact);
+    }
+    draw_scale(map, &content, title, exact);
     Raster raster = {
         .area = map->area,
         .margin = margin,
         .viewport = map->viewport,
         .values = values,
-        .palette = palette_for(map, &content, &cells, values),
+        .palette = palette,
         .cursor = {cursor_on(&selection->mipmap, DOWN), cursor_on(&selection->mipmap, ACROSS)},
         .stale = state_looks_stale(state)};
     raster_draw(&raster);
     draw_labels(map, &content, &raster);
     raster_draw_cursor(&raster);
 
-    int stack = map->viewport[DOWN].stack;
-    rect_take_top(&area, 1 + (map->viewport[DOWN].length + stack - 1) / stack);
-    rect_take_top(&area, area.height > 8);
-    palette_draw_legend(&raster.palette, pen_next(&area));
+    rect_take_top(&area, 1 + map->area.height);
+    palette_draw_legend(&raster.palette, &area);
     selection_draw_element(selection, pen_next(&area));
     if (content.kind == PALETTE_USES)
         draw_use(state, selection, pen_next(&area));
     else if (traced)
         writers_draw_line(selection, pen_next(&area));
-    draw_findings(selection->mipmap.result, area, raster.stale);
+    draw_lead(selection->mipmap.result, area, raster.stale);
 }
 
 /* Moves the cursor to the cell's worst element. */
@@ -380,6 +416,7 @@ static Request handle(void *self, State *state, Command command)
     if (command == DO_ZOOM_IN || command == DO_ZOOM_OUT || command == DO_FIT) {
         int step = command == DO_ZOOM_IN ? 1 : -1;
         map->level = command == DO_FIT ? 0 : MAX(map->level + step, 0);
+        map->zoomed = state->edits;
         map->centre = true;
     } else if (command == DO_READS && content.kind == PALETTE_USES) {
         state->debugger.shows_used = false;

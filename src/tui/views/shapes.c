@@ -51,24 +51,56 @@ static int count_on(ShapesView *grid, int side)
     return sweep_axis_count(&grid->sweeps[side]);
 }
 
-/* For a newly selected case, sweeps its first two size parameters. A single one goes across. */
+/* The size that is not `taken` and equals `extent`, or else the largest. -1 if there is none. */
+static int find_size(const Problem *problem, int64_t extent, int taken)
+{
+    int largest = -1;
+    for (int i = 0; i < problem->param_count; i++) {
+        const Value *value = &problem->params[i].value;
+        if (i == taken || !problem->params[i].is_size || value->kind != VALUE_INTEGER)
+            continue;
+        if (extent > 1 && value->integer == extent)
+            return i;
+        if (largest < 0 || value->integer > problem->params[largest].value.integer)
+            largest = i;
+    }
+    return largest;
+}
+
+/* Puts the cursor on the case's own values, where the sweep has them. */
+static void find_own_cell(ShapesView *grid, const State *state)
+{
+    for (int side = 0; side < SIDES; side++) {
+        const SweepAxis *sweep = &grid->sweeps[side];
+        const Field *field = sweep->key ? field_find(state->fields, sweep->key) : NULL;
+        guint index = 0;
+        if (field)
+            g_ptr_array_find_with_equal_func(sweep->values, field->value, g_str_equal, &index);
+        grid->cursor[side] = index;
+    }
+}
+
+/* For a newly selected case, sweeps the sizes of the first output's last two axes, since kernels
+ * tile those. A single size goes across. */
 static void follow_selection(ShapesView *grid, const State *state)
 {
     if (grid->edits == state->edits)
         return;
     clear_view(grid);
     grid->edits = state->edits;
-    grid->cursor[DOWN] = grid->cursor[ACROSS] = 0;
-    const char *names[SIDES] = {NULL};
-    for (int i = 0; i < state->problem->param_count && !names[DOWN]; i++) {
-        const Param *param = &state->problem->params[i];
-        if (param->is_size && param->value.kind == VALUE_INTEGER) {
-            names[DOWN] = names[ACROSS];
-            names[ACROSS] = param->name;
-        }
-    }
+    const Problem *problem = state->problem;
+    const TensorSpec *output = problem->tensors;
+    while (output + 1 < problem->tensors + problem->tensor_count && output->role != ROLE_OUTPUT)
+        output++;
+    const Layout *layout = &output->layout;
+    int last = find_size(problem, layout->rank > 0 ? layout->shape[layout->rank - 1] : 0, -1);
+    int other = find_size(problem, layout->rank > 1 ? layout->shape[layout->rank - 2] : 0, last);
+    const int sizes[SIDES] = {MIN(last, other), MAX(last, other)};
     for (int side = 0; side < SIDES; side++)
-        sweep_axis_parse(&grid->sweeps[side], names[side] ? names[side] : "", state->fields, NULL);
+        sweep_axis_parse(&grid->sweeps[side],
+                         sizes[side] < 0 ? "" : problem->params[sizes[side]].name, state->fields,
+                         NULL);
+    find_own_cell(grid, state);
 }
 
 static Case *base_of(const ShapesView *grid, const State *state)
@@ -226,7 +258,7 @@ static void draw_cursor_cell(ShapesView *grid, Rect area)
     }
     if (!summary) {
         if (!job_queue_find(grid->view.state->jobs, grid))
-            pen_print(&pen, STYLE_PLAIN, "press %s to run all %d cases",
+            pen_print(&pen, STYLE_PLAIN, "%s runs this, %s all %d", keys_name(DO_OPEN, SCOPE_RUN),
                       keys_name(DO_RUN_ALL, SCOPE_RUN),
                       count_on(grid, DOWN) * count_on(grid, ACROSS));
         return;
@@ -358,7 +390,7 @@ static Request handle(void *self, State *state, Command command)
         ask_sweep(grid, state, command == DO_ROW_AXIS ? DOWN : ACROSS);
     } else if (command == DO_MODE) {
         grid->speed = !grid->speed;
-    } else if (command == DO_RUN_ALL || (command == DO_OPEN && !grid->summaries)) {
+    } else if (command == DO_RUN_ALL) {
         start(grid, state);
     } else if (command == DO_OPEN) {
         return open_cell(grid, state);
@@ -387,8 +419,8 @@ const ViewOps shapes_view = {
     .title = "Shapes",
     .size = sizeof(ShapesView),
     .scopes = SCOPE_SHAPES,
-    .hints = {{DO_OPEN, "open"},
-              {DO_RUN_ALL, "sweep"},
+    .hints = {{DO_OPEN, "run cell"},
+              {DO_RUN_ALL, "run all"},
               {DO_COLUMN_AXIS, "across"},
               {DO_ROW_AXIS, "down"},
               {DO_MODE, "speed"},

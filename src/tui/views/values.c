@@ -13,12 +13,14 @@ typedef enum {
     MODE_NUMBERS,
     MODE_ULPS,
     MODE_BITS,
+    MODE_HISTOGRAMS,
     MODE_COUNT,
 } Mode;
 
 enum {
     LINES_OF_OUTPUT = 3,
     NAME_WIDTH = 5,
+    LEAST_ROWS = 4, /* of elements, which the histograms leave room for */
 };
 
 static const struct {
@@ -28,6 +30,7 @@ static const struct {
     {"numbers", {"got", "want", "diff"}},
     {"units in the last place", {"got", "want", "ulps"}},
     {"bits", {"got", "want", "xor"}},
+    {"histograms", {NULL}},
 };
 
 typedef struct {
@@ -104,6 +107,8 @@ static void lay_out(ValuesView *table, const TensorSelection *selection)
     bool long_values = selection->spec->format->bits == 64;
     table->size[DOWN] = selection->comparison ? LINES_OF_OUTPUT + (rooms[DOWN] >= 20) : 1;
     table->size[ACROSS] = rooms[ACROSS] > 70 ? 14 : 12;
+    if (selection->spec->format->bits <= 16)
+        table->size[ACROSS] = rooms[ACROSS] > 100 ? 12 : 10;
     if (long_values)
         table->size[ACROSS] = 21;
     for (int side = 0; side < SIDES; side++) {
@@ -129,7 +134,7 @@ static void draw_line(const ValuesView *table, const TensorSelection *selection,
             style = STYLE_WARNING;
         pen.background = flat == selection->flat ? STYLE_SELECTED : STYLE_PLAIN;
         pen_print(&pen, stale ? STYLE_FAINT : style, "%*s ", width - 1,
-                  line_text(table, selection, flat, line, width - 2).text);
+                  line_text(table, selection, flat, line, width - 2 + (width <= 10)).text);
     }
 }
 
@@ -173,11 +178,21 @@ static void draw(void *self, State *state, Rect area, bool focused G_GNUC_UNUSED
     }
     area = rect_inset(area, 1, 0);
     Pen title = selection_draw_title(&selection, &area, false);
+    if (table->mode == MODE_HISTOGRAMS && !selection.comparison)
+        table->mode = MODE_NUMBERS;
     pen_text(&title, STYLE_STRONG, modes[table->mode].name);
+    if (table->mode == MODE_HISTOGRAMS) {
+        table->area = (Rect){0};
+        error_stats_draw(&table->stats, selection.comparison, area);
+        return;
+    }
     int stats_height = 0;
-    if (selection.comparison && area.height >= 12)
-        stats_height = MIN(error_stats_height(selection.comparison, CLAMP(area.height / 7, 2, 7)),
-                           area.height - 6);
+    if (selection.comparison) {
+        stats_height = error_stats_height(selection.comparison, CLAMP(area.height / 7, 2, 7));
+        int64_t rows = MIN(mipmap_extent(&selection.mipmap, DOWN), LEAST_ROWS);
+        if (area.height - stats_height < rows * LINES_OF_OUTPUT + 2)
+            stats_height = 0;
+    }
     draw_table(table, &selection, &area, stats_height + 1 + (area.height > 24),
                state_looks_stale(state));
     selection_draw_element(&selection, pen_next(&area));
@@ -230,7 +245,9 @@ const ViewOps values_view = {
     .title = "Values",
     .size = sizeof(ValuesView),
     .scopes = SCOPE_TENSOR | SCOPE_VALUES,
-    .hints = {{DO_NEXT, "next error"}, {DO_MODE, "ulps, bits"}, {DO_NEXT_TENSOR, "tensor"}},
+    .hints = {{DO_NEXT, "next error"},
+              {DO_MODE, "ulps, bits, histograms"},
+              {DO_NEXT_TENSOR, "tensor"}},
     .draw = draw,
     .handle = handle,
     .click = click,

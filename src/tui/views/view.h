@@ -50,11 +50,13 @@ typedef struct {
     const ViewOps *ops;
     State *state; /* for callbacks, which get only the view */
     bool shown;   /* its pane holds it now */
+    bool whole;   /* it has the whole screen */
 
     /* A view with parts of its own sets these for the part that has the focus. They come before the
      * view's own scopes and hints. */
     unsigned part_scopes;
     const Hint *part_hints; /* up to one with no word; or NULL */
+    bool has_parts;         /* several are shown, and DO_WIDEN can give one the screen */
 } View;
 
 /* Only `title`, `size` and `draw` are required. */

@@ -58,8 +58,11 @@ bool highlight_draw(Pen *pen, Syntax syntax, const char *line, bool in_comment)
         } else {
             style = STYLE_PLAIN;
         }
-        if (pen && pen_room(pen))
-            pen_print(pen, style, "%.*s", length, at);
+        if (pen && pen_room(pen)) {
+            /* A token that ends the room takes the next character along, which marks the cut. */
+            bool is_last = length == pen_room(pen) && at[length];
+            pen_print(pen, style, "%.*s%s", length, at, is_last ? " " : "");
+        }
         at += length;
     }
     return in_comment;

@@ -10,6 +10,7 @@ enum {
     MARK_WIDTH_LIMIT = 12,
     NOTE_GAP = 2,
     ROOM_FOR_NOTES = 10, /* lines; a lower area repeats no note under the source */
+    ROOM_FOR_FOOTER = 8,
 };
 
 /* A pane with no mark in the file takes no room. */
@@ -80,24 +81,32 @@ static char *footer_text(const SourceFile *file, const Annotations *annotations,
 static void draw_footer(const char *text, Rect *area)
 {
     int height = MIN(draw_paragraph_height(area->width - 2, text), area->height / 3);
-    if (!height)
+    if (!height || area->height < ROOM_FOR_FOOTER)
         return;
     Rect footer = rect_inset(rect_take_bottom(area, height + 1), 1, 0);
     draw_rule(&footer);
     draw_paragraph(&footer, STYLE_WARNING, text);
 }
 
-static void draw_title(const SourceFile *file, const State *state, Pen pen, bool focused)
+static void draw_title(const SourceFile *file, const State *state, const char *status, Pen pen,
+                       bool focused)
 {
     g_autoptr(GPtrArray) files = source_file_list(file, state);
     guint number = 0;
     g_ptr_array_find(files, file->path, &number);
     g_autofree char *shown = paths_display(file->path);
     pen_skip(&pen, 1);
-    pen_right(&pen, STYLE_FAINT, text_short(" file %u of %u ", number + 1, files->len).text);
-    bool long_path = strchr(shown, '/') && draw_width(shown) + 6 > pen_room(&pen);
-    pen_text(&pen, focused ? STYLE_HEADING : STYLE_STRONG,
-             long_path ? strrchr(shown, '/') + 1 : shown);
+    /* The file's name comes before the status, and that before the file's number. */
+    const char *slash = strrchr(shown, '/');
+    int name_width = draw_width(slash ? slash + 1 : shown) + 6;
+    ShortString place = text_short(" file %u of %u ", number + 1, files->len);
+    bool has_status = *status && name_width + draw_width(status) + 1 <= pen_room(&pen);
+    if (!has_status || name_width + draw_width(status) + draw_width(place.text) < pen_room(&pen))
+        pen_right(&pen, STYLE_FAINT, place.text);
+    if (has_status)
+        pen_right(&pen, STYLE_ACCENT, text_short("%s ", status).text);
+    bool long_path = slash && draw_width(shown) + 6 > pen_room(&pen);
+    pen_text(&pen, focused ? STYLE_HEADING : STYLE_STRONG, long_path ? slash + 1 : shown);
     pen_print(&pen, STYLE_FAINT, ":%d", source_file_cursor(file).line);
 }
 
@@ -106,7 +115,7 @@ void annotated_source_draw(SourceFile *file, const State *state, const Annotatio
 {
     Pager *pager = &file->pager;
     g_assert(pager->count);
-    draw_title(file, state, pen_next(&area), focused);
+    draw_title(file, state, annotations->status.text, pen_next(&area), focused);
     Gutter gutter = measure_gutter(file, annotations);
     int room = area.height < ROOM_FOR_NOTES ? G_MAXSHORT : area.width - gutter.width - 2;
     g_autofree char *footer = footer_text(file, annotations, room);

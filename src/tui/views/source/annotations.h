@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "tui/term/theme.h"
 
 /* Any of the three texts may be NULL. */
@@ -19,7 +20,8 @@ typedef struct {
 typedef struct {
     GArray *items; /* Annotation, in the order in which they were added */
     GStringChunk *texts;
-    int column; /* of the pane that is adding now */
+    int column;         /* of the pane that is adding now */
+    ShortString status; /* a few words about the whole case, for the source's title */
 } Annotations;
 
 Annotations annotations_new(void);

@@ -278,7 +278,7 @@ static void draw_footer(const CountedListing *listing, Rect *area)
     int64_t cursor = listing->pager.list.cursor;
     const ProfiledInstruction *instruction = instruction_at(listing, cursor);
     const ProfileLoop *loop = loop_around(listing->kernel, row_at(listing, cursor)->index);
-    Rect footer = rect_inset(rect_take_bottom(area, MIN(area->height / 4, 5)), 1, 0);
+    Rect footer = rect_inset(rect_take_bottom(area, CLAMP(area->height / 7, 1, 5)), 1, 0);
     if (footer.height > 2)
         draw_rule(&footer);
     g_autofree char *summary = loop ? loop_text(loop) : NULL;

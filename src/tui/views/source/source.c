@@ -20,6 +20,7 @@ typedef struct {
     Rect areas[PLACE_COUNT]; /* where those were last drawn */
     Pane *focused;           /* NULL for the source itself */
     PanePlace latest;        /* whose pane was opened or had the focus last */
+    bool alone;              /* the part that has the focus hides the others */
     Hint hints[HINT_LIMIT];
 } SourceView;
 
@@ -48,7 +49,7 @@ static void set_focus(SourceView *source, Pane *pane)
             source->hints[count++] = *hint;
         source->hints[count++] = (Hint){.command = DO_BACK, .word = "close"};
     } else {
-        source->hints[count++] = (Hint){.command = DO_EDIT, .word = "edit"};
+        source->hints[count++] = (Hint){.command = DO_WATCH, .word = "watch"};
     }
     if (source->placed[PLACE_LOWER] || source->placed[PLACE_SIDE])
         source->hints[count++] = (Hint){.command = DO_NEXT_PANE, .word = "pane"};
@@ -111,6 +112,14 @@ static Annotations annotate(const SourceView *source, State *state)
 static void lay_out(SourceView *source, State *state, Rect *area)
 {
     Pane *lower = source->placed[PLACE_LOWER], *side = source->placed[PLACE_SIDE];
+    source->alone &= source->view.whole && (lower || side);
+    source->view.has_parts = (lower || side) && !source->alone;
+    if (source->alone) {
+        memset(source->areas, 0, sizeof source->areas);
+        if (source->focused)
+            source->areas[source->focused->ops->place] = rect_take_top(area, area->height);
+        return;
+    }
     bool stacked = area->width < SIDE_BY_SIDE;
     if (lower && side && stacked && area->height < ROOM_FOR_THREE)
         *(source->latest == PLACE_SIDE ? &lower : &side) = NULL;
@@ -295,6 +304,11 @@ static Request handle(void *self, State *state, Command command)
         return request;
     if (command == DO_NEXT_PANE || command == DO_PREVIOUS_PANE)
         return handled_if(step_focus(source, command == DO_NEXT_PANE ? 1 : -1));
+    if (command == DO_WIDEN) {
+        source->alone = source->view.whole && !source->alone &&
+                        (source->placed[PLACE_LOWER] || source->placed[PLACE_SIDE]);
+        return handled_if(source->alone);
+    }
     if (command == DO_BACK && source->focused)
         close_pane(source, source->focused);
     else if (command == DO_FORWARD || command == DO_BACKWARD)
@@ -353,10 +367,9 @@ const ViewOps source_view = {
     .title = "Source",
     .size = sizeof(SourceView),
     .scopes = SCOPE_SOURCE | SCOPE_TEXT,
-    .hints = {{DO_WATCH, "watch"},
-              {DO_WHY, "why"},
+    .hints = {{DO_EDIT, "edit"},
+              {DO_WATCH, "watch"},
               {DO_NEXT_MARK, "next mark"},
-              {DO_WIDEN, "full screen"},
               {DO_FILE, "file"},
               {DO_SEARCH, "find"}},
     .global_commands = {DO_WHY},

@@ -81,11 +81,27 @@ static GArray *follow(SuspectsPane *pane, const State *state)
     return entries;
 }
 
+static ShortString status_text(const State *state, const GArray *entries)
+{
+    const char *why = keys_name(DO_WHY, SCOPE_RUN), *live = keys_name(DO_LIVE_WHY, SCOPE_SOURCE);
+    const Entry *first = entries->len ? &g_array_index(entries, Entry, 0) : NULL;
+    if (live_why_stage(state) && !state->why->is_manual)
+        return text_short("%s stops seeking suspects", live);
+    if (first)
+        return text_short("%s: %s at line %d", why, first->repair ? "repair" : "suspect",
+                          first->location.line);
+    if (live_why_has_failure(state) && state->why->is_manual)
+        return text_short("%s starts seeking suspects", live);
+    return (ShortString){""};
+}
+
 static void annotate(void *self, State *state, Annotations *annotations)
 {
     SuspectsPane *pane = self;
     live_why_request(state, false);
     g_autoptr(GArray) entries = list_entries(live_why_get(state));
+    if (!pane->pane.open)
+        annotations->status = status_text(state, entries);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         /* A finding's own line has its message already. */
@@ -170,10 +186,14 @@ static void add_progress(GArray *rows, const State *state, bool has_entries)
             add_row(rows, STYLE_FAINT, 0, "Looking for the faulty line. %s cancels.",
                     keys_name(DO_CANCEL, SCOPE_RUN));
     } else if (!live_why_has_failure(state)) {
-        if (!rows->len)
-            add_row(rows, STYLE_FAINT, 0,
-                    "Only a case that has failed has suspects. Press %s to run it.",
+        if (!rows->len && state_result(state) && !state->stale_since)
+            add_row(rows, STYLE_FAINT, 0, "Only a kernel that ran and failed has suspects.");
+        else if (!rows->len)
+            add_row(rows, STYLE_FAINT, 0, "Press %s to run the case. If it fails, it has suspects.",
                     keys_name(DO_RUN, SCOPE_RUN));
+    } else if (!explanation && state->why->is_manual) {
+        add_row(rows, STYLE_FAINT, 0, "The live search is off. Press %s to search once.",
+                keys_name(DO_WHY, SCOPE_RUN));
     } else if (!state->why->is_finished) {
         add_row(rows, STYLE_FAINT, 0, "Cancelled. Press %s to start again.",
                 keys_name(DO_WHY, SCOPE_RUN));
@@ -304,6 +324,16 @@ static void undo(State *state)
         status_error(error);
 }
 
+static void switch_search(State *state)
+{
+    live_why_set_manual(state, !state->why->is_manual);
+    if (state->why->is_manual)
+        status_show(STYLE_FAINT, "The live search for suspects is off. Press %s to search once.",
+                    keys_name(DO_WHY, SCOPE_RUN));
+    else
+        status_show(STYLE_FAINT, "The live search for suspects is on.");
+}
+
 static void choose(SuspectsPane *pane, int entry)
 {
     pane->cursor = entry;
@@ -322,7 +352,9 @@ static Request handle(void *self, State *state, Command command)
         pane->led = NO_LOCATION;
         return (Request){.kind = REQUEST_SHOW_SELF};
     }
-    if (command == DO_APPLY)
+    if (command == DO_LIVE_WHY)
+        switch_search(state);
+    else if (command == DO_APPLY)
         apply(state, entries->len ? g_array_index(entries, Entry, pane->cursor).repair : NULL);
     else if (command == DO_UNDO_REPAIR)
         undo(state);
@@ -349,9 +381,12 @@ const PaneOps suspects_pane = {
     .size = sizeof(SuspectsPane),
     .place = PLACE_LOWER,
     .takes_focus = true,
-    .commands = {DO_WHY},
+    .commands = {DO_WHY, DO_LIVE_WHY},
     .scopes = SCOPE_SUSPECTS,
-    .hints = {{DO_APPLY, "apply"}, {DO_UNDO_REPAIR, "undo"}, {DO_EDIT, "edit"}},
+    .hints = {{DO_APPLY, "apply"},
+              {DO_UNDO_REPAIR, "undo"},
+              {DO_EDIT, "edit"},
+              {DO_LIVE_WHY, "live on/off"}},
     .annotate = annotate,
     .title = title,
     .draw = draw,
