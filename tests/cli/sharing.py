@@ -5,10 +5,10 @@ from support import write
 KERNEL = """
 #include <hip/hip_runtime.h>
 
-__global__ void twice(const float *x, float *y, int count, int skipped)
+__global__ void twice(const float *x, float *y, int count)
 {
     int at = blockIdx.x * 64 + threadIdx.x;
-    if (at < count && at != skipped)
+    if (at < count)
         y[at] = 2 * x[at];
 }
 
@@ -21,13 +21,13 @@ __global__ void reference(const double *x, double *y, int count)
 """
 
 CONFIG = """
-params: {count: 40, skipped: -1}
+params: {count: 40}
 inputs:
   x: {type: f32, shape: [count], generator: uniform 1 2}
 outputs:
   y: {type: f32, shape: [count]}
 reference: {source: twice.hip, entry: reference, block: [64], grid: [1], args: [x, y, count]}
-kernel: {source: twice.hip, entry: twice, block: [64], grid: [1], args: [x, y, count, skipped]}
+kernel: {source: twice.hip, entry: twice, block: [64], grid: [1], args: [x, y, count]}
 """
 
 

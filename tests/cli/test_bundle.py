@@ -307,12 +307,12 @@ def test_a_triton_kernel_brings_its_modules(tmp_path):
     body = """
 from parts.double import double
 @triton.jit
-def twice(x, y, count, skipped):
+def twice(x, y, count):
     at = tl.arange(0, 64)
     tl.store(y + at, double(tl.load(x + at, at < count)), at < count)
 """
     write(config.parent / "twice.py", head + body)
-    kernel = "kernel={source: twice.py, entry: twice, grid: [1], args: [x, y, count, skipped]}"
+    kernel = "kernel={source: twice.py, entry: twice, grid: [1], args: [x, y, count]}"
     environment = os.environ | {"HIPLENS_PYTHON": str(TOOLS_PYTHON)}
     run(config, "--set", kernel, "--bundle=../triton.tar", env=environment, cwd=config.parent)
     shutil.rmtree(config.parent)

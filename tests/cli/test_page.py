@@ -106,7 +106,7 @@ def check_that_text_stays_text(browser, folder):
 def check_suspects_and_counts(browser, folder):
     config = write_twice(folder)
     source = folder / "twice.hip"
-    source.write_text(source.read_text().replace("at < count &&", "at < count - 1 &&"))
+    source.write_text(source.read_text().replace("at < count", "at < count - 1", 1))
     done = hiplens("why", config, "--json", "--html", folder / "page.html", status=1)
     result = json.loads(done.stdout)
     browser.open(folder / "page.html")
