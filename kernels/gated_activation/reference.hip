@@ -39,6 +39,9 @@ __global__ void gated_activation_reference(const double *x, double *y, double *m
     const double gate = interleaved ? row[i % n * 2] : row[i % n];
     const double up = interleaved ? row[i % n * 2 + 1] : row[n + i % n];
     const double activated = value_of(fn, gate);
-    y[i] = activated * up;
+    // Near 0, silu and gelu give gate / 2. That underflows for the least subnormal, though its
+    // product with up may not.
+    const bool underflows = activated == 0 && fabs(gate) < 1 && fn != fn_relu;
+    y[i] = underflows ? gate * up / 2 : activated * up;
     magnitude[i] = (fabs(activated) + loss_of(fn, gate, activated)) * fabs(up);
 }

@@ -52,11 +52,27 @@ __device__ void sum_products(index_t m, index_t n, index_t k, Lhs lhs, Rhs rhs, 
         __syncthreads();
     }
 
+    unsigned overflowed = 0;
 #pragma unroll
     for (int e = 0; e < 16; e++) {
         const index_t i = top + row + e / 4, j = left + column + e % 4;
-        if (i < m && j < n)
+        if (i < m && j < n && isfinite(sums[e / 4][e % 4]))
             store(matrix, i, j, sums[e / 4][e % 4], squares[e / 4][e % 4]);
+        else if (i < m && j < n)
+            overflowed |= 1u << e;
+    }
+
+    // Products of f64 inputs may overflow where their sum does not, so those are scaled down.
+    for (; overflowed; overflowed &= overflowed - 1) {
+        const int e = __ffs(overflowed) - 1;
+        const index_t i = top + row + e / 4, j = left + column + e % 4;
+        double sum = 0, scaled = 0;
+        for (index_t p = 0; p < k && !(isnan(sum) && isnan(scaled)); p++) {
+            const double x = lhs(matrix, i, p), y = rhs(matrix, p, j);
+            sum += x * y;
+            scaled += (x * 0x1p-520) * (y * 0x1p-520);
+        }
+        store(matrix, i, j, isfinite(scaled) ? ldexp(scaled, 1040) : sum, fabs(sum));
     }
 }
 
