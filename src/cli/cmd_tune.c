@@ -93,7 +93,8 @@ static void print_table(const Tuning *tuning)
                                  tuning->by_count
                                      ? count_columns(tuning->metric, ranked).text
                                      : time_columns(ranked, ranking->pdata[i + 1 - rank]).text);
-        output_text("%-*s  %s  %s\n", width, figures.text, case_id(ranked->origin), ranked->kernel);
+        output_text("%-*s  %s  %s\n", width, figures.text, case_label(ranked->origin),
+                    ranked->kernel);
     }
 }
 

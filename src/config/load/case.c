@@ -9,6 +9,7 @@ struct Case {
     Config *config;
     int64_t index;
     const char *id;
+    char *label; /* made when it is first needed */
     const char *kernel;
     const char *device; /* interned */
     GArray *settings;
@@ -85,6 +86,7 @@ Case *case_ref(Case *selected)
 static void clear_case(void *data)
 {
     Case *selected = data;
+    g_free(selected->label);
     arena_free(selected->arena);
     config_unref(selected->config);
 }
@@ -172,6 +174,31 @@ const Node *case_tree(Arena *arena, const Case *selected, GArray *changes, Error
         root = apply_from(arena, root, changes, first);
     }
     return root;
+}
+
+static char *make_label(const Case *selected)
+{
+    const Config *config = selected->config;
+    g_autoptr(Arena) arena = arena_new();
+    GArray *changes = arena_array(arena, sizeof(Override));
+    if (!case_tree(arena, selected, changes, NULL))
+        return g_strdup(selected->id);
+    GString *text = g_string_new(config->id);
+    for (int axis = 0; axis < config->axis_count; axis++) {
+        g_autofree char *label = sweep_label(config, variant_of(selected, axis), changes);
+        g_string_append_printf(text, "%c%s", axis ? ',' : ':', label);
+    }
+    return g_string_free(text, FALSE);
+}
+
+const char *case_label(const Case *selected)
+{
+    if (selected->config->case_count == 1 || !case_setting_count(selected))
+        return selected->id;
+    char **label = &((Case *)selected)->label;
+    if (g_once_init_enter(label))
+        g_once_init_leave(label, make_label(selected));
+    return *label;
 }
 
 char **case_kernel_names(const Case *selected)

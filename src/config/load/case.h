@@ -46,6 +46,9 @@ char **case_kernel_names(const Case *selected);
  * position or on the settings. */
 const char *case_id(const Case *selected);
 
+/* For people: the id, with the values that the settings put in place of those that it names. */
+const char *case_label(const Case *selected);
+
 int case_setting_count(const Case *selected);
 Setting case_setting(const Case *selected, int index);
 const char *case_setting_value(const Case *selected, const char *key); /* or NULL */

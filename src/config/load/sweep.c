@@ -50,6 +50,26 @@ static char *describe(const Node *root, const GArray *overrides)
     return g_string_free(label->len ? label : g_string_assign(label, "default"), FALSE);
 }
 
+char *sweep_label(const Config *config, const Variant *variant, const GArray *settings)
+{
+    bool named = node_is_map(variant->node) && node_get(variant->node, "name");
+    g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(Override));
+    bool changed = false;
+    for (guint i = 0; i < variant->overrides->len; i++) {
+        const Override *own = &g_array_index(variant->overrides, Override, i), *last = own;
+        for (guint n = 0; n < settings->len; n++)
+            if (override_covers(&g_array_index(settings, Override, n), own))
+                last = &g_array_index(settings, Override, n);
+        changed |= last != own;
+        if (!named || last != own)
+            g_array_append_vals(shown, last, 1);
+    }
+    if (!changed)
+        return g_strdup(variant->label);
+    g_autofree char *values = describe(config->root, shown);
+    return g_strconcat(named ? variant->label : "", named ? "," : "", values, NULL);
+}
+
 static void label_axis(Config *config, Axis *axis)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);

@@ -262,7 +262,7 @@ EditBuffer *tree_edit_buffer(TreeNode *file, int64_t number)
 
 const char *tree_case_name(const TreeNode *file, const Case *selected)
 {
-    const char *id = case_id(selected);
+    const char *id = case_label(selected);
     const Config *config = case_config(selected);
     const char *name =
         config_builtin_name(config) ? config_builtin_name(config) : config_name(config);

@@ -389,7 +389,8 @@ static void draw_row(Pen pen, const Row *row, bool open)
     const EditBuffer *edits = folds(row) ? NULL : tree_find_edit_buffer(node, MAX(row->number, 0));
     bool unsaved = edits && edit_buffer_is_unsaved(edits);
     g_autoptr(Case) selected = row->number < 0 ? NULL : tree_case(node, row->number);
-    const char *name = selected ? tree_case_name(node, selected) : node->name;
+    const char *name =
+        selected ? tree_case_name(node, edits ? edits->selected : selected) : node->name;
     if (name[0] == '/' && draw_width(name) > pen_room(&pen))
         name = strrchr(name, '/') + 1;
     Style style = node->children ? STYLE_STRONG : STYLE_PLAIN;

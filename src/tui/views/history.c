@@ -41,7 +41,7 @@ static void draw_entry(const State *state, Pen pen, const HistoryEntry *entry, b
     pen_trend(&pen, history_time_trend(entry));
     pen_skip(&pen, 1);
     if (entry->edits != state->edits)
-        pen_print(&pen, STYLE_ACCENT, "%s ", case_id(summary->origin));
+        pen_print(&pen, STYLE_ACCENT, "%s ", case_label(summary->origin));
     pen_text(&pen, STYLE_PLAIN, entry->change);
 }
 

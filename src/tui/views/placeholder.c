@@ -167,7 +167,7 @@ static void draw_failures(const TreeNode *node, Rect *area)
         const VerdictStyle *verdict_style = result_summary_style(summary->verdict);
         pen_column(&pen, summary->stale ? STYLE_FAINT : verdict_style->text, 7,
                    verdict_style->mark);
-        pen_print(&pen, STYLE_STRONG, "%s  ", case_id(summary->origin));
+        pen_print(&pen, STYLE_STRONG, "%s  ", case_label(summary->origin));
         pen_text(&pen, STYLE_FAINT, summary->explanation ? summary->explanation : "");
     }
 }

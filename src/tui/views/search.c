@@ -201,7 +201,7 @@ static void draw_heading(SearchView *search, Rect *area)
     const Row *newest = g_queue_peek_head(&search->rows);
     Pen pen = pen_next(area);
     pen_right(&pen, STYLE_FAINT, text_short("  %s tried", text_count(search->tried).text).text);
-    pen_print(&pen, STYLE_HEADING, "%s of %s  ", search->title, case_id(search->start));
+    pen_print(&pen, STYLE_HEADING, "%s of %s  ", search->title, case_label(search->start));
     if (is_running(search))
         pen_progress(&pen, MIN(pen_room(&pen), 40), newest ? newest->progress : 0);
     else if (!search->conclusion)
