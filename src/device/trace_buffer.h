@@ -112,6 +112,7 @@ typedef struct {
     bool is_buffer;   /* `array` describes an allocation of a whole program */
     Range range;
     bool unacquired; /* of a race: a flag was seen, and only the fence after it is missing */
+    bool both_wrote; /* of a race, any of the times: both accesses were plain writes */
     bool spoiled;    /* of a doubt, set beforehand: its values are to be made of `junk` */
 } Event;
 

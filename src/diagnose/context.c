@@ -63,7 +63,9 @@ bool context_spend(DiagnosisContext *diagnosis, const Problem *problem)
 
 bool context_can_run(DiagnosisContext *diagnosis)
 {
-    return device_generation(diagnosis->session->device) == diagnosis->generation &&
+    /* This starts a worker that an experiment has killed, and so ends its generation. */
+    return device_start(diagnosis->session->device, NULL) &&
+           device_generation(diagnosis->session->device) == diagnosis->generation &&
            context_spend(diagnosis, diagnosis->session->problem);
 }
 

@@ -20,6 +20,14 @@ typedef enum {
     CAUSE_LOGIC,
 } Cause;
 
+/* What decides which elements are wrong, as far as another seed has shown it. */
+typedef enum {
+    PLACEMENT_UNTRIED,
+    PLACEMENT_UNKNOWN,
+    PLACEMENT_BY_POSITION,
+    PLACEMENT_BY_VALUE,
+} Placement;
+
 /* What a search of mutations or params has found. */
 typedef struct {
     bool has_mutation;
@@ -33,12 +41,14 @@ typedef struct {
     int64_t generation; /* of the worker that holds the session's tensors */
     double budget;      /* experiments of the case's own size that are left */
     int64_t experiments;
-    bool cut_short; /* an experiment was left out for lack of budget */
+    bool cut_short;      /* an experiment was left out for lack of budget */
+    bool trace_is_clean; /* the case itself has been traced, and has no fault */
 
     int spec; /* the output in question */
     const MismatchSample *sample;
     GArray *hypotheses; /* about it */
     Cause cause;
+    Placement placement; /* see detect_values_placement */
     bool has_smaller;    /* the long searches have been made on a smaller case */
     GArray *dependences; /* see dependence_of_sample */
     Hint found;

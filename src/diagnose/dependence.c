@@ -9,12 +9,11 @@ enum {
 /* A change counts as certain once it is this many times the allowed error. */
 #define CERTAIN 4.0
 
-/* Wide integers are indices or offsets, and other values could send a kernel anywhere. */
 static bool can_change(const Problem *problem, int spec)
 {
     const TensorSpec *own = &problem->tensors[spec];
     return own->generator && own->role != ROLE_WORKSPACE && layout_elements(&own->layout) > 0 &&
-           (own->format->kind == FORMAT_FLOAT || own->format->bits <= 16);
+           !mutation_may_be_indices(own);
 }
 
 /* In variant 0 a float goes beyond all the others, so that it also gets through a maximum.

@@ -27,6 +27,14 @@ Hypothesis detect_poison_unstable(DiagnosisContext *diagnosis)
                         .located = true};
 }
 
+/* Atomics that add in another order move a value by less than this counts. */
+static bool differ(const Bound *bound, double a, double b, double want)
+{
+    double noise = bound->growth * 16 * (fabs(a) + fabs(want));
+    return a != b && !(isnan(a) && isnan(b)) &&
+           !(bound->epsilon && isfinite(a) && fabs(a - b) <= noise);
+}
+
 /* The wrong elements that the kernel wrote, and whose values differ between the two poisons. */
 static Region region_dependent(const DiagnosisContext *diagnosis)
 {
@@ -43,13 +51,25 @@ static Region region_dependent(const DiagnosisContext *diagnosis)
             comparison_grades(output)[flat] == GRADE_UNWRITTEN)
             continue;
         double a = handle_window_at(&first, flat), b = handle_window_at(&second, flat);
-        /* Atomics that add in another order move a value by less than this. */
-        double noise = output->bound.growth * 16 * (fabs(a) + fabs(handle_window_at(&want, flat)));
-        bool same = a == b || (isnan(a) && isnan(b)) ||
-                    (output->bound.epsilon && isfinite(a) && fabs(a - b) <= noise);
-        marks[flat] = !same;
+        marks[flat] = differ(&output->bound, a, b, handle_window_at(&want, flat));
     }
     return region_of(output->spec, marks, 1, 1);
+}
+
+/* Blocks that race can also make two launches differ, but not each time at the same element. */
+static bool differs_again(DiagnosisContext *diagnosis, int64_t flat)
+{
+    const Comparison *output = diagnosis->sample->output;
+    double got[2];
+    for (Poison poison = POISON_FIRST; poison <= POISON_SECOND; poison++) {
+        if (!context_can_run(diagnosis))
+            return true;
+        g_autoptr(GArray) launch = harness_launch(diagnosis->session->harness, poison, NULL, NULL);
+        if (!launch)
+            return true;
+        got[poison] = handle_at(harness_actual(launch, diagnosis->spec)->tensor, flat);
+    }
+    return differ(&output->bound, got[0], got[1], handle_at(output->want, flat));
 }
 
 /* The mismatches left when this poisoned tensor starts from zeros; -1 if that was not found out. */
@@ -98,7 +118,7 @@ Hypothesis detect_poison_stale(DiagnosisContext *diagnosis)
                      session->launches[POISON_SECOND]))
         return (Hypothesis){0};
     Region region = region_dependent(diagnosis);
-    if (!region.count)
+    if (!region.count || !differs_again(diagnosis, region.first_flat))
         return (Hypothesis){0};
     Finding *finding = finding_in_region(FINDING_STALE_OUTPUT, sample->name, &region);
     finding_append(finding, "%s (%s) changed with what memory held before the launch.",

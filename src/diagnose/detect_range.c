@@ -147,6 +147,7 @@ static Summary summarise(const DiagnosisContext *diagnosis, int spec)
 static void suggest_tame_inputs(const DiagnosisContext *diagnosis, Hypothesis *hypothesis)
 {
     const Problem *problem = diagnosis->session->problem;
+    bool special = false;
     for (int i = 0; i < problem->tensor_count; i++) {
         Summary summary = summarise(diagnosis, i);
         const char *name = problem->tensors[i].name;
@@ -155,7 +156,10 @@ static void suggest_tame_inputs(const DiagnosisContext *diagnosis, Hypothesis *h
         finding_append(hypothesis->finding, "%s runs from %.3g to %.3g%s.", name, summary.least,
                        summary.most, summary.special ? ", with NaN or infinity" : "");
         finding_set(hypothesis->finding, "%s.generator=uniform -1 1", name);
-        hypothesis->if_passes = "look for an exp, a square or a sum that overflows on large values";
+        special |= summary.special;
+        hypothesis->if_passes =
+            special ? "look at what becomes of those values: inf - inf and 0 times inf are NaN"
+                    : "look for an exp, a square or a sum that overflows or underflows there";
     }
     for (int i = 0; i < problem->tensor_count && !hypothesis->if_passes; i++)
         if (problem->tensors[i].role == ROLE_INPUT &&
@@ -199,8 +203,16 @@ Hypothesis detect_range_non_finite(DiagnosisContext *diagnosis)
     return hypothesis;
 }
 
-/* Values far from zero, close together, lose their differences in a sum of squares. */
-Hypothesis detect_range_cancellation(DiagnosisContext *diagnosis)
+static bool is_cancellation(DiagnosisContext *diagnosis, int spec)
+{
+    return !diagnosis->sample->output->expected.persistent &&
+           dependence_summed_axes(diagnosis, spec) &&
+           detect_precision_perturb(diagnosis) != CAUSE_LOGIC;
+}
+
+/* Values far from zero, close together, lose their differences in a sum of squares. They also reach
+ * limits and branches that others do not, but those errors are not rounding's. */
+Hypothesis detect_range_offset(DiagnosisContext *diagnosis)
 {
     const Problem *problem = diagnosis->session->problem;
     bool mostly_finite = diagnosis->sample->output->non_finite * 2 < diagnosis->sample->written;
@@ -213,23 +225,27 @@ Hypothesis detect_range_cancellation(DiagnosisContext *diagnosis)
         if (rerun_verdict(diagnosis, &(Experiment){.settings = (char *[]){setting.text, NULL}}) !=
             VERDICT_PASS)
             continue;
-        /* A branch for large values passes there too, but its errors are not rounding's. */
-        if (!dependence_summed_axes(diagnosis, i) ||
-            detect_precision_perturb(diagnosis) == CAUSE_LOGIC)
+        bool cancels = is_cancellation(diagnosis, i);
+        /* A clamp that has been found says more. */
+        if (!cancels && context_strength(diagnosis) >= STRENGTH_STRUCTURE)
             continue;
-        Finding *finding = hypothesis_finding(diagnosis->sample, FINDING_PRECISION,
+        Finding *finding = hypothesis_finding(diagnosis->sample,
+                                              cancels ? FINDING_PRECISION : FINDING_DATA_DEPENDENT,
                                               diagnosis->sample->wrong_count);
         finding->evidence.input = g_intern_string(name);
         finding_append(
             finding,
-            "%s has mean %.4g and deviation %.2g, and the same deviation with mean 0 passes. So "
-            "digits "
-            "are lost when large values are summed or cancel, as in mean(x^2) - mean(x)^2. "
-            "Subtract the mean first, or widen the sums.",
-            name, summary.mean, summary.deviation);
+            "%s has mean %.4g and deviation %.2g, and the same deviation with mean 0 passes. %s",
+            name, summary.mean, summary.deviation,
+            cancels
+                ? "So digits are lost when large values are summed or cancel, as in mean(x^2) - "
+                  "mean(x)^2. Subtract the mean first, or widen the sums."
+                : "Look for what only such values reach: a branch, a clamp, or a finite "
+                  "constant that stands for infinity.");
         finding_set(finding, "%s", setting.text);
-        Hypothesis hypothesis = hypothesis_from_sample(diagnosis->sample, finding, STRENGTH_MODEL,
-                                                       diagnosis->sample->wrong_count);
+        Hypothesis hypothesis = hypothesis_from_sample(
+            diagnosis->sample, finding, cancels ? STRENGTH_MODEL : STRENGTH_DEPENDENCE,
+            diagnosis->sample->wrong_count);
         hypothesis.tried = true;
         return hypothesis;
     }

@@ -48,6 +48,15 @@ static int64_t partial_tile(const StepSpec *launch, int64_t start, int64_t exten
     return start % tile == 0 ? tile : 0;
 }
 
+/* Errors in everything past some index look like a partial tile, until that tile is filled up. */
+static bool fails_with_whole_tile(DiagnosisContext *diagnosis, const AxisRange *range, int64_t tile)
+{
+    g_autoptr(Finding) trial = finding_from_evidence(FINDING_REGION, NULL, &(FindingEvidence){0});
+    if (range->axis != AXIS_FLAT)
+        rerun_resize(diagnosis, trial, diagnosis->spec, range->axis, range->first + tile);
+    return trial->next.settings && rerun_verdict(diagnosis, &trial->next) == VERDICT_FAIL;
+}
+
 static void relate_tail(DiagnosisContext *diagnosis, const Region *region, Hypothesis *hypothesis)
 {
     const StepSpec *launch = last_launch(diagnosis);
@@ -56,6 +65,8 @@ static void relate_tail(DiagnosisContext *diagnosis, const Region *region, Hypot
     bool unwritten = hypothesis->finding->kind == FINDING_UNWRITTEN;
     bool short_grid = unwritten && blame_grid(launch, region->range.first, region->range.extent,
                                               nouns.text, hypothesis->finding);
+    if (!short_grid && tile && fails_with_whole_tile(diagnosis, &region->range, tile))
+        tile = 0;
     if (!short_grid && tile)
         finding_append(hypothesis->finding,
                        "That is what is left of %s %s after whole tiles of %" PRId64 ".",
@@ -69,8 +80,25 @@ static void relate_tail(DiagnosisContext *diagnosis, const Region *region, Hypot
     }
 }
 
+/* Where all but one index of each period is wrong, that one is right by chance: its offset or its
+ * angle is 0. So the period says nothing of the cause. */
+static bool spares_one_index(const MismatchSample *sample, const AxisRange *range)
+{
+    g_autofree bool *hit = g_new0(bool, range->period);
+    int64_t stride = range->axis == AXIS_FLAT ? 1 : sample->shape.strides[range->axis], hits = 0;
+    for (int i = 0; i < sample->wrong_count; i++) {
+        int64_t residue = sample->wrong[i].flat / stride % range->extent % range->period;
+        hits += !hit[residue];
+        hit[residue] = true;
+    }
+    return range->period > 4 && hits == range->period - 1;
+}
+
 static void relate_period(const DiagnosisContext *diagnosis, const Region *region, Finding *finding)
 {
+    if (spares_one_index(diagnosis->sample, &region->range))
+        return;
+    const Problem *problem = diagnosis->session->problem;
     const StepSpec *launch = last_launch(diagnosis);
     for (int axis = 0; axis < 3; axis++) {
         if (launch->block[axis] == region->range.period) {
@@ -81,12 +109,16 @@ static void relate_period(const DiagnosisContext *diagnosis, const Region *regio
             return;
         }
     }
-    if (region->range.period == diagnosis->result->problem->wave)
+    for (int i = 0; i < problem->param_count; i++) {
+        const Value *value = &problem->params[i].value;
+        if (value->kind == VALUE_INTEGER && value->integer == region->range.period) {
+            finding_append(finding, "That period equals %s.", problem->params[i].name);
+            return;
+        }
+    }
+    if (region->range.period == problem->wave)
         finding_append(finding,
                        "That is the width of a wave, so it may be the same lanes of each.");
-    else
-        finding_append(finding, "Look for a tile, a vector or an unrolled loop of %" PRId64 ".",
-                       region->range.period);
 }
 
 /* Adds how the region relates to the launch's sizes, and an experiment at a size without it. */
@@ -218,13 +250,19 @@ Hypothesis detect_region_spill(DiagnosisContext *diagnosis)
 Hypothesis detect_region_pattern(DiagnosisContext *diagnosis)
 {
     const MismatchSample *sample = diagnosis->sample;
+    if (diagnosis->placement == PLACEMENT_BY_VALUE)
+        return (Hypothesis){0};
     Region region = region_wrong(diagnosis);
     if (region.kind != REGION_BOUNDED && region.kind != REGION_PERIODIC)
         return (Hypothesis){0};
-    /* Nearly all of the output is no region. */
+    /* Nearly all of the output is no region, unless its first slices are right, however many
+     * follow them. */
     const AxisRange *range = &region.range;
     double span = range->axis == AXIS_FLAT ? (double)(range->last - range->first + 1) : 0;
-    if (!range->period && MAX(span, (double)region.count) > 0.95 * (double)sample->output->elements)
+    bool starts_right = range->axis != AXIS_FLAT && range->first > 0 &&
+                        sample->output->elements / range->extent >= 16;
+    if (!range->period && !starts_right &&
+        MAX(span, (double)region.count) > 0.95 * (double)sample->output->elements)
         return (Hypothesis){0};
     int zeros = 0;
     for (int i = 0; i < sample->wrong_count; i++)
@@ -253,8 +291,7 @@ Hypothesis detect_region_none(DiagnosisContext *diagnosis)
     Finding *finding = finding_new(
         FINDING_UNEXPLAINED, sample->name,
         "No pattern fits the %s wrong element%s of %s: not where they are, nor a moved or scaled "
-        "reference, nor rounding, nor any misread input that was tried. `hiplens why` looks for "
-        "the line.",
+        "reference, nor rounding, nor any misread input that was tried.",
         text_count(output->mismatches).text, text_plural(output->mismatches), sample->name);
     finding->flat = output->worst.flat;
     finding->evidence.elements = output->mismatches;

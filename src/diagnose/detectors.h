@@ -18,7 +18,7 @@ Hypothesis detect_poison_guard(DiagnosisContext *diagnosis);
  * it can also explain a crash. */
 Hypothesis detect_range_index_width(DiagnosisContext *diagnosis);
 Hypothesis detect_range_non_finite(DiagnosisContext *diagnosis);
-Hypothesis detect_range_cancellation(DiagnosisContext *diagnosis);
+Hypothesis detect_range_offset(DiagnosisContext *diagnosis);
 Finding *detect_range_file_overflow(const Session *session, int spec);
 
 /* near_miss.c: a wrong reference that gives the same output. */
@@ -36,6 +36,14 @@ Cause detect_precision_perturb(DiagnosisContext *diagnosis);
 
 /* detect_dependence.c: input elements that only the kernel, or only the reference, uses. */
 Hypothesis detect_dependence(DiagnosisContext *diagnosis);
+
+/* detect_values.c: errors that move when the inputs' values change. The second runs its experiment
+ * once for each output. */
+Hypothesis detect_values(DiagnosisContext *diagnosis);
+Placement detect_values_placement(DiagnosisContext *diagnosis);
+
+/* detect_subnormals.c: matrix and dot instructions that read subnormals as zero. */
+Hypothesis detect_subnormals(DiagnosisContext *diagnosis);
 
 /* detect_factor.c: a small fault that is one factor. */
 Hypothesis detect_factor(DiagnosisContext *diagnosis);

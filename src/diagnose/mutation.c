@@ -100,6 +100,20 @@ static bool applies(const InputMutation *mutation, const Problem *problem, int i
     return *axis >= 0;
 }
 
+/* An index that leaves its range would crash the reference, and end the experiments. */
+static void keep_indices_in_range(const Input *input, double *mutated)
+{
+    double least = 0, most = 1;
+    for (int64_t flat = 0; flat < input->elements; flat++) {
+        least = MIN(least, input->values[flat]);
+        most = MAX(most, input->values[flat]);
+    }
+    /* Indices may have -1 for none; other negative values are numbers. */
+    for (int64_t flat = 0; least >= -1 && flat < input->elements; flat++)
+        if (!(mutated[flat] >= least && mutated[flat] <= most))
+            mutated[flat] = input->values[flat];
+}
+
 GArray *mutation_apply(const InputMutation *mutation, const Session *session)
 {
     g_autoptr(GArray) values = input_data_copy(session->values);
@@ -130,6 +144,8 @@ GArray *mutation_apply(const InputMutation *mutation, const Session *session)
 #pragma omp parallel for if (input.elements > 1 << 18)
         for (int64_t flat = 0; flat < input.elements; flat++)
             ((double *)buffer->data)[flat] = mutated_value(mutation, &input, flat);
+        if (mutation_may_be_indices(&input.device_tensor->spec))
+            keep_indices_in_range(&input, buffer->data);
         input_data_replace(values, i, buffer);
     }
     return g_steal_pointer(&values);

@@ -38,6 +38,12 @@ typedef struct {
     const char *advice;
 } InputMutation;
 
+/* Wide integers may be indices or offsets, for which other values could send a kernel anywhere. */
+static inline bool mutation_may_be_indices(const TensorSpec *spec)
+{
+    return spec->format->kind != FORMAT_FLOAT && spec->format->bits > 16;
+}
+
 /* Arrays of InputMutation, the likeliest first: those that change a format, and the rest. */
 GArray *mutation_table_formats(const Problem *problem);
 /* `summed` has for each tensor a bit for each axis that one output element reads along. */

@@ -299,13 +299,14 @@ static void add_whole(const Builder *builder)
         .period = builder->extent,
         .to = builder->extent,
         .text = text_short(input->role == ROLE_INPUT ? "%s" : "what %s started with", input->name),
-        .advice = "Check that term of the formula."};
+        .advice = "Check that term of the formula, and its load."};
     add(builder, fill);
     fill.fill = 1;
     add(builder, fill);
     for (int i = 0; i < builder->problem->tensor_count; i++) {
         const TensorSpec *other = &builder->problem->tensors[i];
         if (i == builder->spec || !other->generator ||
+            mutation_may_be_indices(input) != mutation_may_be_indices(other) ||
             layout_elements(&other->layout) != builder->extent)
             continue;
         if (i > builder->spec)

@@ -18,6 +18,7 @@ typedef struct {
     int hits;      /* of the wrong sample; 0 for no match */
     double weight; /* how many times the kernel counts the part that was left out */
     double evidence_bits;
+    bool is_partial; /* the mutation would also spoil many elements that are right */
 } Match;
 
 /* Whether an element is compared. One at a position that the mutation filled in is skipped,
@@ -41,6 +42,25 @@ static bool fits_weighted(const MismatchSample *sample, const Element *element,
     double without = handle_at(expected->want, element->flat);
     return fabs(without + weight * (element->want - without) - element->got) <=
            (1 + fabs(weight - 1)) * element->allowed;
+}
+
+static bool spoils_right(const MismatchSample *sample, const Expected *expected,
+                         const InputMutation *mutation, double weight)
+{
+    int spoiled = 0;
+    for (int i = 0; i < sample->right_count; i++)
+        spoiled += counts(sample, mutation, sample->right[i].flat) &&
+                   !fits_weighted(sample, &sample->right[i], expected, weight);
+    const Comparison *output = sample->output;
+    return spoiled >= 3 && 4 * (output->elements - output->mismatches) * spoiled >
+                               output->mismatches * sample->right_count;
+}
+
+/* A kernel may misread its inputs in only some places, such as its last tile. But if the values
+ * decide where, the fault is a comparison that the mutation only happens to sway. */
+static bool is_coincidence(DiagnosisContext *diagnosis, const Match *found)
+{
+    return found->is_partial && detect_values_placement(diagnosis) == PLACEMENT_BY_VALUE;
 }
 
 static Match match_weighted(const MismatchSample *sample, const Expected *expected,
@@ -68,7 +88,8 @@ static Match match_weighted(const MismatchSample *sample, const Expected *expect
         return (Match){0};
     return (Match){.hits = hits * sample->wrong_count / tried,
                    .weight = weight,
-                   .evidence_bits = evidence_bits};
+                   .evidence_bits = evidence_bits,
+                   .is_partial = spoils_right(sample, expected, mutation, weight)};
 }
 
 static double fit_weight(const MismatchSample *sample, const Expected *expected)
@@ -250,7 +271,8 @@ static Hypothesis search(DiagnosisContext *diagnosis, GArray *mutations)
             break;
         Match found =
             try_mutation(diagnosis->session, diagnosis->sample, diagnosis->spec, mutation);
-        if (!found.hits || !is_confirmed(diagnosis, mutation, found.evidence_bits))
+        if (!found.hits || is_coincidence(diagnosis, &found) ||
+            !is_confirmed(diagnosis, mutation, found.evidence_bits))
             continue;
         ShortString when =
             mutation->kind == MUTATE_FILL ? describe_fill(mutation, found.weight) : mutation->text;
@@ -379,7 +401,7 @@ Hypothesis near_miss_detect_params(DiagnosisContext *diagnosis)
             if (diagnosis->hint && !g_str_equal(*setting, diagnosis->hint->setting.text))
                 continue;
             Match found = try_setting(diagnosis, *setting);
-            if (found.evidence_bits < MIN_EVIDENCE_BITS / 2.0)
+            if (found.evidence_bits < MIN_EVIDENCE_BITS / 2.0 || is_coincidence(diagnosis, &found))
                 continue;
             g_autofree char *value = value_text(&param->value);
             Hypothesis hypothesis =

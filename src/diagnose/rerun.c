@@ -9,10 +9,10 @@ enum {
     RERUN_TIMEOUT = 10, /* seconds, for a variation that hangs */
 };
 
-static Problem *resolve(const DiagnosisContext *diagnosis, Case *selected, const DeviceInfo *device)
+static Problem *resolve(Case *selected, const DeviceInfo *device, EngineChoice engine)
 {
     Target target = device_target(device);
-    target.engine = diagnosis->result->engine_choice;
+    target.engine = engine;
     g_autoptr(Problem) problem = problem_resolve(selected, &target, NULL);
     return problem && !problem->choices[problem->chosen].unsupported ? g_steal_pointer(&problem)
                                                                      : NULL;
@@ -29,12 +29,12 @@ static bool is_affordable(DiagnosisContext *diagnosis, const Problem *problem)
     return keeps_kernel(diagnosis, problem) && context_spend(diagnosis, problem);
 }
 
-Rerun *rerun_run(DiagnosisContext *diagnosis, const Experiment *experiment)
+Rerun *rerun_run_on(DiagnosisContext *diagnosis, const Experiment *experiment, EngineChoice engine)
 {
     g_autoptr(Case) selected = result_experiment_case(diagnosis->result, experiment);
     Rerun *rerun = g_new0(Rerun, 1);
     Result *result = rerun->result = result_new(selected);
-    result->engine_choice = diagnosis->result->engine_choice;
+    result->engine_choice = engine;
     Device *device = diagnosis->session->device;
     rerun->options = (RunOptions){
         .trace = experiment->trace,
@@ -46,7 +46,7 @@ Rerun *rerun_run(DiagnosisContext *diagnosis, const Experiment *experiment)
         device_set_timeout(device, rerun->options.timeout);
     }
     const DeviceInfo *info = device_start(device, NULL);
-    result->problem = info ? resolve(diagnosis, selected, info) : NULL;
+    result->problem = info ? resolve(selected, info, engine) : NULL;
     if (!is_affordable(diagnosis, result->problem))
         return rerun;
     result->device = *info;
@@ -55,6 +55,11 @@ Rerun *rerun_run(DiagnosisContext *diagnosis, const Experiment *experiment)
     if (!verification_run(&rerun->session, result, &result->reason))
         result->verdict = error_is_the_kernels(result->reason) ? VERDICT_FAULT : VERDICT_ERROR;
     return rerun;
+}
+
+Rerun *rerun_run(DiagnosisContext *diagnosis, const Experiment *experiment)
+{
+    return rerun_run_on(diagnosis, experiment, diagnosis->result->engine_choice);
 }
 
 void rerun_free(Rerun *rerun)
@@ -90,7 +95,7 @@ Problem *rerun_resolve_all(const DiagnosisContext *diagnosis, char **settings)
 {
     Experiment experiment = {.settings = settings};
     g_autoptr(Case) selected = result_experiment_case(diagnosis->result, &experiment);
-    return resolve(diagnosis, selected, &diagnosis->result->device);
+    return resolve(selected, &diagnosis->result->device, diagnosis->result->engine_choice);
 }
 
 const int64_t *rerun_number(const Param *param, int64_t item)

@@ -12,6 +12,7 @@ typedef struct {
 } Rerun;
 
 Rerun *rerun_run(DiagnosisContext *diagnosis, const Experiment *experiment);
+Rerun *rerun_run_on(DiagnosisContext *diagnosis, const Experiment *experiment, EngineChoice engine);
 void rerun_free(Rerun *rerun);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rerun, rerun_free)
 

@@ -61,13 +61,27 @@ static char **settings_of(const GArray *sizes)
     return g_strv_builder_end(settings);
 }
 
-/* Infinite if the config's rules exclude these sizes. */
+/* Whether every axis of a grid that has several blocks still has, so that they can race. */
+static bool keeps_grid_axes(const KernelSpec *own, const KernelSpec *other)
+{
+    for (int i = 0; i < MIN(own->step_count, other->step_count); i++)
+        for (int axis = 0; axis < 3; axis++)
+            if (own->steps[i].grid[axis] > 1 && other->steps[i].grid[axis] <= 1)
+                return false;
+    return own->step_count == other->step_count;
+}
+
+/* Infinite if the config's rules exclude these sizes. A pass has no symptom that could show that
+ * its fault was lost. */
 static double cost_of(const DiagnosisContext *diagnosis, const GArray *sizes)
 {
     g_auto(GStrv) settings = settings_of(sizes);
     g_autoptr(Problem) problem = rerun_resolve_all(diagnosis, settings);
     const Problem *own = diagnosis->result->problem;
-    return problem && problem->chosen == own->chosen && problem->tensor_count == own->tensor_count
+    return problem && problem->chosen == own->chosen &&
+                   problem->tensor_count == own->tensor_count &&
+                   (diagnosis->result->verdict != VERDICT_PASS ||
+                    keeps_grid_axes(&own->kernel, &problem->kernel))
                ? context_cost(problem, &diagnosis->result->device)
                : INFINITY;
 }
@@ -105,7 +119,7 @@ static bool halve_largest(const DiagnosisContext *diagnosis, GArray *sizes, doub
     return true;
 }
 
-static bool fails_alike(const Result *result, const Result *other)
+static bool ends_alike(const Result *result, const Result *other)
 {
     if (result->verdict != other->verdict || result->outputs->len != other->outputs->len)
         return false;
@@ -133,8 +147,7 @@ static SmallerCase *try_keeping(DiagnosisContext *diagnosis, const GArray *start
     g_autoptr(SmallerCase) smaller = g_new0(SmallerCase, 1);
     smaller->settings = settings_of(sizes);
     smaller->rerun = rerun_run(diagnosis, &(Experiment){.settings = smaller->settings});
-    return fails_alike(diagnosis->result, smaller->rerun->result) ? g_steal_pointer(&smaller)
-                                                                  : NULL;
+    return ends_alike(diagnosis->result, smaller->rerun->result) ? g_steal_pointer(&smaller) : NULL;
 }
 
 SmallerCase *smaller_case_find(DiagnosisContext *diagnosis)
@@ -146,6 +159,23 @@ SmallerCase *smaller_case_find(DiagnosisContext *diagnosis)
         if (g_array_index(sizes, Size, kept).tile > 1)
             smaller = try_keeping(diagnosis, sizes, (int)kept);
     return smaller;
+}
+
+void smaller_case_carry_over(const SmallerCase *smaller, Finding *finding)
+{
+    g_autofree char *sizes = g_strjoinv(" ", smaller->settings);
+    g_autofree char *message = finding->message;
+    finding->message =
+        smaller->rerun->result->verdict == VERDICT_PASS
+            ? g_strdup_printf("In a smaller case, with %s: %s", sizes, message)
+            : g_strdup_printf("It fails in the same way with %s. There: %s", sizes, message);
+    g_auto(GStrv) own = finding->next.settings;
+    finding->next.settings = g_strdupv(smaller->settings);
+    for (char **setting = own; setting && *setting; setting++)
+        finding_set(finding, "%s", *setting);
+    finding->flat = -1;
+    if (!finding->count)
+        finding->evidence = (FindingEvidence){0};
 }
 
 void smaller_case_free(SmallerCase *smaller)

@@ -158,7 +158,8 @@ void tolerance_advice_give(DiagnosisContext *diagnosis, Finding *finding)
     double by_tolerance = fit.atol + fit.rtol * usual;
     const Format *compute = fit_compute(output, &by_compute);
     if (by_compute < 16 * by_tolerance)
-        finding_append(finding, "They are what arithmetic in %s gives, and the kernel states %s.",
+        finding_append(finding,
+                       "They are as large as arithmetic in %s gives, and the kernel states %s.",
                        compute->name, output->bound.compute->name);
     finding_append(finding, "Look for a narrow sum or temporary, or a formula that cancels.");
     if (by_compute <= by_tolerance) {

@@ -126,6 +126,8 @@ char *details_text(const Result *result)
     for (guint i = 0; i < result->findings->len; i++)
         append_finding(text, result, result->findings->pdata[i]);
     append_weakness(text, result);
+    if (result->partial_trace)
+        details_append_paragraph(text, result->partial_trace);
     if (result->trace && result->verdict == VERDICT_PASS && !has_trace_finding(result))
         g_string_append(text, "  The trace saw no fault with these sizes and values.\n");
     return g_string_free(text, FALSE);

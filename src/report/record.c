@@ -327,6 +327,8 @@ json_t *record_from_result(const Result *result)
                                record_string(config_name(case_config(result->origin))), "case",
                                record_string(case_id(result->origin)), "kernel",
                                record_string(result_kernel(result)), "device", result->device.name);
+    if (!g_str_equal(case_label(result->origin), case_id(result->origin)))
+        add_text(record, "label", case_label(result->origin));
     if (result->engine != ENGINE_AUTO)
         json_object_set_new(record, "engine", json_string(engine_choice_names[result->engine]));
     if (result->problem)
@@ -345,6 +347,7 @@ json_t *record_from_result(const Result *result)
         json_object_set_new(record, "timing", timing_record(result));
     if (result->trace)
         json_object_set_new(record, "traced", json_true());
+    add_text(record, "partial_trace", result->partial_trace);
     if (result->profile)
         json_object_set_new(record, "profile", profile_record(result->profile));
     add_origin(record, result);

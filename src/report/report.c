@@ -44,7 +44,8 @@ static void append_timing(GString *text, const json_t *timing)
 
 static void append_headline(GString *text, const json_t *record)
 {
-    static const char *const keys[] = {"case", "kernel", "device"};
+    const char *const keys[] = {json_object_get(record, "label") ? "label" : "case", "kernel",
+                                "device"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (*record_text(record, keys[i]))
             g_string_append_printf(text, "%s%s", i ? "  " : "", record_text(record, keys[i]));
@@ -90,6 +91,11 @@ char *report_record(const json_t *record, bool colour)
     }
     if (verdict == VERDICT_FAIL || verdict == VERDICT_FAULT)
         g_string_append_printf(text, "  reproduce: %s\n", record_text(record, "reproduce"));
+    const json_t *lead = json_array_get(json_object_get(record, "findings"), 0);
+    if (verdict == VERDICT_FAIL && !json_object_get(record, "why") &&
+        g_str_equal(record_text(lead, "kind"), finding_kind_name(FINDING_UNEXPLAINED)) &&
+        *record_text(record, "device"))
+        g_string_append(text, "  `hiplens why` looks for the line.\n");
     why_record_append_text(text, record);
     g_autofree char *word = g_ascii_strup(verdict_name(verdict), -1);
     g_autofree char *rest = text_printable(text->str);

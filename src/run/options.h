@@ -22,7 +22,7 @@ typedef struct {
 
     /* Optional, and called on the runner's thread. `on_stage` names what is starting
      * ("compiling"). `on_result` lends a result as soon as the verdict is known, when findings or
-     * timing are still to come. `on_pass` lends a small case's pass on the emulator, before the
+     * timing are still to come. `on_pass` lends a pass on the emulator, before the
      * trace that was not asked for. That only puts warnings before its findings. */
     void (*on_stage)(const char *stage, void *context);
     void (*on_result)(Result *result, void *context);

@@ -43,6 +43,7 @@ Result *result_copy(const Result *result)
     copy->timing.samples = result->timing.samples ? g_array_ref(result->timing.samples) : NULL;
     copy->trace = trace_ref(result->trace);
     copy->profile = profile_ref(result->profile);
+    copy->partial_trace = g_strdup(result->partial_trace);
     copy->log = g_strdup(result->log);
     copy->files = g_ptr_array_copy(result->files, copy_string, NULL);
     copy->compiler = g_strdup(result->compiler);
@@ -69,6 +70,7 @@ static void clear(void *box)
     g_clear_pointer(&result->timing.samples, g_array_unref);
     trace_unref(result->trace);
     profile_unref(result->profile);
+    g_free(result->partial_trace);
     g_free(result->log);
     g_ptr_array_unref(result->files);
     g_free(result->compiler);

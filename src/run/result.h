@@ -46,6 +46,8 @@ typedef struct {
     Stage stages[16]; /* and its parts so far, up to one with no name */
     bool traced;
     Trace *trace; /* NULL unless a traced kernel ran to its end */
+    char *
+        partial_trace; /* a sentence on what a pass's automatic trace checked, unless that is all */
     bool profiled;
     Profile *profile; /* NULL unless a profiled kernel ran to its end */
     int repeat;

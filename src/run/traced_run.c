@@ -95,21 +95,30 @@ bool traced_run_is_small(const Session *session)
     return threads <= SMALL_THREADS && elements <= SMALL_ELEMENTS;
 }
 
-void traced_run_warn(Session *session, Result *result)
+static TraceExtent extent_of(const Trace *trace)
+{
+    const TraceBuffer *buffer = trace->buffer->data;
+    TraceExtent extent = {.accesses = buffer->cut_short ? SMALL_ACCESSES : 0};
+    const TimeSlice *slices = trace_buffer_at(buffer, buffer->slices);
+    for (int64_t i = 0; i < buffer->slice_count; i++)
+        extent.blocks = MAX(extent.blocks, slices[i].block + 1);
+    for (guint i = 0; i < trace->launches->len; i++) {
+        const int64_t *grid = g_array_index(trace->launches, TracedLaunch, i).grid;
+        extent.all_blocks += grid[0] * grid[1] * grid[2];
+    }
+    return extent;
+}
+
+TraceExtent traced_run_briefly(Session *session, GPtrArray *findings)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
     /* An experiment may have left other inputs on the device. */
     if (!harness_load(session->harness, session->values, session->cache, NULL))
-        return;
+        return (TraceExtent){0};
     device_set_timeout(session->device, MIN(session->options->timeout, SMALL_TIMEOUT));
-    trace_unref(trace_kernel(session, result->problem->wave, SMALL_ACCESSES, found, NULL));
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    show_findings(found, false, shown);
-    show_findings(found, true, shown);
-    for (guint i = 0; i < shown->len; i++) {
-        Finding *finding = shown->pdata[i];
-        finding->next.trace = i == 0 && !finding->waiver.file;
-        finding->harmless = true;
-        g_ptr_array_insert(result->findings, (int)i, finding);
-    }
+    g_autoptr(Trace) trace =
+        trace_kernel(session, session->problem->wave, SMALL_ACCESSES, found, NULL);
+    show_findings(found, false, findings);
+    show_findings(found, true, findings);
+    return trace ? extent_of(trace) : (TraceExtent){0};
 }

@@ -10,9 +10,16 @@ bool traced_run_start(Session *session, Result *result, Error **error);
 /* Once there is a verdict: adds the waived findings, and logs each waiver that matched none. */
 void traced_run_add_waived(Result *result);
 
-/* Whether a case on the emulator is small enough to trace without --trace. */
+/* Whether a case on the emulator is small enough to trace whole without --trace. */
 bool traced_run_is_small(const Session *session);
 
-/* Traces a limited number of such a case's accesses, and adds what it finds as warnings. The
+/* How far a trace with a limit on its accesses got. All zeros if it did not run to an end. */
+typedef struct {
+    int64_t blocks; /* that it began, over all launches */
+    int64_t all_blocks;
+    int64_t accesses; /* the limit, if that cut it short; else 0 */
+} TraceExtent;
+
+/* Traces a case of any size up to such a limit, and adds its findings, the waived ones last. The
  * worker may not survive. */
-void traced_run_warn(Session *session, Result *result);
+TraceExtent traced_run_briefly(Session *session, GPtrArray *findings);

@@ -2,6 +2,7 @@
 
 #include "config/resolve/fingerprint.h"
 #include "diagnose/diagnosis.h"
+#include "diagnose/pass_trace.h"
 #include "diagnose/stored_diagnosis.h"
 #include "run/exec/edited_sources.h"
 #include "run/exec/memory_check.h"
@@ -29,7 +30,7 @@ struct Runner {
     DeviceInfo info;         /* once it has started */
     GMutex lock;             /* over `secondaries` */
     GHashTable *secondaries; /* by device name */
-    GHashTable *builds;      /* that small cases have used: whether each is traced automatically */
+    GHashTable *builds;      /* that passes have used: whether each is traced automatically */
     GHashTable *kernels;     /* how many of those each has */
 };
 
@@ -252,7 +253,6 @@ static bool traces_unasked(Runner *runner, const Session *session, const Result 
 {
     return result->verdict == VERDICT_PASS && result->device.emulated && !result->traced &&
            !result->profiled && g_strcmp0(g_getenv("HIPLENS_AUTO_TRACE"), "0") != 0 &&
-           traced_run_is_small(session) &&
            (session->options->on_result || affords_build(runner, &session->problem->kernel));
 }
 
@@ -306,7 +306,7 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
         if (options->on_pass)
             options->on_pass(result, options->context);
         show_progress(result, options);
-        traced_run_warn(&session, result);
+        pass_trace_run(&session, result);
         explained = !device_is_cancelled(runner->device);
     }
     session_announce(&session, NULL);

@@ -10,6 +10,7 @@ const Architecture architectures[] = {
         .model = "CDNA 2 (MI200)",
         .elf_number = 0x3f,
         .isa = ISA_CDNA2,
+        .flushes_halves = true,
         .performance = &performance_cdna2,
         .wave = 64,
         .units = 104,

@@ -37,8 +37,12 @@ typedef struct {
     int lds_per_block; /* bytes */
     int lds_per_unit;
     Fp8Family fp8;
+    bool flushes_halves; /* its 16-bit matrix and dot instructions take subnormals as zero */
     const PerformanceModel *performance;
 } Architecture;
+
+/* The machine engine runs a source that defines this as 1 without `flushes_halves`. */
+#define ARCH_KEEP_SUBNORMALS "HIPLENS_KEEP_SUBNORMALS"
 
 /* Ends with a NULL name. The first is the emulator's default. */
 extern const Architecture architectures[];

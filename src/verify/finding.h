@@ -24,7 +24,9 @@ typedef enum {
     FINDING_SCALED,
     FINDING_NEAR_MISS,
     FINDING_DEPENDENCE,
+    FINDING_DATA_DEPENDENT,
     FINDING_PRECISION,
+    FINDING_FLUSHED_SUBNORMAL,
     FINDING_UNSTABLE,
     FINDING_ROUNDING_BIAS,
     FINDING_WEAK_TEST,
@@ -85,6 +87,7 @@ typedef struct {
     ThreadId thread;
     SourceLocation other_location; /* the other access of a race, or NO_LOCATION */
     ThreadId other_thread;
+    bool collides; /* in the race, two threads write one address at one line */
     const CallStack *callers, *other_callers; /* of the two lines, where they were inlined */
 } Finding;
 

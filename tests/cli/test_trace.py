@@ -331,7 +331,7 @@ def test_a_small_pass_is_traced_unasked_and_only_warned_of(tmp_path, monkeypatch
     assert "race" not in kinds(quiet)
 
 
-def test_small_is_a_matter_of_counts(tmp_path, monkeypatch):
+def test_a_long_pass_says_how_much_of_it_was_traced(tmp_path, monkeypatch):
     monkeypatch.delenv("HIPLENS_AUTO_TRACE", raising=False)
     source = """__device__ int r, w[64]; __global__ void echo(double *y, int before, int after) {
         for (int i = 0; i < before; i++) w[threadIdx.x] += i;
@@ -341,8 +341,9 @@ def test_small_is_a_matter_of_counts(tmp_path, monkeypatch):
     top = {"params": {"before": 0, "after": 0, "blocks": 1}, "cases": cases}
     config = echo(tmp_path, source, [7], ["y", "before", "after"], top, block=[64], grid=["blocks"])
     results = run(config, "--device", "emu")
-    assert ["race" in kinds(result) for result in results] == [True, False, False, True]
-    assert ["tracing" in result["stages"] for result in results] == [True, True, False, True]
+    assert ["race" in kinds(result) for result in results] == [True, False, True, True]
+    said = "The trace checked the first 2,097,152 accesses (1 of 1 block) of this case."
+    assert [result.get("partial_trace") for result in results] == [said, said, None, None]
 
 
 def test_a_sweep_rations_the_builds_that_it_traces(tmp_path, monkeypatch):

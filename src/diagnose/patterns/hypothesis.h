@@ -46,3 +46,13 @@ Hypothesis hypothesis_from_sample(const MismatchSample *sample, Finding *finding
 
 /* A finding with no message yet, about a pattern that `hits` of the wrong sample fit. */
 Finding *hypothesis_finding(const MismatchSample *sample, FindingKind kind, int hits);
+
+/* For g_array_sort: the one to report first has the highest score. */
+double hypothesis_score(const Hypothesis *hypothesis);
+int hypothesis_by_score(const void *left, const void *right);
+
+/* Takes over a finding, or NULL, that needs no experiment. */
+void hypothesis_add(GArray *hypotheses, Finding *finding, Strength strength);
+
+/* The same with a new reference to a finding that a launch or a trace made. */
+void hypothesis_add_observed(GArray *hypotheses, Finding *finding);

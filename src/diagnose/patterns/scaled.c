@@ -205,7 +205,7 @@ static Hypothesis detect_function(const MismatchSample *sample)
             const Element *element = &sample->wrong[i];
             double value = functions[f].apply(element->want);
             double moved = fabs(functions[f].apply(element->want + element->allowed) - value);
-            hits += element->ratio > 8 && element->got != 0 &&
+            hits += element->ratio > 8 && element->got != 0 && moved < fabs(value) / 2 &&
                     fabs(element->got - value) <= moved + bound_ulp(&sample->output->bound, value);
         }
         if (hits < 0.7 * sample->wrong_count)
@@ -233,7 +233,7 @@ static Hypothesis detect_constant(const MismatchSample *sample)
     bool clamped = (below == 0 || below == count) && count >= 8 && sample->right_count && !beyond;
     if (!isfinite(value) || count < 2)
         return (Hypothesis){0};
-    const char *advice = ". Look for a result that is never computed, or is overwritten";
+    const char *advice = "";
     if (clamped && below)
         advice = ", where the reference is lower. Look for a clamp, or a maximum that starts there";
     else if (clamped)

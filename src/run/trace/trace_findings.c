@@ -114,26 +114,32 @@ static char *misaligned(const Fault *fault)
                            fault->who.text, place_text(fault).text, alignment, past);
 }
 
+static bool collides(const Fault *fault)
+{
+    return fault->event->both_wrote && fault->own.location.line == fault->other.location.line;
+}
+
 static const char *race_remedy(const Fault *fault)
 {
     const Event *event = fault->event;
     int both = flags_of(fault, event->epoch) & flags_of(fault, event->other);
-    int either = flags_of(fault, event->epoch) | flags_of(fault, event->other);
     if (event->unacquired)
         return "The writer's flag was seen, but this read may come from a stale cache: put a "
                "__threadfence() after the wait.";
     if (both & SITE_ATOMIC)
         return "An atomic whose scope is one block is not atomic between blocks: widen it.";
-    if (both & SITE_WRITES && !(either & SITE_ATOMIC) &&
-        fault->own.location.line == fault->other.location.line)
-        return "Give each thread its own address, or combine with an atomic.";
+    if (collides(fault))
+        return fault->own.block != fault->other.block
+                   ? "Give each thread its own address, or combine with an atomic."
+                   : "Give each thread its own address, or combine with an atomic. A barrier helps "
+                     "only if they are meant to write it in turn.";
     if (fault->own.block != fault->other.block)
         return "No barrier orders blocks: use atomics for both, or a second launch, or a flag with "
                "a __threadfence() before it is set and another after it is seen.";
     if (fault->own.wave == fault->other.wave)
         return "Put a __syncthreads() between them; even in one wave the compiler may reorder "
-               "accesses that are not volatile.";
-    return "Put a __syncthreads() between them.";
+               "accesses that are not volatile. If they should not share it, check the index.";
+    return "Put a __syncthreads() between them. If they should not share it, check the index.";
 }
 
 static char *race(const Fault *fault)
@@ -172,7 +178,7 @@ static char *skipped(const Fault *fault)
 static char *unwritten(const Fault *fault)
 {
     return g_strdup_printf("%s reads %s before anything has written it, and the result depends on "
-                           "that. %s",
+                           "that. %s If it should not be read, check the index.",
                            fault->who.text, place_text(fault).text,
                            fault->spec ? "Assign to it first, or clear it with a fill step."
                                        : "Write it first, with zeros where there is no data.");
@@ -306,6 +312,7 @@ static Finding *describe(const Trace *trace, const Event *event, size_t row)
     finding->thread = fault.own.at;
     finding->other_location = fault.other.location;
     finding->other_thread = fault.other.at;
+    finding->collides = collides(&fault);
     for (int i = 0; i < trace->problem->waiver_count && !finding->harmless; i++) {
         const Waiver *waiver = &trace->problem->waivers[i];
         finding->harmless = trace_findings_waiver_fits(waiver, finding);

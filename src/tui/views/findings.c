@@ -144,8 +144,10 @@ static void draw_power(FindingsView *findings, const State *state, Rect *area)
         return;
     Power power = result_power(result);
     const Finding *stronger = result->stronger;
-    g_autofree char *text = g_strdup_printf("This pass %s. %s", power_text(&power).text,
-                                            stronger ? stronger->message : "");
+    const char *traced = result->partial_trace;
+    g_autofree char *text =
+        g_strdup_printf("This pass %s. %s%s%s", power_text(&power).text, traced ? traced : "",
+                        traced ? " " : "", stronger ? stronger->message : "");
     int width = MIN(area->width - 4, TEXT_WIDTH_LIMIT);
     int height = 1 + draw_paragraph_height(width, text) + (stronger != NULL);
     Rect footer = rect_take_bottom(area, MIN(height, area->height / 2));

@@ -78,7 +78,9 @@ static Code *build(const Architecture *arch, const Unit *unit, G_GNUC_UNUSED boo
     g_auto(GStrv) read = NULL;
     g_autoptr(GBytes) bytes = source->kind == SOURCE_OBJECT ? g_bytes_ref(unit->object)
                                                             : compile(arch, unit, &read, error);
-    MachineCode *loaded = bytes ? load(arch, source, bytes, error) : NULL;
+    Architecture variant = *arch;
+    variant.flushes_halves &= !g_strv_contains(source->defines, ARCH_KEEP_SUBNORMALS "=1");
+    MachineCode *loaded = bytes ? load(&variant, source, bytes, error) : NULL;
     if (loaded)
         line_table_locate_sites(loaded, source->path,
                                 source->kind == SOURCE_OBJECT ? NULL : (const char *const *)read);

@@ -355,6 +355,8 @@ static void finish_conflicts(RaceCheck *check, bool harmful)
     for (int i = 0; harmful && i < check->conflict_count; i++) {
         check->event.other = check->conflicts[i];
         check->event.unacquired = check->unacquired[i];
+        int own = flags_of(check, check->event.epoch), other = flags_of(check, check->event.other);
+        check->event.both_wrote = own & other & SITE_WRITES && !((own | other) & SITE_ATOMIC);
         trace_state_report(check->trace, &check->event);
     }
     check->pending_store = NULL;

@@ -117,5 +117,6 @@ int trace_state_report(TraceState *trace, const Event *event)
         index_event(trace, known);
     }
     known->count++;
+    known->both_wrote |= event->both_wrote;
     return known->spoiled ? buffer->junk : -1;
 }

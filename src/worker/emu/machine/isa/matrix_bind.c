@@ -204,7 +204,7 @@ static bool prepare_mfma(Binding *binding)
         return false;
     if (g_str_has_suffix(syntax->mnemonic, "f8f6f4"))
         return finish(binding, &matrix);
-    if (binding->arch->isa & ISA_CDNA2 && matrix.a.format.bits == 16)
+    if (binding->arch->flushes_halves && matrix.a.format.bits == 16)
         matrix.a.format.flushes = matrix.b.format.flushes = matrix.sums.format.flushes = true;
     if (matrix.a.format.bits == 64) {
         const unsigned negated = syntax_take_bits(syntax, "neg", 0);

@@ -209,7 +209,7 @@ static bool prepare_dot(Binding *binding)
     valu.options.option = (halves.negate[0] & 3) * NEGATES_LOW |
                           (halves.negate[1] & 3) * NEGATES_HIGH | halves.select[0] * LOW_FROM_HIGH |
                           (~halves.select[1] & 3) * HIGH_FROM_LOW |
-                          (binding->arch->isa & ISA_CDNA2 ? FLUSHES : 0);
+                          (binding->arch->flushes_halves ? FLUSHES : 0);
     if (op->result == TYPE_f32)
         valu.sources[2].flip = (halves.negate[0] >> 2 & 1) << 31;
     return valu_finish(binding, &valu, 1);
