@@ -15,6 +15,21 @@ static json_t *read_merged(char *const *paths, Error **error)
     return results_file_merge(records);
 }
 
+/* The key that a run of a copy of a kernel's source would have had with the original. */
+static char *original_key(const json_t *record)
+{
+    json_auto_t *original = json_copy((json_t *)record);
+    json_t *settings = json_object_get(record, "settings"), *kept = json_object(), *value;
+    const char *key;
+    json_object_foreach(settings, key, value)
+    {
+        if (!json_object_get(settings, "kernel.source") || !g_str_has_prefix(key, "kernel."))
+            json_object_set(kept, key, value);
+    }
+    json_object_set_new(original, "settings", kept);
+    return results_file_key(original, false);
+}
+
 /* Indexes the baseline's records. A case is matched with a record from the same kind of device if
  * there is one, and otherwise from another, so that devices can be compared too. */
 static json_t *index_baseline(const json_t *records)
@@ -28,6 +43,9 @@ static json_t *index_baseline(const json_t *records)
         g_autofree char *loose = results_file_key(record, false);
         json_object_set(by_key, exact, record);
         json_object_set(by_key, loose, record);
+        g_autofree char *original = original_key(record);
+        if (!json_object_get(by_key, original))
+            json_object_set(by_key, original, record);
     }
     return by_key;
 }
@@ -37,7 +55,9 @@ static const json_t *find_in_baseline(const json_t *by_key, const json_t *record
     g_autofree char *exact = results_file_key(record, true);
     g_autofree char *loose = results_file_key(record, false);
     const json_t *found = json_object_get(by_key, exact);
-    return found ? found : json_object_get(by_key, loose);
+    found = found ? found : json_object_get(by_key, loose);
+    g_autofree char *original = found ? NULL : original_key(record);
+    return found ? found : json_object_get(by_key, original);
 }
 
 static bool is_cpu_time(const json_t *record)

@@ -523,6 +523,10 @@ def test_ci_fails_when_a_count_rises(folder, tmp_path):
 
     old, new = saved("padding", shape="[32][33]"), saved("naive")
     assert "lds_conflicts: 0 to 992" in hiplens("report", new, "--baseline", old).stdout
+    copy = json.loads(new.read_text())
+    copy["settings"] = {"kernel.source": "copy.hip", "kernel.defines.FAST": "1"}
+    said = hiplens("report", write(tmp_path / "copy.jsonl", json.dumps(copy)), "--baseline", old)
+    assert "lds_conflicts: 0 to 992" in said.stdout and "gone" not in said.stdout
     junit, table = tmp_path / "junit.xml", tmp_path / "lines.csv"
     limits = ["--max-rise", "lds_conflicts,instructions=50", "--junit", junit, "--csv", table]
     (record,) = records("report", new, "--baseline", old, *limits, status=1)
