@@ -5,7 +5,20 @@
 #include "cli/output.h"
 #include "cli/saved_paths.h"
 #include "cli/selection.h"
+#include "config/load/catalog.h"
 #include "tui/explorer.h"
+
+/* The paths of a bundle's copies are long, and start with nothing that the user knows. */
+static void shorten_labels(GPtrArray *catalog)
+{
+    for (guint i = 0; i < catalog->len; i++) {
+        CatalogEntry *entry = catalog->pdata[i];
+        if (entry->shipped)
+            continue;
+        g_free(entry->label);
+        entry->label = g_strdup_printf("%s (unpacked)", strrchr(entry->path, '/') + 1);
+    }
+}
 
 static int explore(const Options *options, const char *saved)
 {
@@ -13,6 +26,8 @@ static int explore(const Options *options, const char *saved)
     g_autoptr(GPtrArray) catalog = selection_catalog(options, errors);
     if (json_array_size(errors))
         return STATUS_ERROR;
+    if (options->bundle_folder)
+        shorten_labels(catalog);
     ExplorerOptions explorer = {
         .catalog = catalog,
         .device = options->device,

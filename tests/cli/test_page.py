@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from browser import CHROMIUM, Browser
 from sharing import write_twice
-from support import hiplens, write
+from support import FULL, hiplens, write
 
 HOSTILE = "</script><!-- <img src=x onerror=alert(1)> \"' &amp; </pre></code></details>"
 SIDE = 1100  # so that the map has more elements than cells
@@ -107,15 +107,17 @@ def check_suspects_and_counts(browser, folder):
     config = write_twice(folder)
     source = folder / "twice.hip"
     source.write_text(source.read_text().replace("at < count", "at < count - 1", 1))
-    done = hiplens("why", config, "--json", "--html", folder / "page.html", status=1)
+    options = ["--json"] if FULL else ["--json", "--no-repair"]
+    done = hiplens("why", config, *options, "--html", folder / "page.html", status=1)
     result = json.loads(done.stdout)
     browser.open(folder / "page.html")
     assert result["findings"][0]["message"] in texts(browser, "li")[0]
     marked = texts(browser, ".marked")
     (first,) = [row for row in marked if "suspect 1" in row]
     assert first.startswith(str(result["suspects"][0]["line"]))
-    assert any("repair" in row and "count - 1" in row for row in marked)
-    assert texts(browser, "ins")[0] in result["repairs"][0]["patch"].splitlines()
+    if FULL:
+        assert any("repair" in row and "count - 1" in row for row in marked)
+        assert texts(browser, "ins")[0] in result["repairs"][0]["patch"].splitlines()
 
     done = hiplens("profile", config, "--json", "--html", folder / "page.html", status=1)
     lines = json.loads(done.stdout)["profile"]["lines"]

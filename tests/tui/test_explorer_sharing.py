@@ -42,7 +42,7 @@ def test_a_result_is_saved_as_a_page_and_as_a_bundle_whose_edits_are_kept(live, 
     screen = terminal("sh", "-c", '"$0" bug.tar; read line; "$0" bug.tar', HIPLENS, size=(240, 30))
     screen.see(r"\A.*FAIL  8 of 328")
     screen.type("w")
-    screen.see("Saved ")
+    screen.see(r"Saved scale\.yaml \(unpacked\)")
     screen.type("q")
     kept = screen.see(r"Your edits to scale\.yaml are not in the bundle.* hiplens (\S+)")[1]
     assert "cols:   41" in next(Path(kept).parent.rglob("scale.yaml")).read_text()
