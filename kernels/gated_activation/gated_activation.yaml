@@ -10,6 +10,7 @@ params:
   type: {value: f16, help: The format of x and y}
 let:
   gate_function: "index(['silu', 'gelu', 'gelu_tanh', 'relu', 'sigmoid'], fn)"
+  least_normal: "type == f16 ? pow(2, -14) : 0"
 requires:
   is_float(type) && is_signed(type): activations need a signed floating-point type, not ${type}
 inputs:
@@ -23,7 +24,7 @@ reference:
   entry: gated_activation_reference
   block: [256]
   grid: [ceil(tokens * n / 256)]
-  args: [x, y, y.magnitude, tokens, n, gate_function, interleaved]
+  args: [x, y, y.magnitude, tokens, n, gate_function, interleaved, least_normal]
 kernel:
   source: gated_activation.hip
   entry: gated_activation<hiplens::${type}>

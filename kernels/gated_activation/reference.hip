@@ -30,7 +30,8 @@ __device__ double loss_of(int fn, double x, double y)
 }
 
 __global__ void gated_activation_reference(const double *x, double *y, double *magnitude,
-                                           index_t tokens, index_t n, int fn, bool interleaved)
+                                           index_t tokens, index_t n, int fn, bool interleaved,
+                                           double least_normal)
 {
     const index_t i = thread_index();
     if (i >= tokens * n)
@@ -43,5 +44,8 @@ __global__ void gated_activation_reference(const double *x, double *y, double *m
     // product with up may not.
     const bool underflows = activated == 0 && fabs(gate) < 1 && fn != fn_relu;
     y[i] = underflows ? gate * up / 2 : activated * up;
-    magnitude[i] = (fabs(activated) + loss_of(fn, gate, activated)) * fabs(up);
+    // A kernel may round `activated` to the tensor's type, where a subnormal's error stops
+    // shrinking.
+    const double size = activated == 0 ? 0 : fmax(fabs(activated), least_normal);
+    magnitude[i] = (size + loss_of(fn, gate, activated)) * fabs(up);
 }

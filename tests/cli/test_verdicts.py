@@ -51,6 +51,7 @@ RIGHT = {
     "softmax": every(style=[0, 1, 2, 3, 4], shape=[[12, 500], [1, 1000]]),
     "product": every(style=[0, 1, 2, 3], k=[3, 200]),
     "mean": every(style=[0, 1], shape=[[100, 1000], [1, 1004], [300, 49]]),
+    "gate": every(**{"x.generator": ["normal 0 2", "uniform -16 16"]}),
     "activate": every(
         style=[0, 1],
         fn=["silu", "gelu", "elu", "leaky_relu"],

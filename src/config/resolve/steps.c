@@ -246,7 +246,8 @@ static bool require_keys(Walk *walk, const Node *step, const Node *launch)
             (is_triton && g_str_equal(examples[i][0], "block")))
             continue;
         error_set(walk->error, NO_LOCATION, "this launch has no '%s'", examples[i][0]);
-        error_advise(walk->error, "add it, as in %s: %s", examples[i][0], examples[i][1]);
+        error_advise(walk->error, "add it, as in %s: %s%s", examples[i][0], examples[i][1],
+                     i > 0 ? "; a launch that names its source inherits no other key" : "");
         return node_blame(step, 0, walk->error);
     }
     return true;

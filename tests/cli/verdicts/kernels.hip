@@ -121,6 +121,14 @@ template <typename T> __global__ void mean(const T *x, T *y, int n, Options opti
 }
 
 // Styles: 0 plain, 1 every step is rounded. The functions are silu, gelu, elu, leaky_relu, tanh.
+// SwiGLU as PyTorch's two steps compute it, with the activation rounded in between.
+template <typename T> __global__ void gate(const T *x, T *y, Options options)
+{
+    const int at = 2 * blockIdx.x * blockDim.x + threadIdx.x;
+    const float v = load(x, at), silu = narrow<T>(v / (1 + expf(-v)));
+    put(y, blockIdx.x * blockDim.x + threadIdx.x, silu * load(x, at + blockDim.x), options);
+}
+
 template <typename T> __global__ void activate(const T *x, T *y, int fn, Options options)
 {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
