@@ -3,6 +3,8 @@
 PYTHONPATH=tests python3 tests/tui/screenshot.py
 """
 
+import re
+import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -40,19 +42,26 @@ def render(rows: list[list[Cell]], path: Path) -> None:
                 draw.rectangle((left, top, left + WIDTH, top + HEIGHT // 2 - 1), front)
             else:
                 draw.text((left, top), cell.text, front, fonts[cell.bold])
-    image.quantize(128).save(path, optimize=True)
+    image.quantize(256).save(path, optimize=True)
+
+
+def copy_without_hints(folder: Path) -> None:
+    """A shipped wrong kernel, without the comment on its fault or the branch that corrects it."""
+    source = (ROOT / "configs/bugs/tile-patch.hip").read_text()
+    source = re.sub(r"#if FIXED.*?#else\n|#endif\n| // BUG[^\n]*", "", source, flags=re.S)
+    (folder / "sgemm.hip").write_text(source)
+    config = (ROOT / "configs/bugs/tile-patch.yaml").read_text().replace("tile-patch", "sgemm")
+    (folder / "sgemm.yaml").write_text(re.sub(r"(?i).*fixed.*\n", "", config))
 
 
 if __name__ == "__main__":
-    terminal = Terminal([HIPLENS, "--device", "emu", "configs"], ROOT, (120, 30))
-    terminal.type("/tile-patch\r")
-    terminal.see("tile-patch")
-    terminal.type("\r")
-    terminal.settle("FAIL")
-    terminal.type("t")
-    terminal.see("written by")
-    terminal.settle("FAIL")
-    terminal.press("Escape")
-    terminal.see("q quit")
-    render(terminal.cells(), ROOT / "man/explorer.png")
-    terminal.close()
+    with tempfile.TemporaryDirectory() as folder:
+        copy_without_hints(Path(folder))
+        terminal = Terminal([HIPLENS, "--device", "emu", "sgemm.yaml"], Path(folder), (120, 30))
+        try:
+            terminal.type("ry")
+            terminal.see("This passed")
+            terminal.see("Suspects ─")
+            render(terminal.cells(), ROOT / "man/explorer.png")
+        finally:
+            terminal.close()
