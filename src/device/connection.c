@@ -138,6 +138,8 @@ static int hang_up(Connection *connection, bool quiet)
 {
     int status = 0;
     shutdown(connection->socket, SHUT_RDWR);
+    /* A stopped process would never notice. */
+    kill(connection->process, SIGCONT);
     TEMP_FAILURE_RETRY(waitpid(connection->process, &status, 0));
     read_output(connection, quiet);
     close(connection->socket);

@@ -125,6 +125,52 @@ def test_random_keys_and_sizes(live, folder):
     screen.see("─ Keys")
 
 
+# The keys that open each view and pane, and what it shows once it has its content.
+PLACES = [
+    ("1", "error / allowed"),
+    ("2", "want"),
+    ("3", "never written"),
+    ("4", "occupancy"),
+    ("5", "across"),
+    ("6m", r"Assembly for \w+: "),
+    ("6g/y[at] =\rp", "Profile of line"),
+    ("6g/y[at] =\rv=at\r", "Watch: at"),
+    ("1@0, 1\rI", "Origin of"),
+    ("1@0, 1\rS", "Step: "),
+    ("y", r"1st scale\.hip"),
+    ("7", "Log"),
+    ("8", "what changed"),
+    ("9", "Kernels"),
+    ("s", "final result"),
+]
+
+
+@pytest.mark.emu
+@pytest.mark.parametrize("seed", range(4 if FULL else 1))
+def test_random_keys_in_every_view_and_pane(live, seed):
+    """These are the keys that act within a view, which the test above seldom stays in."""
+    keys = [*"jkhlgGHLnN][}{.,)(mzZ0oOXYp!#Cfb@i", "\x1b[5~", "\x1b[6~", "\t", "\x1b[Z", "\r"]
+    chance = random.Random(seed)
+    screen = live("rows=2", "cols=70", EDITOR="true")
+    for opening, content in PLACES:
+        # The long run starts afresh in each place, and waits for its content.
+        if FULL:
+            screen.close()
+            screen = live("rows=2", "cols=70", EDITOR="true")
+        screen.type(opening)
+        if FULL:
+            screen.see(content)
+        for _ in range(40 if FULL else 3):
+            screen.type("".join(chance.choices(keys, k=20)))
+            screen.mouse(chance.randrange(90), chance.randrange(30), chance.choice([0, 64, 65]))
+            screen.resize(chance.choice([1, 9, 30, 64, 80, 200]), chance.choice([1, 4, 7, 24, 60]))
+            assert screen.ask("pane_dead") == "0", screen.text()
+        screen.resize(100, 30)
+        screen.press("C-c", "C-c", "?")
+        screen.see("─ Keys")
+        screen.type("q")
+
+
 def test_reruns_leave_memory_and_descriptors_flat(explore):
     def usage():
         processes = [screen.pid, *descendants(screen.pid)]
