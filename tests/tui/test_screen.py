@@ -163,3 +163,12 @@ def test_a_refused_file_watch_is_shown(terminal):
     screen.see(r"Saves will go unnoticed.*max_user_watches")
     screen.type("r")
     screen.see(r"\A.*PASS.* unwatched$")
+
+
+def test_a_verdict_names_the_sizes_that_ran(explore, folder):
+    write(folder / "all.yaml", "extends: scale.yaml\nsweep: {cols: [39, 41]}\n")
+    screen = explore("all.yaml", "--case=all:cols=41", "--set=cols=7", "--set=rows=2")
+    screen.type("r")
+    screen.settle("cols=7 .*PASS  14 correct")
+    screen.see(r"cols=7 +ok")
+    assert "cols=41" not in screen.text()

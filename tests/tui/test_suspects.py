@@ -50,3 +50,12 @@ def test_the_search_follows_the_verdict_and_can_be_cancelled(folder, live):
     screen.see("There is no repair")
     screen.type("y")
     screen.see("Suspects: ")
+
+    screen.press("Escape")
+    screen.see("Y stops seeking suspects")
+    screen.type("Yr")
+    screen.see("Y starts seeking suspects")
+    screen.settle("FAIL")
+    assert "Y starts" in screen.text()
+    screen.type("Y")
+    screen.see("Y stops seeking suspects")

@@ -152,6 +152,8 @@ static void follow_mismatches(const State *state, const Result *result, const Co
     bool awaited = output->mismatches && !region->count && job_queue_current(state->jobs);
     if (!orientation->turned_by_user && !awaited)
         orient(orientation, &output->spec->layout, region);
+    if (!output->mismatches)
+        memset(orientation->gaps, 0, sizeof orientation->gaps);
     bool leads = result->findings->len &&
                  !g_strcmp0(((Finding *)result->findings->pdata[0])->tensor, output->spec->name);
     if (cursor.moved_by_user || !output->mismatches || (cursor.tensor && !leads))

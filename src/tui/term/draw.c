@@ -231,6 +231,7 @@ void draw_paragraph(Rect *area, Style style, const char *text)
         g_autofree char *line = g_strndup(start, end - start);
         Pen pen = pen_next(area);
         pen_text(&pen, style, line);
+        pen.x = MAX(MIN(pen.x, pen.right - 1), pen.left);
         if (*rest && !area->height)
             pen_text(&pen, style, theme_glyphs()->ellipsis);
     }

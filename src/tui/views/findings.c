@@ -130,10 +130,17 @@ static void draw_none(State *state, Rect area)
     else if (job_queue_current(state->jobs) && result->verdict != VERDICT_PASS)
         placeholder_draw_text(area, "Looking for a pattern in the errors.");
     else if (result->verdict == VERDICT_PASS)
-        placeholder_draw_text(area, "No findings. An audit tries other sizes and inputs.");
-    else
         placeholder_draw_text(area,
-                              "No pattern fits these errors. Shrinking the case may show one.");
+                              text_short("No findings. Press %s to try other sizes and inputs.",
+                                         keys_name(DO_AUDIT, SCOPE_RUN))
+                                  .text);
+    else
+        placeholder_draw_text(
+            area,
+            text_short(
+                "No pattern fits these errors. Press %s to shrink the case, which may show one.",
+                keys_name(DO_SHRINK, SCOPE_RUN))
+                .text);
 }
 
 /* Draws a pass's power at the bottom of `area`, and removes those lines from it. */

@@ -56,7 +56,8 @@ static void draw(void *self, State *state, Rect area, bool focused)
     Pen heading = pen_next(&area);
     pen_print(&heading, STYLE_FAINT, " %3s %*s %11s  %s", "run", roomy ? 28 : 13, "wrong", " time",
               " what changed");
-    Rect detail = rect_inset(rect_take_bottom(&area, area.height > 12 ? 4 : 0), 1, 0);
+    int spare = (int)CLAMP(area.height - history_count(), 4, 8);
+    Rect detail = rect_inset(rect_take_bottom(&area, area.height > 12 ? spare : 0), 1, 0);
     restore_cursor(history);
     int64_t end = list_frame(&history->list, area, history_count());
     for (int64_t row = history->list.top; row < end; row++)

@@ -98,10 +98,14 @@ static void draw_instruction(const Moment *moment, Pen pen)
     }
     const int lanes = moment_wave(moment)->block->lanes;
     const uint64_t exec = moment_step(moment)->exec;
-    pen_text(&pen, STYLE_FAINT, "exec ");
-    pen_print(&pen, __builtin_popcountll(exec) == lanes ? STYLE_PLAIN : STYLE_WARNING, "%0*" PRIx64,
-              lanes / 4, exec);
-    pen_print(&pen, STYLE_FAINT, "  %s: ", moment_instruction_text(moment).text);
+    /* A narrow pane keeps its room for the instruction, unless some lanes are off. */
+    const bool is_full = __builtin_popcountll(exec) == lanes, is_narrow = pen_room(&pen) < 60;
+    if (!is_full || !is_narrow) {
+        pen_text(&pen, STYLE_FAINT, "exec ");
+        pen_print(&pen, is_full ? STYLE_PLAIN : STYLE_WARNING, "%0*" PRIx64 "  ", lanes / 4, exec);
+    }
+    if (!is_narrow)
+        pen_print(&pen, STYLE_FAINT, "%s: ", moment_instruction_text(moment).text);
     highlight_draw(&pen, SYNTAX_ASSEMBLY, moment_site(moment)->assembly, false);
 }
 

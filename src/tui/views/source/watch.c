@@ -36,7 +36,14 @@ static WatchTable table_of(const WatchPane *watch)
 static bool accept_expression(void *self, const char *text, Error **error)
 {
     WatchPane *watch = self;
-    return !*text || watch_list_add(&watch->list, watch->pane.state, watch->asked, text, error);
+    /* A variable that the line declares has its value after the line. */
+    SourceLocation location = watch->asked;
+    for (guint i = watch->variables->len; i-- > 0;) {
+        const Variable *variable = &g_array_index(watch->variables, Variable, i);
+        if (g_str_equal(variable->name, text))
+            location.line = variable->watch_line;
+    }
+    return !*text || watch_list_add(&watch->list, watch->pane.state, location, text, error);
 }
 
 static void ask_expression(WatchPane *watch, const char *text)
@@ -55,17 +62,11 @@ static void ask_expression(WatchPane *watch, const char *text)
 static void choose_variable(void *self, const char *name)
 {
     WatchPane *watch = self;
-    for (guint i = 0; i < watch->variables->len; i++) {
-        const Variable *variable = &g_array_index(watch->variables, Variable, i);
-        if (!g_str_equal(variable->name, name))
-            continue;
-        g_autoptr(Error) error = NULL;
-        watch->asked.line = variable->watch_line;
-        if (!accept_expression(watch, name, &error))
-            status_error(error);
-        return;
-    }
-    ask_expression(watch, NULL);
+    g_autoptr(Error) error = NULL;
+    if (g_str_equal(name, TYPE_EXPRESSION))
+        ask_expression(watch, NULL);
+    else if (!accept_expression(watch, name, &error))
+        status_error(error);
 }
 
 static void look_at(WatchPane *watch, SourceLocation location)
