@@ -105,6 +105,7 @@ Candidates *candidates_new(const MutantSearchOptions *options, Error **error)
     for (guint i = 0; i < nodes->len; i++) {
         statement_edits_add(mutants, nodes->pdata[i]);
         expression_edits_add(mutants, nodes->pdata[i]);
+        twin_edits_add_renamings(mutants, nodes->pdata[i]);
     }
     name_edits_add(mutants);
     g_autoptr(GPtrArray) findings = g_ptr_array_new();

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MAX_ELEMENTS = 1 << 18,  /* of a case that is varied, or traced unasked */
@@ -232,15 +233,21 @@ static void add_far_sizes(Plan plan, const Problem *start)
 /* An edit that suits only the failing case's values breaks a kernel that takes ordinary ones. */
 static void add_inputs(Plan *plan, const Problem *start, double limit, bool is_stress)
 {
-    const ShortString generator = text_short("uniform -%g %g", limit, limit);
     g_autoptr(Case) selected = case_ref(start->origin);
     for (const TensorSpec *spec = start->tensors; spec < start->tensors + start->tensor_count;
          spec++) {
-        if (spec->role != ROLE_INPUT || !spec->generator || spec->format->kind != FORMAT_FLOAT ||
-            !g_regex_match_simple("^(?:uniform|normal) ", generator_text(spec->generator), 0, 0))
+        if (spec->role != ROLE_INPUT || !spec->generator || spec->format->kind != FORMAT_FLOAT)
+            continue;
+        const char *own = generator_text(spec->generator);
+        g_autofree char *generator = NULL;
+        if (g_regex_match_simple("^(?:uniform|normal) ", own, 0, 0))
+            generator = g_strdup_printf("uniform -%g %g", limit, limit);
+        else if (is_stress && g_str_has_prefix(own, "expr "))
+            generator = g_strdup_printf("expr (%s) * %g", own + strlen("expr "), limit);
+        else
             continue;
         g_autoptr(Case) before = selected;
-        selected = search_with_generator(before, spec, generator.text);
+        selected = search_with_generator(before, spec, generator);
     }
     add_case(plan, (CheckedCase){.selected = selected,
                                  .what = "other inputs",

@@ -343,7 +343,7 @@ static float extra_cost(const Form *form, const SyntaxNode *node)
                  (parent->kind == SYNTAX_BINARY && syntax_is_named(parent, "* / % << >> &"))))
         return 0.7F;
     /* A format's limit belongs where the value is converted. */
-    if (g_str_has_suffix(form->code, "Mnm") && node->becomes == node->type &&
+    if (g_str_has_suffix(form->code, "Mnm") && node->becomes != NUMBER_INTEGER &&
         parent->kind != SYNTAX_CALL && parent->kind != SYNTAX_CAST && node->type == NUMBER_REAL)
         return 3;
     if (strchr(form->code, 'e') || form->traits & GUARD)

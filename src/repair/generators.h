@@ -22,6 +22,10 @@ void name_edits_add(Mutants *mutants);
 /* The edits so far, each made in two or more like statements at once. */
 void twin_edits_add(Mutants *mutants);
 
+/* For a statement that is a copy of an earlier one in its block: a like name for one of its
+ * variables throughout. Each needs its own compilation. */
+void twin_edits_add_renamings(Mutants *mutants, const SyntaxNode *statement);
+
 /* Edits of types, array sizes and waits, each of which needs its own compilation. They are for a
  * case that has these findings. */
 void declaration_edits_add(Mutants *mutants, const Problem *problem, const GPtrArray *findings);

@@ -206,7 +206,7 @@ static guint count_rivals(const GArray *entrants, guint first, guint most, const
 }
 
 /* Runs rounds on one case until the work done in all reaches `work`. */
-static void run_rounds(State *state, guint screen, double work)
+static void run_rounds(State *state, guint screen, double work, bool trusts_suspects)
 {
     Screening *screening = state->screening;
     const TrialCase *trial_case = screening_open(screening, screen, NULL);
@@ -215,7 +215,7 @@ static void run_rounds(State *state, guint screen, double work)
     screening->traces = 0;
     g_autoptr(GArray) entrants = list_entrants(state, trial_case->survey->visits);
     double each = (double)trial_case->work, rival_work = RIVAL_WORK;
-    if ((work - screening->work) / each < FEW_MUTANTS)
+    if (trusts_suspects && (work - screening->work) / each < FEW_MUTANTS)
         favour_suspects(state, entrants);
     guint first = 0, size = FIRST_ROUND, count = MIN(entrants->len, MAX_MUTANTS);
     while (first < count && screening->work < work && !is_done(state) &&
@@ -292,10 +292,11 @@ static void search_schema(State *state)
         return;
     screening->needs_trace = trial_case->unedited.finished && !trial_case->unedited.wrong;
     candidates_add_formulas(state->candidates, trial_case->survey->visits, 2 * MAX_MUTANTS);
-    run_rounds(state, screen, SEARCH_WORK);
-    /* Shrinking may have led to a shape that even the right kernel does not take. */
+    run_rounds(state, screen, SEARCH_WORK, true);
+    /* Shrinking may have led to a shape that even the right kernel does not take, and so to
+     * the wrong suspects. */
     if (screen && !has_hope(state) && checks_case(state->checks, 0)->shares_build)
-        run_rounds(state, 0, screening->work + SEARCH_WORK / 3);
+        run_rounds(state, 0, MAX(screening->work, SEARCH_WORK / 2) + SEARCH_WORK / 2, false);
     if (!is_done(state))
         check_survivors(state, screen, true);
     /* A shape that the repair fails too does not count against its rivals. */

@@ -117,7 +117,7 @@ static void add_barriers(Mutants *mutants, const SyntaxNode *block)
     if (!uses_shared_memory(block->function))
         return;
     /* A barrier in an inner loop works as well as one outside it, and costs more. */
-    const float cost = 1.5F + 0.3F * (float)depth_of(mutants->schema->syntax, block);
+    const float cost = 0.7F + 0.3F * (float)depth_of(mutants->schema->syntax, block);
     for (int i = block->parent && block->parent->kind == SYNTAX_LOOP ? -1 : 0;
          i < (int)block->children->len; i++) {
         const SyntaxNode *before = syntax_child(block, i), *after = syntax_child(block, i + 1);
@@ -179,6 +179,14 @@ static void add_moves(Mutants *mutants, const SyntaxNode *statement)
                 (Gap){.block = previous, .index = (int)previous->children->len - 1}, 5);
 }
 
+/* It was declared just before, so an edit of its initial value would do the same. */
+static bool is_fresh(const SyntaxNode *sum, Gap gap)
+{
+    const SyntaxNode *variable = sum->kind == SYNTAX_NAME ? syntax_variable(sum) : NULL;
+    return variable && variable->type && !variable->is_shared && variable->parent &&
+           variable->parent == syntax_child(gap.block, gap.index);
+}
+
 /* A sum is set to zero before each loop around the statement that adds to it. */
 static void add_resets(Mutants *mutants, const SyntaxNode *assignment)
 {
@@ -190,7 +198,7 @@ static void add_resets(Mutants *mutants, const SyntaxNode *assignment)
         return;
     for (const SyntaxNode *loop = assignment; loop->parent; loop = loop->parent) {
         Gap gap = gap_before(loop);
-        if (loop->kind != SYNTAX_LOOP || !gap.block ||
+        if (loop->kind != SYNTAX_LOOP || !gap.block || is_fresh(sum, gap) ||
             !syntax_can_move(sum, gap.block, gap_offset(gap)))
             continue;
         SourceEdit edit;

@@ -1,5 +1,6 @@
 /* A fault is often written twice, as for rows and then for columns. So an edit of a statement is
- * also made, in the same place, in the statements after it that have the same form. */
+ * also made, in the same place, in the statements after it that have the same form.
+ * Or a statement is copied, and the copy is never changed. */
 #include "repair/generators.h"
 
 #include "repair/syntax_query.h"
@@ -182,4 +183,60 @@ void twin_edits_add(Mutants *mutants)
         repeat_alternatives(
             mutants, g_hash_table_lookup(alternatives, nodes->pdata[i]),
             g_hash_table_lookup(alternatives, g_hash_table_lookup(twins, nodes->pdata[i])));
+}
+
+static const char *code_of(const SyntaxNode *node)
+{
+    return code_file_flat(node->function->file, node->start, node->end);
+}
+
+static bool is_copy(const SyntaxNode *statement)
+{
+    const SyntaxNode *block = statement->parent;
+    if (!block || block->kind != SYNTAX_BLOCK ||
+        (statement->kind != SYNTAX_ASSIGNMENT && statement->kind != SYNTAX_IF))
+        return false;
+    for (int i = 0; syntax_child(block, i) != statement; i++)
+        if (code_of(statement) && code_of(syntax_child(block, i)) == code_of(statement))
+            return true;
+    return false;
+}
+
+static void rename_variable(Mutants *mutants, const SyntaxNode *statement, const char *old,
+                            const char *new)
+{
+    g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(SourceEdit));
+    SYNTAX_EACH (name, statement) {
+        SourceEdit edit = {.file = name->function->file->path,
+                           .start = name->start,
+                           .end = name->end,
+                           .text = new};
+        if (name->kind == SYNTAX_NAME && name->text == old)
+            g_array_append_val(edits, edit);
+    }
+    mutants_add(mutants, (Mutant){.edits = (const SourceEdit *)(void *)edits->data,
+                                  .edit_count = (int)edits->len,
+                                  .cost = 3.5F,
+                                  .location = syntax_location(statement)});
+}
+
+void twin_edits_add_renamings(Mutants *mutants, const SyntaxNode *statement)
+{
+    if (!is_copy(statement))
+        return;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    SYNTAX_EACH (name, statement) {
+        const SyntaxNode *own = name->kind == SYNTAX_NAME ? syntax_variable(name) : NULL;
+        if (!own || own->name != name->text || strlen(own->name) < 2 ||
+            !g_hash_table_add(seen, (void *)own))
+            continue;
+        const GPtrArray *nodes = statement->function->nodes;
+        for (guint i = 0; i < nodes->len; i++) {
+            const SyntaxNode *other = nodes->pdata[i];
+            if (other->kind == SYNTAX_VARIABLE && other->spelling == own->spelling &&
+                differ_in_one_letter(own->name, other->name) &&
+                syntax_look_up(statement, statement->start, other->name) == other)
+                rename_variable(mutants, statement, own->name, other->name);
+        }
+    }
 }

@@ -124,7 +124,7 @@ static void name_lines(const Locator *locator)
         g_new(double, locator->statement_count + 1);
     for (int i = 0; i < locator->statement_count; i++)
         plausibility[i] =
-            MIN(prior_of(locator->outline, i), 1) * pow(MAX(likelihoods[i], 0.01), 0.25);
+            pow(MIN(prior_of(locator->outline, i), 1), 0.7) * pow(MAX(likelihoods[i], 0.01), 0.25);
     /* Several statements on one line add up, under the likeliest of them. */
     for (int i = 1, best = 0; i < locator->statement_count; i++) {
         SourceLocation own = outline_location(locator->outline, i);

@@ -1,6 +1,7 @@
 /* What the kernel is given and never reads. */
 #include "why/cues.h"
 
+#include "diagnose/context.h"
 #include "search/search.h"
 
 #include <math.h>
@@ -13,6 +14,17 @@ static bool is_loaded(const Census *census, int spec)
         if (touches[i].tensor == spec)
             return true;
     return count >= TRACE_MAX_TOUCHES; /* then it may be, later */
+}
+
+/* The smallest sizes may leave nothing to read. */
+static bool is_loaded_in_original(const Locator *locator, int spec)
+{
+    Inquiry *inquiry = locator->inquiry;
+    if (!inquiry->explanation->changes)
+        return false;
+    bool is_cheap = context_cost(inquiry->original->problem, &inquiry->small->device) < SMALL_COST;
+    g_autoptr(Census) census = is_cheap ? census_take(inquiry, inquiry->original) : NULL;
+    return !census || is_loaded(census, spec);
 }
 
 /* Whether the reference's answer changes when the input is zero, which suits indices too. */
@@ -52,8 +64,7 @@ static void add_input(Locator *locator, int spec)
         locator->has_unread |= cue->scores[i] > 0;
     cue_say(cue, "The reference uses %s, which is never read, and this line may be the reason.",
             name);
-    inquiry_add_note(locator->inquiry, "The kernel never reads the input %s%s.", name,
-                     locator->inquiry->explanation->changes ? " in the small case" : "");
+    inquiry_add_note(locator->inquiry, "The kernel never reads the input %s.", name);
 }
 
 static bool launches(const KernelSpec *kernel, const StepSpec *step, const char *name)
@@ -99,7 +110,8 @@ void unread_cues_add(Locator *locator)
     for (int spec = 0; spec < problem->tensor_count; spec++) {
         const TensorSpec *input = &problem->tensors[spec];
         if (input->role == ROLE_INPUT && !input->of_reference &&
-            !is_loaded(locator->census, spec) && matters(locator, input)) {
+            !is_loaded(locator->census, spec) && !is_loaded_in_original(locator, spec) &&
+            matters(locator, input)) {
             add_input(locator, spec);
             return;
         }

@@ -107,6 +107,18 @@ def test_an_edit_that_drops_an_input_is_refused(tmp_path):
 
 
 @full_only
+def test_a_copied_statement_gets_the_name_that_it_should_have_had(tmp_path):
+    kernel = [
+        "float v0 = x[blockIdx.x], v1 = w[blockIdx.x];",
+        "if (v0 > 1) v0 = 2 - v0;",
+        "if (v0 > 1) v0 = 2 - v0;",
+        "y[blockIdx.x] = v0 * v1;",
+    ]
+    (repair,) = why(tmp_path, "(x > 1 ? 2 - x : x) * (w > 1 ? 2 - w : w)", kernel)["repairs"]
+    assert (repair["line"], repair["summary"]) == (4, "if (v1 > 1) v1 = 2 - v1;")
+
+
+@full_only
 def test_a_template_gets_a_wider_type(tmp_path):
     before = "template <class T> __device__ float add(float a, float b) { return T(a) + T(b); } "
     kernel = ["y[blockIdx.x] = add<_Float16>(x[blockIdx.x], w[blockIdx.x]);"]
