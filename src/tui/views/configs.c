@@ -385,7 +385,9 @@ static void draw_row(Pen pen, const Row *row, bool open)
 
     pen_skip(&pen, MIN(row->depth, 6) * (pen_room(&pen) < 28 ? 1 : 2));
     const char *arrow = open ? glyphs->open : glyphs->closed;
-    pen_column(&pen, STYLE_ACCENT, 2, folds(row) ? arrow : "");
+    /* A config at the top of the tree gives up the arrow's room before it is cut. */
+    if (folds(row) || row->depth || draw_width(node->name) + 2 <= pen_room(&pen))
+        pen_column(&pen, STYLE_ACCENT, 2, folds(row) ? arrow : "");
     const EditBuffer *edits = folds(row) ? NULL : tree_find_edit_buffer(node, MAX(row->number, 0));
     bool unsaved = edits && edit_buffer_is_unsaved(edits);
     g_autoptr(Case) selected = row->number < 0 ? NULL : tree_case(node, row->number);
