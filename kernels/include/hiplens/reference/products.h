@@ -72,7 +72,8 @@ __device__ void sum_products(index_t m, index_t n, index_t k, Lhs lhs, Rhs rhs, 
             sum += x * y;
             scaled += (x * 0x1p-520) * (y * 0x1p-520);
         }
-        store(matrix, i, j, isfinite(scaled) ? ldexp(scaled, 1040) : sum, INFINITY);
+        const double infinity = __longlong_as_double(0x7ffLL << 52); // hiprtc lacks INFINITY
+        store(matrix, i, j, isfinite(scaled) ? ldexp(scaled, 1040) : sum, infinity);
     }
 }
 
