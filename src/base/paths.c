@@ -1,7 +1,9 @@
 #include "base/paths.h"
 
+#include <ftw.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -82,6 +84,18 @@ char *paths_display(const char *path)
     if (length > 1 && g_str_has_prefix(path, current) && path[length] == '/')
         return g_strdup(path + length + 1);
     return g_strdup(path);
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
+void paths_remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 int64_t paths_change_time(const char *path)

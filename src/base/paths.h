@@ -33,5 +33,8 @@ char *paths_absolute(const char *path, const char *folder);
 /* `path` as a user would type it: relative to the current folder when it is inside it. */
 char *paths_display(const char *path);
 
+/* Removes a folder and all that it holds, as far as it can. It follows no link. */
+void paths_remove_tree(const char *folder);
+
 /* When a file was last written or replaced, on g_get_real_time's clock; -1 if it is missing. */
 int64_t paths_change_time(const char *path);

@@ -1,5 +1,6 @@
 #include "bundle/folder.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "bundle/format.h"
 #include "bundle/relocation.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -140,13 +140,6 @@ static bool fill(const char *bundle, const char *draft, const char *folder, Erro
     return manifest && finish_files(&making, manifest) && make_paths(&making, manifest);
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
-{
-    remove(path);
-    return 0;
-}
-
 bool bundle_folder_make(const char *bundle, const char *folder, Error **error)
 {
     g_autofree char *draft = g_strconcat(folder, ".XXXXXX", NULL);
@@ -156,7 +149,7 @@ bool bundle_folder_make(const char *bundle, const char *folder, Error **error)
     if (filled && rename(draft, folder) == 0)
         return true;
     bool exists = filled && (errno == ENOTEMPTY || errno == EEXIST || fail_to_make(folder, error));
-    nftw(draft, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    paths_remove_tree(draft);
     return exists;
 }
 

@@ -1,7 +1,8 @@
 #include "worker/supervisor.h"
 
+#include "base/paths.h"
+
 #include <errno.h>
-#include <ftw.h>
 #include <glib.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,13 +15,6 @@
 #include <unistd.h>
 
 static char *own_scratch;
-
-static int remove_one(const char *path, const struct stat *status G_GNUC_UNUSED,
-                      int type G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
-{
-    remove(path);
-    return 0;
-}
 
 /* NULL if no folder can be made; cached code still runs without one. g_dir_make_tmp will not do:
  * GLib would remember the parent as its temporary folder, and ignore the TMPDIR that is set
@@ -63,7 +57,7 @@ static _Noreturn void supervise(int socket, pid_t worker, const sigset_t *signal
     while (waitpid(-worker, NULL, 0) > 0)
         continue;
     if (scratch)
-        nftw(scratch, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+        paths_remove_tree(scratch);
     _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
@@ -99,7 +93,7 @@ void supervisor_start(int socket)
 
 static void remove_own_scratch(void)
 {
-    nftw(own_scratch, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    paths_remove_tree(own_scratch);
 }
 
 void supervisor_skip(void)

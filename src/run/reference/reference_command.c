@@ -1,12 +1,12 @@
 #include "run/reference/reference_command.h"
 
+#include "base/paths.h"
 #include "run/reference/params_json.h"
 #include "run/reference/resident.h"
 #include "tensor/npy.h"
 #include "tensor/tensor_file.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -135,12 +135,6 @@ static bool read_outputs(const Problem *problem, const char *folder, GArray *out
     return true;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
-{
-    return remove(path);
-}
-
 bool reference_command_run(const ReferenceCommand *reference, const GArray *values, GArray *outputs,
                            Error **error)
 {
@@ -151,6 +145,6 @@ bool reference_command_run(const ReferenceCommand *reference, const GArray *valu
     bool done = write_inputs(reference->problem, values, folder, error) &&
                 execute(reference, folder, error) &&
                 read_outputs(reference->problem, folder, outputs, error);
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    paths_remove_tree(folder);
     return done;
 }
