@@ -186,8 +186,12 @@ static void attend(Run *run, const Service *services, int count, int signals, GP
     *ending = (struct pollfd){.fd = signals, .events = POLLIN};
     while (TEMP_FAILURE_RETRY(poll(waits, count + 1, ending->fd < 0 ? 0 : -1)) > 0) {
         for (int i = 0; i < count; i++)
-            if (waits[i].revents && !hear(run, waits[i].fd))
+            if (waits[i].revents && !hear(run, waits[i].fd)) {
                 waits[i].fd = -1;
+                run->outcome->failed = true;
+                run->options->listener->note("the worker ended before the program; unless someone "
+                                             "killed it, the machine may be out of memory");
+            }
         if (ending->revents && has_ended(run, signals, program))
             ending->fd = -1;
     }
@@ -231,10 +235,12 @@ bool application_run(const ApplicationOptions *options, ApplicationOutcome *outc
     bool started = (!options->capture || start_capture(&run, &services[0], error)) &&
                    (!options->simulated || start_simulator(&run, &services[1], error)) &&
                    run_program(&run, services, G_N_ELEMENTS(services), error);
+    for (size_t i = 0; i < G_N_ELEMENTS(services); i++) {
+        outcome->failed |= service_was_given_up(&services[i]);
+        service_clear(&services[i]);
+    }
     outcome->has_saved = started && run.captures && capture_log_sum_up(run.captures);
     g_clear_pointer(&run.captures, capture_log_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
-        service_clear(&services[i]);
     g_strfreev(run.environment);
     return started;
 }

@@ -1,7 +1,9 @@
 #include "application/capture_log.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "device/protocol.h"
+#include "device/simulated_gpu.h"
 
 #include <string.h>
 
@@ -104,8 +106,25 @@ static void count_saved(CaptureLog *log)
              count == 1 ? "" : "es", text_bytes((double)bytes).text, rest.text, word);
 }
 
+static void remove_drafts(CaptureLog *log)
+{
+    const char *out = log->options->capture->folder;
+    g_autoptr(GDir) listing = g_dir_open(out, 0, NULL);
+    for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
+        if (!g_str_has_prefix(entry, CAPTURE_DRAFT))
+            continue;
+        g_autofree char *path = g_build_filename(out, entry, NULL);
+        paths_remove_tree(path);
+        const char *name = entry + strlen(CAPTURE_DRAFT);
+        g_tree_remove(log->saved, name);
+        log->left_out++;
+        say_once(log, "the program ended while %s was being written, so it is left out", name);
+    }
+}
+
 bool capture_log_sum_up(CaptureLog *log)
 {
+    remove_drafts(log);
     const bool has_saved = g_tree_nnodes(log->saved) > 0;
     if (has_saved)
         count_saved(log);

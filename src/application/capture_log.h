@@ -13,5 +13,6 @@ void capture_log_free(CaptureLog *log);
 /* `kernel` is the report's. */
 void capture_log_hear(CaptureLog *log, const json_t *report, const char *kernel);
 
-/* Once the program has ended. False if no launch was saved. */
+/* Once the program and the worker have ended. It removes what is half written. False if no launch
+ * was saved. */
 bool capture_log_sum_up(CaptureLog *log);

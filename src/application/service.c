@@ -1,6 +1,7 @@
 #include "application/service.h"
 
 #include "base/paths.h"
+#include "device/simulated_gpu.h"
 
 #include <errno.h>
 #include <string.h>
@@ -46,6 +47,14 @@ bool service_start(Service *service, json_t *request, Error **error)
         return error_set(error, NO_LOCATION, "the worker ended before the program could start");
     Error *failure = protocol_error(json_object_get(answer, "error"));
     return error_pass(error, &failure);
+}
+
+bool service_was_given_up(const Service *service)
+{
+    if (!service->folder)
+        return false;
+    g_autofree char *mark = g_build_filename(service->folder, GAVE_UP_FILE, NULL);
+    return access(mark, F_OK) == 0;
 }
 
 void service_clear(Service *service)

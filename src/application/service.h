@@ -18,3 +18,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Service, service_clear)
 
 /* A path to one of hiplens's libraries that can be put in a list of paths. */
 char *service_library(const Service *service, const char *name, Error **error);
+
+/* Whether a library had to end one of the program's processes, which a script's status may hide. */
+bool service_was_given_up(const Service *service);

@@ -52,7 +52,8 @@ int exec_program(ApplicationOptions *options)
                       .text);
     if (options->trace) {
         ShortString faults = text_count(outcome.faults);
-        exec_note(text_short("the trace found %s fault%s in %s launch%s",
+        exec_note(text_short("the trace %sfound %s fault%s in %s launch%s",
+                             outcome.failed ? "is incomplete: it " : "",
                              outcome.faults ? faults.text : "no", text_plural(outcome.faults),
                              text_count(outcome.launches).text, outcome.launches == 1 ? "" : "es")
                       .text);

@@ -161,6 +161,13 @@ def test_a_launch_that_faults_is_saved_and_faults_again(tmp_path):
     assert result["name"].endswith("-unfinished") and kinds(result) == ["out-of-bounds"]
 
 
+def test_a_launch_that_is_half_written_is_left_out(tmp_path):
+    """The script leaves what a worker does when the program's end stops it."""
+    script = "mkdir .hiplens-0001-add && echo half >.hiplens-0001-add/arg1.npy"
+    done = hiplens("capture", *EMU, "--out", ".", "sh", "-c", script, cwd=tmp_path, status=2)
+    assert "0001-add was being written" in done.stderr and not names(tmp_path)
+
+
 def test_a_launch_travels_as_a_bundle_and_needs_no_device(saved, tmp_path):
     copy = shutil.copytree(saved[0] / "0004-weigh", tmp_path / "launch")
     unset = os.environ | {"HIPLENS_DEVICE": ""}

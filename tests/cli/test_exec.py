@@ -89,6 +89,16 @@ def test_each_process_of_a_script_has_a_gpu(program, tmp_path):
     assert not list(long.iterdir())
 
 
+def test_a_script_cannot_hide_that_hiplens_failed(program):
+    script = f"trap '' XFSZ; ulimit -f 9; '{program}' structs; true"
+    done = hiplens("exec", "--trace", "sh", "-c", script, status=2)
+    assert "the trace is incomplete" in done.stderr
+    # The worker is hiplens's first child. Its folder is the last thing to go.
+    script = """kill $(cut -d' ' -f1 /proc/$PPID/task/$PPID/children)
+        while test -d "$HIPLENS_SIMULATOR"; do sleep 0.01; done; sleep 0.3"""
+    assert "the worker ended before" in hiplens("exec", "sh", "-c", script, status=2).stderr
+
+
 def test_a_signal_is_passed_on(tmp_path):
     script = "trap 'exit 9' TERM; touch ready; while :; do sleep 0.05; done"
     with subprocess.Popen([HIPLENS, "exec", "sh", "-c", script], cwd=tmp_path) as running:

@@ -299,5 +299,6 @@ bool capture_config_write(CaptureFolder *folder, const Snapshot *snapshot, const
     append_heading(&writing, declaration);
     return write_tensors(&writing, false) && write_tensors(&writing, true) &&
            write_empty_output(&writing) && write_kernel(&writing) &&
-           capture_folder_write(folder, CAPTURE_CONFIG, text->str, (int64_t)text->len, error);
+           capture_folder_write(folder, CAPTURE_CONFIG, text->str, (int64_t)text->len, error) &&
+           capture_folder_finish(folder, error);
 }

@@ -1,6 +1,7 @@
 #include "worker/application/capture_folder.h"
 
 #include "base/text.h"
+#include "device/simulated_gpu.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,14 +33,16 @@ CaptureFolder *capture_folder_new(int parent, int number, const char *kernel, _A
         else if (name->str[name->len - 1] != '-')
             g_string_append_c(name, '-');
     g_string_truncate(name, name->len - g_str_has_suffix(name->str, "-"));
-    int descriptor = mkdirat(parent, name->str, 0777) == 0
-                         ? openat(parent, name->str, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+    g_autofree char *draft = g_strconcat(CAPTURE_DRAFT, name->str, NULL);
+    int descriptor = mkdirat(parent, draft, 0777) == 0
+                         ? openat(parent, draft, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                          : -1;
     if (descriptor < 0) {
         fail(name->str, "", error);
         return NULL;
     }
     CaptureFolder folder = {.name = g_strdup(name->str),
+                            .draft = g_steal_pointer(&draft),
                             .parent = parent,
                             .descriptor = descriptor,
                             .room = room,
@@ -51,14 +54,25 @@ void capture_folder_free(CaptureFolder *folder)
 {
     close(folder->descriptor);
     if (!folder->files->len)
-        unlinkat(folder->parent, folder->name, AT_REMOVEDIR);
+        unlinkat(folder->parent, folder->draft, AT_REMOVEDIR);
     g_ptr_array_unref(folder->files);
     g_free(folder->name);
+    g_free(folder->draft);
     g_free(folder);
+}
+
+bool capture_folder_finish(CaptureFolder *folder, Error **error)
+{
+    folder->is_finished =
+        renameat(folder->parent, folder->draft, folder->parent, folder->name) == 0;
+    return folder->is_finished || fail(folder->name, "", error);
 }
 
 void capture_folder_empty(CaptureFolder *folder)
 {
+    if (folder->is_finished)
+        renameat(folder->parent, folder->name, folder->parent, folder->draft);
+    folder->is_finished = false;
     for (guint i = 0; i < folder->files->len; i++)
         unlinkat(folder->descriptor, folder->files->pdata[i], 0);
     g_ptr_array_set_size(folder->files, 0);

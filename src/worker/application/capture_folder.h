@@ -7,6 +7,8 @@
 
 typedef struct {
     char *name;
+    char *draft; /* its name until it is finished, so that no half of a capture looks whole */
+    bool is_finished;
     int parent, descriptor;
     _Atomic int64_t *room; /* bytes that all captures may still take */
     int64_t size;
@@ -21,7 +23,10 @@ CaptureFolder *capture_folder_new(int parent, int number, const char *kernel, _A
 void capture_folder_free(CaptureFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureFolder, capture_folder_free)
 
-/* Removes the files that were written, and gives their room back. */
+/* Gives it its name, once every file is written. */
+bool capture_folder_finish(CaptureFolder *folder, Error **error);
+
+/* Makes it a draft again with no files, and gives their room back. */
 void capture_folder_empty(CaptureFolder *folder);
 
 /* The error of these is ERROR_CANCELLED if there is no room. The second writes a .npy file with one

@@ -1,15 +1,20 @@
 #include "worker/preload/link.h"
 
+#include "device/simulated_gpu.h"
+
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int worker = -1;
 static pid_t owner;
+static char mark[PATH_MAX];
 
 bool link_open(const char *variable)
 {
@@ -17,6 +22,7 @@ bool link_open(const char *variable)
     if (worker < 0 && folder) {
         worker = wire_connect(folder);
         owner = getpid();
+        snprintf(mark, sizeof mark, "%s/" GAVE_UP_FILE, folder);
     }
     return worker >= 0;
 }
@@ -59,6 +65,8 @@ void link_start_thread(void *(*run)(void *unused))
 _Noreturn void link_give_up(const char *reason)
 {
     dprintf(STDERR_FILENO, "hiplens: %s\n", reason);
+    /* This takes no file descriptor, of which there may be none left. */
+    mknod(mark, S_IFREG | 0600, 0);
     _exit(2);
 }
 

@@ -18,6 +18,6 @@ int link_open_queue(void);
 /* The thread takes none of the program's signals. */
 void link_start_thread(void *(*run)(void *unused));
 
-/* Prints "hiplens: " and the reason, and ends the program with status 2. */
+/* Prints "hiplens: " and the reason, and ends the process. Its status and hiplens's are 2. */
 _Noreturn void link_give_up(const char *reason);
 _Noreturn void link_lost(void);
