@@ -115,9 +115,10 @@ static void show_warnings(const Result *result, const Sweep *sweep)
 {
     g_autoptr(Result) rest = result_copy(result);
     g_ptr_array_set_size(rest->outputs, 0);
+    g_clear_pointer(&rest->stronger, finding_unref);
     g_ptr_array_set_size(rest->findings, (int)(rest->findings->len - sweep->shown_findings));
     g_autofree char *text = details_text(rest);
-    if (rest->findings->len)
+    if (rest->findings->len || rest->partial_trace)
         output_text("%s", text);
 }
 
@@ -126,7 +127,8 @@ static void add_watches(Runner *runner, const Result *result, const Options *opt
 {
     RunOptions run = options_for_run(options);
     g_autoptr(Recording) recording = runner_watch(runner, result, &options->watch, &run);
-    watch_report_add(record, recording, options->matrix);
+    watch_report_add(record, recording, options->matrix,
+                     options->json || options->resume || options->bundle);
 }
 
 static Runner *runner_of(const DeviceThread *device_thread, const Case *selected)

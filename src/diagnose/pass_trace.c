@@ -49,6 +49,9 @@ void pass_trace_run(Session *session, Result *result)
             has_fault(findings) ? NULL : trace_smaller(session, result, findings);
         result->partial_trace = g_strdup_printf("The trace checked %s of this case%s.",
                                                 describe(extent).text, more ? more : "");
+    } else if (extent.failed) {
+        result->partial_trace =
+            g_strdup("The trace did not finish, so races were not checked; --trace says why.");
     }
     for (guint i = 0; i < findings->len; i++) {
         Finding *finding = findings->pdata[i];

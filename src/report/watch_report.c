@@ -140,7 +140,7 @@ static json_t *matrices_record(const WatchValues *values, const Fragment *fragme
     return list;
 }
 
-static json_t *watch_record(const WatchValues *values, const Fragment *fragment)
+static json_t *watch_record(const WatchValues *values)
 {
     json_t *record =
         json_pack("{so si so so}", "file", record_string(values->location.file), "line",
@@ -154,9 +154,6 @@ static json_t *watch_record(const WatchValues *values, const Fragment *fragment)
     }
     if (values->truncated)
         json_object_set_new(record, "truncated", json_true());
-    json_object_set_new(record, "values", values_record(values));
-    if (fragment)
-        json_object_set_new(record, "matrices", matrices_record(values, fragment));
     return record;
 }
 
@@ -311,7 +308,8 @@ static void append_watch(GString *text, const Recording *recording, const WatchV
         g_string_append_printf(text, "    %s\n", shortfall.text);
 }
 
-void watch_report_add(json_t *record, const Recording *recording, const char *matrix)
+void watch_report_add(json_t *record, const Recording *recording, const char *matrix,
+                      bool with_values)
 {
     g_autoptr(GString) details = g_string_new(record_text(record, "details"));
     json_t *watches = json_array();
@@ -319,7 +317,12 @@ void watch_report_add(json_t *record, const Recording *recording, const char *ma
         const WatchValues *values = recording->watches->pdata[i];
         Fragment fragment;
         bool fits = matrix && !values->error && fragment_find(values, matrix, &fragment);
-        json_array_append_new(watches, watch_record(values, fits ? &fragment : NULL));
+        json_t *watch = watch_record(values);
+        if (with_values)
+            json_object_set_new(watch, "values", values_record(values));
+        if (with_values && fits)
+            json_object_set_new(watch, "matrices", matrices_record(values, &fragment));
+        json_array_append_new(watches, watch);
         append_watch(details, recording, values, fits ? &fragment : NULL);
         if (matrix && !fits && !values->error && values->hit_count)
             g_string_append_printf(details, "    This value cannot be a fragment of %s on %s.\n",

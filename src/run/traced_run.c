@@ -114,11 +114,11 @@ TraceExtent traced_run_briefly(Session *session, GPtrArray *findings)
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)finding_unref);
     /* An experiment may have left other inputs on the device. */
     if (!harness_load(session->harness, session->values, session->cache, NULL))
-        return (TraceExtent){0};
+        return (TraceExtent){.failed = true};
     device_set_timeout(session->device, MIN(session->options->timeout, SMALL_TIMEOUT));
     g_autoptr(Trace) trace =
         trace_kernel(session, session->problem->wave, SMALL_ACCESSES, found, NULL);
     show_findings(found, false, findings);
     show_findings(found, true, findings);
-    return trace ? extent_of(trace) : (TraceExtent){0};
+    return trace ? extent_of(trace) : (TraceExtent){.failed = true};
 }

@@ -13,8 +13,9 @@ void traced_run_add_waived(Result *result);
 /* Whether a case on the emulator is small enough to trace whole without --trace. */
 bool traced_run_is_small(const Session *session);
 
-/* How far a trace with a limit on its accesses got. All zeros if it did not run to an end. */
+/* How far a trace with a limit on its accesses got. */
 typedef struct {
+    bool failed;    /* it did not run to an end, and the counts are 0 */
     int64_t blocks; /* that it began, over all launches */
     int64_t all_blocks;
     int64_t accesses; /* the limit, if that cut it short; else 0 */

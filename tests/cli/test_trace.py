@@ -344,6 +344,8 @@ def test_a_long_pass_says_how_much_of_it_was_traced(tmp_path, monkeypatch):
     assert ["race" in kinds(result) for result in results] == [True, False, True, True]
     said = "The trace checked the first 2,097,152 accesses (1 of 1 block) of this case."
     assert [result.get("partial_trace") for result in results] == [said, said, None, None]
+    alone = ["run", config, "--no-timing", "--device", "emu", "--case", results[1]["case"]]
+    assert said in hiplens(*alone).stdout
 
 
 def test_a_sweep_rations_the_builds_that_it_traces(tmp_path, monkeypatch):
