@@ -5,7 +5,10 @@
 #include "config/load/catalog.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static ShortString usage_of(const Command *command)
 {
@@ -82,11 +85,34 @@ static int dispatch(int argc, char **argv)
     return output_error(error);
 }
 
+/* Or the next file opened would get a closed stream's number, and its text. Each stand-in is open
+ * in the other direction, so that using it still fails. */
+static void reserve_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static bool has_finished;
+
+/* OpenMP exits with 1 when it cannot start a thread, which would mean that a case failed. */
+static void check_exit(void)
+{
+    if (has_finished)
+        return;
+    fputs("hiplens: cannot go on; check the limits on memory and threads\n", stderr);
+    _exit(STATUS_ERROR);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers keep their decimal point. */
     setlocale(LC_CTYPE, "");
+    reserve_closed_streams();
+    atexit(check_exit);
     int status = dispatch(argc, argv);
+    has_finished = true;
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     fprintf(stderr, "hiplens: cannot write to standard output: %s\n", g_strerror(errno));

@@ -133,11 +133,14 @@ bool npy_write(const char *path, const Layout *layout, const TensorHandle *tenso
 {
     g_autoptr(GString) header = header_for(layout);
     FILE *file = fopen(path, "wbe");
+    int reason = errno;
     if (file) {
         bool written = fwrite(header->str, 1, header->len, file) == header->len &&
                        write_values(file, tensor, layout_elements(layout));
         if (fclose(file) == 0 && written)
             return true;
+        reason = errno;
+        remove(path);
     }
-    return error_set(error, NO_LOCATION, "cannot write %s: %s", path, g_strerror(errno));
+    return error_set(error, NO_LOCATION, "cannot write %s: %s", path, g_strerror(reason));
 }

@@ -1,4 +1,5 @@
 /* The worker: answers hiplens's requests (device/protocol.h) with one backend. */
+#include "base/text.h"
 #include "device/protocol.h"
 #include "worker/application.h"
 #include "worker/common/toolchain.h"
@@ -308,7 +309,8 @@ static void *map_buffer(const Exchange *exchange, size_t *size, Error **error)
     *size = MAX(protocol_integer(exchange->request, "size"), 1);
     void *data = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->descriptor, 0);
     if (data == MAP_FAILED)
-        error_set(error, NO_LOCATION, "cannot map a tensor: %s", g_strerror(errno));
+        error_set(error, NO_LOCATION, "the worker cannot map %s of memory: %s",
+                  text_bytes((double)*size).text, g_strerror(errno));
     return data == MAP_FAILED ? NULL : data;
 }
 

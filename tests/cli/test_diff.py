@@ -111,3 +111,10 @@ def test_a_config_may_compare_files(tmp_path):
     assert "head 5" in run_one(config, status=1)["details"]
     assert "no kernel" in run_one(config, "--trace")["reason"]
     assert "both 'got' and" in run_one(config, "--set", "o.expected=null", status=2)["reason"]
+
+
+def test_a_thread_that_cannot_start_is_no_mismatch(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(1 << 20, np.float32))
+    starved = os.environ | {"OMP_NUM_THREADS": "2", "OMP_STACKSIZE": "1000000G"}
+    done = hiplens("diff", "x.npy", "x.npy", cwd=tmp_path, env=starved, status=2)
+    assert "check the limits" in done.stderr

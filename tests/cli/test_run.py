@@ -1,6 +1,7 @@
 """A user's own operation, from config to verdict."""
 
 import json
+import os
 import shlex
 
 import numpy as np
@@ -188,6 +189,20 @@ def test_dump_holds_logical_float64_tensors(config, tmp_path):
     assert x.dtype == np.float64 and x.shape == (5, 40)
     assert np.array_equal(want, 2 * x)
     assert np.argwhere(y != want).tolist() == [[3, 17]]
+
+
+def test_a_dump_that_cannot_be_written_leaves_no_half_of_a_file(config, tmp_path):
+    (tmp_path / "dump").mkdir()
+    (tmp_path / "dump/x.npy").symlink_to("/dev/full")
+    done = hiplens("run", config, "--no-timing", "--dump", tmp_path / "dump", status=2)
+    assert "No space left" in done.stderr and not list((tmp_path / "dump").iterdir())
+
+
+def test_a_report_does_not_take_the_place_of_a_closed_stream(config, tmp_path):
+    command = ["run", config, "--no-timing", "--csv", tmp_path / "r.csv"]
+    done = hiplens(*command, preexec_fn=lambda: os.close(1), status=2)
+    assert "cannot write to standard output" in done.stderr
+    assert "PASS" not in (tmp_path / "r.csv").read_text()
 
 
 def test_an_empty_tensor_passes(config):

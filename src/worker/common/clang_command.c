@@ -11,12 +11,14 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define PRELUDE "kernels/include/amd/hiplens_prelude.h"
 
 enum {
     KEPT_PRELUDES = 16,
+    PRELUDE_ROOM = 64 << 20, /* bytes */
 };
 
 static void add_word(GPtrArray *arguments, const char *word)
@@ -174,6 +176,14 @@ static bool forces_headers(const Source *source)
     return false;
 }
 
+/* clang finds a disk full only after all of its work, and would do so before every compilation. */
+static bool has_room(const char *folder)
+{
+    struct statvfs disk;
+    return access(folder, W_OK) == 0 && statvfs(folder, &disk) == 0 &&
+           (!disk.f_blocks || disk.f_bavail * disk.f_frsize >= PRELUDE_ROOM);
+}
+
 char *clang_command_find_prelude(const char *arch, const Source *source, ClangProduct product)
 {
     if (configures_headers(source) || forces_headers(source))
@@ -198,7 +208,7 @@ char *clang_command_find_prelude(const char *arch, const Source *source, ClangPr
     g_autofree char *header = paths_data(PRELUDE);
     g_autofree char *output = NULL;
     bool built = access(path, R_OK) == 0 ||
-                 (access(folder, W_OK) == 0 && clang_command_run(arguments, header, path, &output));
+                 (has_room(folder) && clang_command_run(arguments, header, path, &output));
     cache_trim(folder, INT64_MAX, KEPT_PRELUDES);
     close(lock);
     return built ? g_steal_pointer(&path) : NULL;
