@@ -25,6 +25,7 @@ static void show_suspects(const Explanation *explanation, void *context G_GNUC_U
     progress_clear();
     if (lines->len)
         output_text("  suspects before any edit is tried:%s\n", lines->str);
+    fflush(stdout);
 }
 
 /* Without --element it is the first wrong one, of the small case if the given one is large. NULL

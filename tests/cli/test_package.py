@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -154,6 +155,26 @@ def test_errors_are_exceptions_and_the_session_goes_on(add):
     with pytest.raises(KeyboardInterrupt):
         add(reference=lambda a: (_ for _ in ()).throw(KeyboardInterrupt))
     assert add()
+
+
+def test_a_slow_reference_times_out(add):
+    add()
+    with pytest.raises(hiplens.Error, match="0.5 s"):
+        add(reference=lambda a, b: time.sleep(1) or a + b, timeout=0.5)
+
+
+def test_a_session_outlives_its_process_and_closes_despite_a_fork():
+    with hiplens.Session() as session:
+        with pytest.raises(hiplens.Error, match="absent"):
+            session.run("absent")
+        session._process.kill()
+        session._process.wait()
+        with pytest.raises(hiplens.Error, match="absent"):
+            session.run("absent")
+        process = session._process
+        inherited = os.dup(process.stdin.fileno())
+    assert process.returncode is not None
+    os.close(inherited)
 
 
 def test_a_session_keeps_one_worker(add):

@@ -100,10 +100,13 @@ class CallableReference:
         """Serves the relay that is waiting."""
         connection, _ = self.listener.accept()
         with connection, connection.makefile("rb") as request:
+            folder = Path(os.fsdecode(request.read()))
             try:
-                self.compute(Path(os.fsdecode(request.read())))
+                self.compute(folder)
             except Exception as failure:
-                self.failure = self.failure or failure
+                # After a time-out the folder is gone, and hiplens has the reason.
+                if folder.exists():
+                    self.failure = self.failure or failure
                 return
             with contextlib.suppress(ConnectionError):  # hiplens has stopped waiting
                 connection.sendall(b"1")

@@ -77,11 +77,18 @@ class Session:
 
     def close(self) -> None:
         process, self._process = self._process, None
-        if process:
-            with contextlib.suppress(BrokenPipeError):
-                process.communicate()
+        if not process:
+            return
+        try:
+            process.communicate(timeout=1)
+        except subprocess.TimeoutExpired:
+            # A child that was forked from this process holds the pipe open too.
+            process.terminate()
+            process.wait()
 
     def _exchange(self, request: dict[str, Any], reference: CallableReference | None) -> Any:
+        if self._process and self._process.poll() is not None:
+            self.close()
         if not self._process:
             self._process = subprocess.Popen(
                 [program.find(), "serve"],
