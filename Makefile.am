@@ -23,7 +23,7 @@ EXTRA_DIST = bootstrap src/README.md $(data_folders) man tests/answers tests/ben
 	tests/fuzz tests/released tests/tui tests/conftest.py tests/rocm.py tests/support.py
 
 check_LIBRARIES = libunit.a
-libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
+libunit_a_SOURCES = tests/unit/device_fixture.h tests/unit/main.c tests/unit/unit.h
 UNIT_LIBS = libunit.a $(LDADD) $(CHECK_LIBS)
 
 include src/base/local.am

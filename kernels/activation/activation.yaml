@@ -33,6 +33,7 @@ reference:
   block: [256]
   grid: [ceil(n / 256)]
   args: [x, y, y.magnitude, n, [alpha, threshold, slope, bias]]
+  slices: {n: {x: 1, y: 1}}
 kernel:
   source: activation.hip
   entry: activation<hiplens::${type}, fn_${fn}>

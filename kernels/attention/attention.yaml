@@ -61,6 +61,12 @@ reference:
   block: [64]
   grid: [ceil(batch * heads * queries / 64)]
   args: [q, k, v, o, o.magnitude, batch, "problem + [first_query_position]", scale, coarseness]
+  slices:
+    batch:
+      q: heads * queries * head_dim
+      k: kv_heads * keys * head_dim
+      v: kv_heads * keys * head_dim
+      o: heads * queries * head_dim
 kernel:
   source: attention.hip
   entry: attention<hiplens::${type}, hiplens::${weight_type}, ${head_dim}>

@@ -33,6 +33,7 @@ reference:
   block: [256]
   grid: [ceil(n / 256)]
   args: [a, b, c, c.magnitude, n, is_float(type), is_signed(type), bits(type)]
+  slices: {n: {a: 1, b: 1, c: 1}}
 kernel:
   source: binary.hip
   entry: binary<hiplens::${type}, fn_${fn}>

@@ -25,6 +25,7 @@ reference:
   block: [256]
   grid: [ceil(tokens * n / 256)]
   args: [x, y, y.magnitude, tokens, n, gate_function, interleaved, least_normal]
+  slices: {tokens: {x: 2 * n, y: n}}
 kernel:
   source: gated_activation.hip
   entry: gated_activation<hiplens::${type}>

@@ -46,6 +46,8 @@ reference:
   block: [team, teams]
   grid: [ceil(row_count / teams)]
   args: [x, gamma, beta, y, y.magnitude, rows, columns, row_count, n, [eps, ceiling]]
+  slices:
+    row_count: {x: "reduced[0] == len(kept) ? n : 0", y: n}
 kernel:
   source: layer_norm.hip
   entry: layer_norm<hiplens::${type}, ${width}>

@@ -95,6 +95,8 @@ reference:
     - n
     - [eps, ceiling]
     - highest(out_type)
+  slices:
+    m: {x: n, x_residual: n, y: n, y_residual: n, y_scale: 1, mean: 1, inv_std: 1}
 kernel:
   source: layernorm2d.hip
   entry: >-

@@ -81,6 +81,10 @@ reference:
   block: [16, 16]
   grid: [ceil(m / 64) * ceil(n / 64) * batch]
   args: [a, b, c, c.magnitude, m, n, k, transpose_lhs, transpose_rhs, alpha, beta]
+  slices:
+    batch: {a: m * k, b: k * n, c: m * n}
+    m: {a: "transpose_lhs ? 1 : k", c: n}
+    n: {b: "transpose_rhs ? k : 1", c: 1}
 
 kernels:
   matrix_core: &pipelined

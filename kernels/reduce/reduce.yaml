@@ -55,6 +55,8 @@ reference:
   block: [team, teams]
   grid: [ceil(row_count / teams)]
   args: [x, y, y.magnitude, rows, columns, row_count, n]
+  slices:
+    row_count: {x: "reduced[0] == len(kept) ? n : 0", y: 1}
 kernel:
   source: reduce.hip
   compute: "type == f64 ? f64 : f32"

@@ -44,6 +44,8 @@ reference:
   block: [team, teams]
   grid: [ceil(row_count / teams)]
   args: [x, gamma, y, y.magnitude, rows, columns, row_count, n, [eps, ceiling]]
+  slices:
+    row_count: {x: "reduced[0] == len(kept) ? n : 0", y: n}
 kernel:
   source: rms_norm.hip
   entry: rms_norm<hiplens::${type}, ${width}>

@@ -45,6 +45,8 @@ reference:
   grid: [ceil(tokens * heads / 64)]
   args: [x, positions, cos_table, sin_table, y, y.magnitude, tokens, heads, head_dim, pairs,
          interleaved, max_position]
+  slices:
+    tokens: {x: heads * head_dim, positions: 1, y: heads * head_dim}
 kernel:
   source: rotary_embedding.hip
   entry: rotary_embedding<hiplens::${type}, hiplens::${table_type}>

@@ -35,6 +35,8 @@ reference:
   block: [team, teams]
   grid: [ceil(row_count / teams)]
   args: [x, y, y.magnitude, rows, columns, row_count, n, one_rounding]
+  slices:
+    row_count: {x: "reduced[0] == len(kept) ? n : 0", y: n}
 kernel:
   source: softmax.hip
   entry: softmax<hiplens::${type}, ${width}>

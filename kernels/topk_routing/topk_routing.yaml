@@ -27,6 +27,7 @@ reference:
   grid: [ceil(tokens / 64)]
   args: [logits, ids, weights, weights.magnitude, tokens, experts, k, scoring == 'sigmoid',
          renormalize, 1 / sqrt(summed + 4)]
+  slices: {tokens: {logits: experts, ids: k, weights: k}}
 kernel:
   source: topk_routing.hip
   entry: topk_routing<hiplens::${type}, hiplens::${out_type}>

@@ -3,6 +3,7 @@
 #include "device/compile_retry.h"
 #include "device/connection.h"
 #include "device/kernel_profile.h"
+#include "device/remote_store.h"
 #include "device/resource_usage.h"
 #include "device/trace_buffer.h"
 
@@ -22,6 +23,9 @@ struct Device {
     int64_t generation;
     double timeout;
     char **files;
+    bool wrapped;
+    GHashTable *own_programs; /* of this generation, by path */
+    RemoteStore *store;       /* of this generation, or NULL */
 };
 
 static void free_entry(void *entry)
@@ -66,7 +70,9 @@ Device *device_new(const char *name)
     *device = (Device){.name = name && *name ? g_strdup(name) : NULL,
                        .connection = connection_new(),
                        .timeout = KERNEL_TIMEOUT,
-                       .files = g_new0(char *, 1)};
+                       .files = g_new0(char *, 1),
+                       .own_programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                             (GDestroyNotify)program_free)};
     return device;
 }
 
@@ -75,6 +81,8 @@ void device_free(Device *device)
     if (!device)
         return;
     connection_free(device->connection);
+    g_clear_pointer(&device->store, remote_store_unref);
+    g_hash_table_unref(device->own_programs);
     g_strfreev(device->files);
     g_free(device->name);
     g_free(device);
@@ -83,6 +91,20 @@ void device_free(Device *device)
 void device_wrap(Device *device, const char *const *command)
 {
     connection_wrap(device->connection, command);
+    device->wrapped = command != NULL;
+}
+
+bool device_is_wrapped(const Device *device)
+{
+    return device->wrapped;
+}
+
+static void begin_generation(Device *device)
+{
+    device->open = false;
+    device->generation++;
+    g_hash_table_remove_all(device->own_programs);
+    g_clear_pointer(&device->store, remote_store_unref);
 }
 
 const DeviceInfo *device_start(Device *device, Error **error)
@@ -92,7 +114,7 @@ const DeviceInfo *device_start(Device *device, Error **error)
     device->open = false;
     if (!connection_start(device->connection, error))
         return NULL;
-    device->generation++;
+    begin_generation(device);
     g_autoptr(json_t) answer = connection_call(
         device->connection,
         (Call){.doing = "opening the device", .timeout = DRIVER_TIMEOUT, .lasting = true},
@@ -108,6 +130,23 @@ const DeviceInfo *device_start(Device *device, Error **error)
     g_free(device->name);
     device->name = g_strdup(device->info.name);
     return &device->info;
+}
+
+const DeviceInfo *device_info(const Device *device)
+{
+    return &device->info;
+}
+
+RemoteStore *device_open_store(Device *device, Error **error)
+{
+    if (!device->store)
+        device->store = remote_store_open(device->connection, error);
+    return device->store;
+}
+
+RemoteStore *device_store(const Device *device)
+{
+    return device->store;
 }
 
 int64_t device_generation(const Device *device)
@@ -185,6 +224,20 @@ Program *device_compile(Device *device, const Source *source, Error **error)
                                         : NULL;
 }
 
+const Program *device_compile_own(Device *device, const Source *source, Error **error)
+{
+    Program *program = g_hash_table_lookup(device->own_programs, source->path);
+    if (program)
+        return program;
+    g_autoptr(json_t) answer =
+        call_compiler(device, json_pack("{ss sb}", "call", "compile", "pin", true), source, error);
+    if (!connection_succeeded(answer))
+        return NULL;
+    program = protocol_program(json_object_get(answer, "program"));
+    g_hash_table_insert(device->own_programs, g_strdup(source->path), program);
+    return program;
+}
+
 GPtrArray *device_list_kernels(Device *device, const Source *source, Error **error)
 {
     g_autoptr(json_t) answer =
@@ -243,10 +296,8 @@ json_t *device_read_syntax(Device *device, const Source *source, Error **error)
 bool device_inspect(Device *device, const Source *source, const char *arch, GPtrArray *usages,
                     Error **error)
 {
-    if (!connection_running(device->connection)) {
-        device->open = false;
-        device->generation++;
-    }
+    if (!connection_running(device->connection))
+        begin_generation(device);
     if (!connection_start(device->connection, error))
         return false;
     g_autoptr(json_t) answer = call_compiler(
@@ -265,7 +316,7 @@ const char *const *device_files(const Device *device)
     return (const char *const *)device->files;
 }
 
-Address device_allocate(Device *device, int64_t size, const char *label, Range data, Error **error)
+static Address allocate(Device *device, int64_t size, const char *label, Range data, Error **error)
 {
     g_autoptr(json_t) answer = connection_call(
         device->connection,
@@ -275,6 +326,20 @@ Address device_allocate(Device *device, int64_t size, const char *label, Range d
                   (json_int_t)data.size),
         error);
     return protocol_integer(answer, "address");
+}
+
+Address device_allocate(Device *device, int64_t size, const char *label, Range data, Error **error)
+{
+    Error *failure = NULL;
+    Address address = allocate(device, size, label, data, &failure);
+    if (!address && failure->kind != ERROR_CANCELLED && device->store &&
+        remote_store_make_room(device->store)) {
+        g_clear_pointer(&failure, error_free);
+        address = allocate(device, size, label, data, &failure);
+    }
+    if (!address)
+        error_pass(error, &failure);
+    return address;
 }
 
 void device_release(Device *device, Address address)
@@ -372,34 +437,31 @@ bool device_instrument(Device *device, Steps steps, GArray *sites, Error **error
     return connection_succeeded(answer);
 }
 
-bool device_trace(Device *device, Steps steps, const ShmBuffer *buffer, Error **error)
+/* Runs the steps under a tool that writes to `buffer`. */
+static bool observe(Device *device, const char *name, const char *doing, Steps steps,
+                    const ShmBuffer *buffer, Error **error)
 {
-    Call call = {.doing = "tracing the kernel",
+    Call call = {.doing = doing,
                  .timeout = device->timeout,
                  .kernels = true,
                  .quiet = true,
                  .buffer = buffer};
     g_autoptr(json_t) answer =
         connection_call(device->connection, call,
-                        json_pack("{ss so sI}", "call", "trace", "steps",
-                                  protocol_pack_steps(steps), "size", (json_int_t)buffer->size),
+                        json_pack("{ss so sI}", "call", name, "steps", protocol_pack_steps(steps),
+                                  "size", (json_int_t)buffer->size),
                         error);
     return connection_succeeded(answer);
 }
 
+bool device_trace(Device *device, Steps steps, const ShmBuffer *buffer, Error **error)
+{
+    return observe(device, "trace", "tracing the kernel", steps, buffer, error);
+}
+
 bool device_record(Device *device, Steps steps, const ShmBuffer *buffer, Error **error)
 {
-    Call call = {.doing = "recording the kernel",
-                 .timeout = device->timeout,
-                 .kernels = true,
-                 .quiet = true,
-                 .buffer = buffer};
-    g_autoptr(json_t) answer =
-        connection_call(device->connection, call,
-                        json_pack("{ss so sI}", "call", "record", "steps",
-                                  protocol_pack_steps(steps), "size", (json_int_t)buffer->size),
-                        error);
-    return connection_succeeded(answer);
+    return observe(device, "record", "recording the kernel", steps, buffer, error);
 }
 
 GPtrArray *device_profile(Device *device, Steps steps, Error **error)

@@ -25,6 +25,7 @@ typedef struct {
 GPtrArray *device_list(void);
 
 typedef struct Device Device;
+typedef struct RemoteStore RemoteStore;
 
 /* `name` is as --device takes it; NULL means HIPLENS_DEVICE, else the first GPU, else the
  * emulator. Nothing is started yet. */
@@ -35,6 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_free)
 /* Runs the worker under `command`, such as a debugger, on the user's terminal. Call this before
  * device_start. */
 void device_wrap(Device *device, const char *const *command);
+bool device_is_wrapped(const Device *device);
 
 /* During a long call, `on_stage` is told what the worker is doing ("preprocessing"). It may be
  * NULL. */
@@ -43,6 +45,14 @@ void device_watch(Device *device, void (*on_stage)(const char *stage, void *cont
 
 /* Starts the worker unless it is running. The other calls need it running. */
 const DeviceInfo *device_start(Device *device, Error **error);
+
+/* What the last device_start returned. */
+const DeviceInfo *device_info(const Device *device);
+
+/* The arrays that this generation keeps on the device; borrowed. The second is NULL until the first
+ * has been called. */
+RemoteStore *device_open_store(Device *device, Error **error);
+RemoteStore *device_store(const Device *device);
 
 /* A number that changes each time the worker starts. Addresses and programs from an earlier
  * generation are invalid. */
@@ -66,6 +76,10 @@ void device_note(Device *device, const char *text);
 /* Quick when the source and its headers have not changed. A compiler's error has the location and
  * the text of its first diagnostic; the rest is in the log. */
 Program *device_compile(Device *device, const Source *source, Error **error);
+
+/* The same for one of hiplens's own sources, which its path alone identifies. It is compiled once,
+ * stays loaded, and is borrowed until the generation ends. */
+const Program *device_compile_own(Device *device, const Source *source, Error **error);
 
 /* The C++ names of the kernels that the source instantiates by itself, in an array that frees them.
  * Its entries are ignored. */
@@ -91,7 +105,8 @@ bool device_inspect(Device *device, const Source *source, const char *arch, GPtr
 const char *const *device_files(const Device *device);
 
 /* Allocates device memory with unspecified contents, aligned to 256 bytes; 0 on failure. `data` is
- * the part that holds the tensor. It and `label` let a fault name the nearest tensor. */
+ * the part that holds the tensor. It and `label` let a fault name the nearest tensor. The
+ * arrays of earlier runs are dropped if that makes room. */
 Address device_allocate(Device *device, int64_t size, const char *label, Range data, Error **error);
 void device_release(Device *device, Address address);
 

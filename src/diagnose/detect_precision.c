@@ -23,16 +23,21 @@ static bool error_recurs(const Recurrence *recurrence)
            recurrence->sum / recurrence->count > CLAMP(1.25 / sqrt(recurrence->count), 0.2, 0.7);
 }
 
-static Element largest_error(const Comparison *output)
+static Element further_out(Element one, Element other)
 {
+    return fabs(other.got - other.want) > fabs(one.got - one.want) ? other : one;
+}
+
+/* Of the sample alone, if the output is huge. */
+static Element largest_error(const MismatchSample *sample)
+{
+    const Comparison *output = sample->output;
     Element largest = output->worst;
-    for (int64_t flat = 0; flat < output->elements; flat++) {
-        if (comparison_grades(output)[flat] < GRADE_WRONG)
-            continue;
-        Element element = comparison_element(output, flat);
-        if (fabs(element.got - element.want) > fabs(largest.got - largest.want))
-            largest = element;
-    }
+    for (int i = 0; output->elements > MAX_SCANNED && i < sample->wrong_count; i++)
+        largest = further_out(largest, sample->wrong[i]);
+    for (int64_t flat = 0; output->elements <= MAX_SCANNED && flat < output->elements; flat++)
+        if (comparison_grades(output)[flat] >= GRADE_WRONG)
+            largest = further_out(largest, comparison_element(output, flat));
     return largest;
 }
 
@@ -40,7 +45,7 @@ Cause detect_precision_perturb(DiagnosisContext *diagnosis)
 {
     const MismatchSample *sample = diagnosis->sample;
     /* A fault in a few elements must not hide among many that are only rounded. */
-    Element extremes[] = {sample->output->worst, largest_error(sample->output)};
+    Element extremes[] = {sample->output->worst, largest_error(sample)};
     Recurrence sampled = {0}, extreme[G_N_ELEMENTS(extremes)] = {{0}};
     int rounds = context_is_small(diagnosis) || sample->wrong_count < 8 ? PERTURBATIONS : 1;
     for (int round = 1; round <= rounds && context_can_run(diagnosis); round++) {

@@ -6,7 +6,8 @@
 #include "diagnose/smaller_case.h"
 
 enum {
-    CHECK_EXPERIMENTS = 3 /* on a large case, of what a smaller one has shown */
+    CHECK_EXPERIMENTS = 3, /* on a large case, of what a smaller one has shown */
+    HUGE_ELEMENTS = 1 << 26,
 };
 
 typedef struct {
@@ -71,8 +72,13 @@ static bool adds_to(const Hypothesis *lead, const Hypothesis *hypothesis)
 
 static Hypothesis detect(DiagnosisContext *diagnosis, const Detector *detector)
 {
+    int64_t misses = handle_misses();
     Hypothesis hypothesis =
         detector->pattern ? detector->pattern(diagnosis->sample) : detector->experiment(diagnosis);
+    if (handle_misses() != misses) {
+        g_clear_pointer(&hypothesis.finding, finding_unref);
+        diagnosis->cut_short = true;
+    }
     hypothesis.detector = (int)(detector - detectors);
     return hypothesis;
 }
@@ -89,6 +95,14 @@ static void run_detectors(DiagnosisContext *diagnosis, int done)
     }
     g_clear_pointer(&diagnosis->dependences, g_array_unref);
     g_array_sort(diagnosis->hypotheses, hypothesis_by_score);
+}
+
+static bool is_huge(const Problem *problem)
+{
+    for (int i = 0; i < problem->tensor_count; i++)
+        if (layout_elements(&problem->tensors[i].layout) > HUGE_ELEMENTS)
+            return true;
+    return false;
 }
 
 /* Diagnoses the smaller case, and runs only the detector that explains it on the original. If the
@@ -115,7 +129,9 @@ static int learn_from(DiagnosisContext *diagnosis, SmallerCase *smaller)
         return -1;
 
     double budget = diagnosis->budget;
-    diagnosis->budget = MAX(budget, CHECK_EXPERIMENTS);
+    /* An experiment would bring a huge case's inputs to the host as doubles. */
+    if (!is_huge(diagnosis->session->problem))
+        diagnosis->budget = MAX(budget, CHECK_EXPERIMENTS);
     diagnosis->hint = &small.found;
     diagnosis->cause = small.cause;
     Hypothesis checked = detect(diagnosis, &detectors[lead->detector]);
@@ -140,7 +156,10 @@ static void explain_output(DiagnosisContext *diagnosis, SmallerCase *smaller,
                            const Comparison *output, GArray *all)
 {
     g_assert(output->mismatches > 0);
+    int64_t misses = handle_misses();
     g_autofree MismatchSample *sample = mismatch_sample_new(output);
+    if (handle_misses() != misses)
+        return;
     g_autoptr(GArray) hypotheses = hypotheses_new();
     diagnosis->spec = (int)(output->spec - diagnosis->session->problem->tensors);
     diagnosis->sample = sample;
@@ -165,9 +184,13 @@ static void remark_on(DiagnosisContext *diagnosis, const Comparison *output, GAr
     const Session *session = diagnosis->session;
     const TensorHandle *start =
         input_data_at(session->values, (int)(output->spec - session->problem->tensors))->handle;
+    int64_t misses = handle_misses();
+    guint before = hypotheses->len;
     hypothesis_add(hypotheses, weak_test_find(output, start), STRENGTH_REMARK);
     hypothesis_add(hypotheses, rounding_find_bias(output), STRENGTH_REMARK);
     hypothesis_add(hypotheses, tolerance_advice_find_param(diagnosis, output), STRENGTH_REMARK);
+    if (handle_misses() != misses)
+        g_array_set_size(hypotheses, before);
 }
 
 /* An experiment that only repeats the case's own settings would teach nothing. */

@@ -6,6 +6,7 @@
 
 enum {
     RTOLS = 48,
+    REFITS = 16,
     SAMPLES = 1023,
 };
 
@@ -90,23 +91,24 @@ static double rounded_up(double value)
     return ceil(value / unit) * unit;
 }
 
-/* For each of a series of rtols, the atol that the errors need; then the pair that allows least to
- * an element of the usual size. */
-static Tolerance fit_tolerance(const Comparison *output, double usual)
+/* For each of a series of rtols, the atol that the errors so far need. */
+typedef struct {
+    double rtols[RTOLS], atols[RTOLS];
+} Needs;
+
+static void needs_add(Needs *needs, const Comparison *output, double got, double want)
 {
-    double rtols[RTOLS] = {0}, atols[RTOLS] = {0};
-    double step = pow(0.25 / (output->bound.epsilon / 2), 1.0 / (RTOLS - 2));
-    for (int r = 1; r < RTOLS; r++)
-        rtols[r] = output->bound.epsilon / 2 * pow(step, r - 1);
-    HandleWindow got = {.tensor = output->got}, expected = {.tensor = output->want};
-    for (int64_t flat = 0; flat < output->elements; flat++) {
-        double want = handle_window_at(&expected, flat), size = fabs(want);
-        double error = fabs(handle_window_at(&got, flat) - want);
-        if (!isfinite(error) || size > output->spec->format->max)
-            continue;
-        for (int r = 0; r < RTOLS; r++)
-            atols[r] = MAX(atols[r], error - rtols[r] * size);
-    }
+    double error = fabs(got - want), size = fabs(want);
+    if (!isfinite(error) || size > output->spec->format->max)
+        return;
+    for (int r = 0; r < RTOLS; r++)
+        needs->atols[r] = MAX(needs->atols[r], error - needs->rtols[r] * size);
+}
+
+/* The pair that allows least to an element of the usual size. */
+static Tolerance needs_best(const Needs *needs, double usual)
+{
+    const double *rtols = needs->rtols, *atols = needs->atols;
     int best = 0;
     for (int r = 1; r < RTOLS; r++)
         if (atols[r] + rtols[r] * usual < atols[best] + rtols[best] * usual)
@@ -114,6 +116,42 @@ static Tolerance fit_tolerance(const Comparison *output, double usual)
     return (Tolerance){.kind = TOLERANCE_GIVEN,
                        .rtol = rounded_up(HEADROOM * rtols[best]),
                        .atol = rounded_up(HEADROOM * atols[best])};
+}
+
+/* Starts from the sample, and adds the worst element that the device finds outside the fit. False
+ * if some still are. */
+static bool fit_on_device(Needs *needs, const MismatchSample *sample, double usual)
+{
+    const Comparison *output = sample->output;
+    for (int i = 0; i < sample->wrong_count; i++)
+        needs_add(needs, output, sample->wrong[i].got, sample->wrong[i].want);
+    for (int round = 0; round < REFITS; round++) {
+        g_autoptr(Comparison) other =
+            grading_regrade(output, needs_best(needs, usual), output->bound.compute);
+        if (!other->mismatches)
+            return true;
+        needs_add(needs, output, other->worst.got, other->worst.want);
+    }
+    return false;
+}
+
+static Tolerance fit_tolerance(const MismatchSample *sample, double usual)
+{
+    const Comparison *output = sample->output;
+    Needs needs = {0};
+    double step = pow(0.25 / (output->bound.epsilon / 2), 1.0 / (RTOLS - 2));
+    for (int r = 1; r < RTOLS; r++)
+        needs.rtols[r] = output->bound.epsilon / 2 * pow(step, r - 1);
+    if (output->remote_grades && output->elements > MAX_SCANNED &&
+        fit_on_device(&needs, sample, usual))
+        return needs_best(&needs, usual);
+    HandleWindow got = {.tensor = output->got}, want = {.tensor = output->want};
+    for (int64_t flat = 0, misses = handle_misses(); flat < output->elements; flat++) {
+        needs_add(&needs, output, handle_window_at(&got, flat), handle_window_at(&want, flat));
+        if (flat % HANDLE_CHUNK == 0 && handle_misses() != misses)
+            break;
+    }
+    return needs_best(&needs, usual);
 }
 
 /* The finest compute type under which it passes, and what that allows a usual element; or NULL. */
@@ -154,7 +192,7 @@ void tolerance_advice_give(DiagnosisContext *diagnosis, Finding *finding)
         return;
     }
     double usual = median_of(output, false), by_compute = INFINITY;
-    Tolerance fit = fit_tolerance(output, usual);
+    Tolerance fit = fit_tolerance(diagnosis->sample, usual);
     double by_tolerance = fit.atol + fit.rtol * usual;
     const Format *compute = fit_compute(output, &by_compute);
     if (by_compute < 16 * by_tolerance)

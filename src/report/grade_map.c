@@ -32,6 +32,7 @@ uint8_t *grade_map_read(const Comparison *output, const GradeCells *cells)
             int64_t left = cells->left + cell * cells->cell_columns;
             int64_t right = MIN(left + cells->cell_columns, map.columns);
             uint8_t most = line[cell];
+#pragma omp simd reduction(max : most)
             for (int64_t column = left; column < right; column++)
                 most = MAX(most, grades[row * map.columns + column]);
             line[cell] = most;

@@ -39,7 +39,9 @@ static void append_axes(GString *text, const TensorSpec *spec, const GradeMap *m
 
 void text_map_append(GString *text, const Comparison *output, int indent)
 {
-    if (output->elements < 2)
+    int64_t misses = handle_misses();
+    comparison_grades(output);
+    if (output->elements < 2 || handle_misses() != misses)
         return;
     const GradeMap map = grade_map_of(output);
     const GradeCells cells =

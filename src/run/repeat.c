@@ -26,9 +26,9 @@ static void clear_history(void *history)
 
 static void note_grades(History *history, const Comparison *output)
 {
+    const uint8_t *grades = comparison_grades(output);
     for (int64_t flat = 0; flat < output->elements; flat++)
-        history->seen[flat] |=
-            comparison_grades(output)[flat] >= GRADE_WRONG ? SEEN_WRONG : SEEN_RIGHT;
+        history->seen[flat] |= grades[flat] >= GRADE_WRONG ? SEEN_WRONG : SEEN_RIGHT;
     history->worst_ratio = MAX(history->worst_ratio, output->worst.ratio);
 }
 
@@ -153,7 +153,10 @@ bool repeat_run(Session *session, Result *result, Error **error)
     if (session->options->repeat < 2)
         return true;
     session_announce(session, "repeating");
-    if (!repeat_launch(session, session->options->repeat, result->outputs, result->findings, error))
+    int64_t misses = handle_misses();
+    if (!repeat_launch(session, session->options->repeat, result->outputs, result->findings,
+                       error) ||
+        !session_check_reads(result, misses, error))
         return false;
     if (result_mismatches(result))
         result->verdict = VERDICT_FAIL;

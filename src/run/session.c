@@ -82,29 +82,16 @@ bool session_prepare(Session *session, Result *result, Error **error)
     session_announce(session, "reference");
     session->expected_outputs =
         reference_compute(session->reference, session->values, session->cache, error);
+    if (session->expected_outputs)
+        harness_follow(session->harness, session->expected_outputs);
     return session->expected_outputs;
 }
 
-/* An element is unwritten if it keeps its poison under both. It gets `mark`, and the others 0. */
-static void mark_unwritten(const Session *session, int spec, uint8_t mark, uint8_t *marks)
+static Relaunch relaunch_of(const Session *session, int spec)
 {
-    enum {
-        CHUNK = 2048
-    };
-    const TensorHandle *first = harness_actual(session->launches[POISON_FIRST], spec)->tensor;
-    const TensorHandle *second = harness_actual(session->launches[POISON_SECOND], spec)->tensor;
-    uint64_t first_poison = harness_poison_code(session->harness, spec, POISON_FIRST);
-    uint64_t second_poison = harness_poison_code(session->harness, spec, POISON_SECOND);
-    int64_t elements = layout_elements(&session->problem->tensors[spec].layout);
-#pragma omp parallel for if (elements > 1 << 17)
-    for (int64_t start = 0; start < elements; start += CHUNK) {
-        uint64_t a[CHUNK], b[CHUNK];
-        int64_t count = MIN(CHUNK, elements - start);
-        handle_read_codes(first, start, count, a);
-        handle_read_codes(second, start, count, b);
-        for (int64_t i = 0; i < count; i++)
-            marks[start + i] = a[i] == first_poison && b[i] == second_poison ? mark : 0;
-    }
+    return (Relaunch){.second = harness_actual(session->launches[POISON_SECOND], spec)->tensor,
+                      .poisons = {harness_poison_code(session->harness, spec, POISON_FIRST),
+                                  harness_poison_code(session->harness, spec, POISON_SECOND)}};
 }
 
 Intermediate *session_intermediate(const Session *session, int spec, Error **error)
@@ -117,15 +104,17 @@ Intermediate *session_intermediate(const Session *session, int spec, Error **err
     g_autoptr(ShmBuffer) marks = shm_buffer_new(layout_elements(&own->layout), error);
     if (!marks)
         return NULL;
-    mark_unwritten(session, spec, 1, marks->data);
+    Relaunch relaunch = relaunch_of(session, spec);
+    grading_mark_unwritten(values, &relaunch, 1, marks->data);
     return intermediate_new(own, values, marks);
 }
 
-static Comparison *compare(const Session *session, const GArray *launch, int spec, uint8_t *marks)
+static Comparison *compare(const Session *session, const GArray *launch, int spec,
+                           const Relaunch *relaunch)
 {
     return grading_compare(session->problem, &session->problem->tensors[spec],
                            harness_actual(launch, spec)->tensor,
-                           expected_at(session->expected_outputs, spec), marks);
+                           expected_at(session->expected_outputs, spec), relaunch);
 }
 
 Comparison *session_compare(const Session *session, const GArray *launch, int spec)
@@ -140,13 +129,24 @@ Comparison *session_compare_launches(const Session *session, int spec)
     const GArray *second = session->launches[POISON_SECOND];
     if (harness_same(session->harness, spec, first, second))
         return compare(session, first, spec, NULL);
-    uint8_t *marks = g_malloc0(layout_elements(&session->problem->tensors[spec].layout) + 1);
-    mark_unwritten(session, spec, GRADE_UNWRITTEN, marks);
-    g_autoptr(Comparison) comparison = compare(session, first, spec, marks);
+    Relaunch relaunch = relaunch_of(session, spec);
+    g_autoptr(Comparison) comparison = compare(session, first, spec, &relaunch);
     if (comparison->mismatches)
         return g_steal_pointer(&comparison);
     g_autoptr(Comparison) other = compare(session, second, spec, NULL);
     return comparison_ref(other->mismatches ? other : comparison);
+}
+
+bool session_check_reads(Result *result, int64_t misses, Error **error)
+{
+    if (handle_misses() == misses)
+        return true;
+    g_ptr_array_set_size(result->inputs, 0);
+    g_ptr_array_set_size(result->outputs, 0);
+    g_ptr_array_set_size(result->intermediates, 0);
+    result->verdict = VERDICT_ERROR;
+    error_set(error, NO_LOCATION, "the device could not keep all the values that the check needs");
+    return error_advise(error, "run it again, or use a smaller shape");
 }
 
 Comparison *session_perturb(Session *session, int spec, double factor)

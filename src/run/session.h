@@ -32,6 +32,10 @@ bool session_prepare(Session *session, Result *result, Error **error);
 /* Ends one stage and starts this one, unless it is NULL; tells the caller's on_stage. */
 void session_announce(Session *session, const char *stage);
 
+/* Fails, and takes the result's tensors and verdict away, if a read has missed since handle_misses
+ * gave `misses`. */
+bool session_check_reads(Result *result, int64_t misses, Error **error);
+
 /* Runs the kernel and the reference on inputs perturbed by `factor`, and compares the output;
  * NULL if either failed. The harness is left holding the perturbed inputs. */
 Comparison *session_perturb(Session *session, int spec, double factor);

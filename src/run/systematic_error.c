@@ -31,6 +31,10 @@ static void keep_suspects(MismatchSample *sample, const Comparison *output)
 
 static bool errors_recur(const MismatchSample *suspects, const Comparison *again)
 {
+    int64_t flats[WRONG_SAMPLES];
+    for (int i = 0; i < suspects->wrong_count; i++)
+        flats[i] = suspects->wrong[i].flat;
+    comparison_prefetch(again, flats, suspects->wrong_count);
     Recurrence recurrence = {0};
     for (int i = 0; i < suspects->wrong_count; i++)
         drift_add_recurrence(&recurrence, again, &suspects->wrong[i]);

@@ -115,7 +115,7 @@ static bool keep_intermediates(const Session *session, Result *result, Error **e
     return true;
 }
 
-bool verification_run(Session *session, Result *result, Error **error)
+static bool verify(Session *session, Result *result, Error **error)
 {
     if (!session_prepare(session, result, error) ||
         (session->options->trace && !trace(session, result, error)))
@@ -144,4 +144,10 @@ bool verification_run(Session *session, Result *result, Error **error)
     result->verdict =
         result_mismatches(result) || result->findings->len ? VERDICT_FAIL : VERDICT_PASS;
     return true;
+}
+
+bool verification_run(Session *session, Result *result, Error **error)
+{
+    int64_t misses = handle_misses();
+    return verify(session, result, error) && session_check_reads(result, misses, error);
 }

@@ -1,6 +1,7 @@
 #include "runner/runner.h"
 
 #include "config/resolve/fingerprint.h"
+#include "device/remote_store.h"
 #include "diagnose/diagnosis.h"
 #include "diagnose/pass_trace.h"
 #include "diagnose/stored_diagnosis.h"
@@ -267,6 +268,14 @@ static bool compare_files(Result *result, Error **error)
     return true;
 }
 
+/* So that the map of a failure outlives a worker that timing or an experiment ends. */
+static void fetch_failed_grades(const Result *result)
+{
+    for (guint i = 0; i < result->outputs->len; i++)
+        if (((const Comparison *)result->outputs->pdata[i])->mismatches)
+            comparison_grades(result->outputs->pdata[i]);
+}
+
 static bool run_stages(Runner *runner, Result *result, const RunOptions *options, Error **error)
 {
     if (!options->trace && !options->profile && problem_is_stored(result->origin))
@@ -277,6 +286,8 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
         !edited_sources_apply(runner->device, result->problem, options->edits, error))
         return false;
     device_set_timeout(runner->device, options->timeout);
+    if (device_store(runner->device))
+        remote_store_begin_run(device_store(runner->device));
     g_auto(Session) session = {.device = runner->device,
                                .cache = runner->cache,
                                .options = options,
@@ -291,6 +302,8 @@ static bool run_stages(Runner *runner, Result *result, const RunOptions *options
         passed_versions_keep(session.harness->plan, result->begun);
     traced_run_add_waived(result);
     show_progress(result, options);
+    if (!options->verdict_only)
+        fetch_failed_grades(result);
     /* Timing comes first, because an experiment may cost the worker its life. */
     if (options->timing && result->verdict != VERDICT_FAULT && !measure(&session, result, error))
         return false;

@@ -13,7 +13,7 @@ typedef enum {
     FORMAT_UNSIGNED,
 } FormatKind;
 
-typedef struct {
+typedef struct Format {
     const char *name;  /* the canonical spelling */
     const char *ctype; /* its type in device code: HIP's where there is one, else hiplens::NAME */
     FormatKind kind;

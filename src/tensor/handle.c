@@ -91,6 +91,11 @@ int64_t handle_elements(const TensorHandle *tensor)
     return tensor->elements;
 }
 
+const Format *handle_format(const TensorHandle *tensor)
+{
+    return tensor->view.format;
+}
+
 double handle_at(const TensorHandle *tensor, int64_t flat)
 {
     double value;

@@ -48,6 +48,7 @@ void handle_unref(TensorHandle *tensor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TensorHandle, handle_unref)
 
 int64_t handle_elements(const TensorHandle *tensor);
+const Format *handle_format(const TensorHandle *tensor); /* of its codes */
 
 double handle_at(const TensorHandle *tensor, int64_t flat);
 

@@ -122,8 +122,10 @@ static bool write_values(FILE *file, const TensorHandle *tensor, int64_t element
     for (int64_t first = 0; first < elements; first += HANDLE_CHUNK) {
         double scratch[HANDLE_CHUNK];
         int64_t count = MIN(HANDLE_CHUNK, elements - first);
+        int64_t misses = handle_misses();
         const double *values = handle_range(tensor, first, count, scratch);
-        if (fwrite(values, sizeof *values, count, file) != (size_t)count)
+        if (handle_misses() != misses ||
+            fwrite(values, sizeof *values, count, file) != (size_t)count)
             return false;
     }
     return true;
@@ -132,6 +134,7 @@ static bool write_values(FILE *file, const TensorHandle *tensor, int64_t element
 bool npy_write(const char *path, const Layout *layout, const TensorHandle *tensor, Error **error)
 {
     g_autoptr(GString) header = header_for(layout);
+    int64_t misses = handle_misses();
     FILE *file = fopen(path, "wbe");
     int reason = errno;
     if (file) {
@@ -141,6 +144,11 @@ bool npy_write(const char *path, const Layout *layout, const TensorHandle *tenso
             return true;
         reason = errno;
         remove(path);
+    }
+    if (handle_misses() != misses) {
+        remove(path);
+        error_set(error, NO_LOCATION, "cannot write %s: the device has not kept its values", path);
+        return error_advise(error, "use a smaller shape");
     }
     return error_set(error, NO_LOCATION, "cannot write %s: %s", path, g_strerror(reason));
 }

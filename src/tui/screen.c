@@ -4,6 +4,7 @@
 #include "tui/header.h"
 #include "tui/help.h"
 #include "tui/model/live_why.h"
+#include "tui/views/placeholder.h"
 #include "tui/views/view_table.h"
 #include "tui/widgets/menu.h"
 #include "tui/widgets/prompt.h"
@@ -259,6 +260,17 @@ static void lay_out(Rect body)
     screen.areas[FOCUS_VIEW] = body;
 }
 
+/* Nothing that was drawn from a missed read may stay on the screen. */
+static void draw_view(View *view, State *state, Rect area, bool focused)
+{
+    int64_t misses = handle_misses();
+    view->ops->draw(view, state, area, focused);
+    if (handle_misses() == misses)
+        return;
+    draw_clear(area);
+    placeholder_draw_missed(state, area);
+}
+
 /* The main view loses its border, all but the column of its scroll bar. */
 static void draw_one_pane(State *state, Rect body)
 {
@@ -272,7 +284,7 @@ static void draw_one_pane(State *state, Rect body)
     }
     screen.areas[screen.focus] = body;
     if (body.width && body.height)
-        view->ops->draw(view, state, body, true);
+        draw_view(view, state, body, true);
 }
 
 static void draw_panes(State *state, Rect body)
@@ -291,7 +303,7 @@ static void draw_panes(State *state, Rect body)
         if (tabbed)
             draw_tabs(state, pen_at(rect_inset(screen.areas[focus], 1, 0), 0));
         if (inside.width && inside.height)
-            view->ops->draw(view, state, inside, focused);
+            draw_view(view, state, inside, focused);
     }
     Rect view = rect_inset(screen.areas[FOCUS_VIEW], 2, 0);
     Pen border = pen_at(view, view.height - 1);

@@ -1,5 +1,10 @@
 #include "verify/comparison.h"
 
+#include "device/remote_tensor.h"
+#include "verify/sample.h"
+
+#include <stdatomic.h>
+
 const char comparison_grade_legend[] =
     ". within  1 2 3 up to 10x 100x 1000x over  # more  N NaN/Inf  U unwritten";
 
@@ -11,34 +16,19 @@ void expected_clear(Expected *expected)
     g_clear_pointer(&expected->finite, handle_unref);
 }
 
-/* Against `want`, with the magnitude that `expected` gives the element. */
-static Judgement judge_against(const Comparison *comparison, const Expected *expected, int64_t flat,
-                               double got, double want)
+/* NULL for no tensor, and else `value`. */
+static const double *read_optional(const TensorHandle *tensor, int64_t flat, double *value)
 {
-    if (!expected->magnitude)
-        return bound_judge(&comparison->bound, got, want, NULL);
-    double magnitude = handle_at(expected->magnitude, flat);
-    return bound_judge(&comparison->bound, got, want, &magnitude);
+    return tensor ? handle_range(tensor, flat, 1, value) : NULL;
 }
 
 int comparison_outcome(const Comparison *comparison, const Expected *expected, int64_t flat,
                        double got)
 {
-    return judge_against(comparison, expected, flat, got, handle_at(expected->want, flat)).outcome;
-}
-
-bool comparison_inputs_excuse(const Comparison *comparison, const Element *element)
-{
-    const Expected *expected = &comparison->expected;
-    int64_t flat = element->flat;
-    if (expected->finite && !isfinite(element->got) && !isfinite(element->want) &&
-        bound_overflows(&comparison->bound, fabs(handle_at(expected->finite, flat))))
-        return true;
-    if (!expected->flushed)
-        return false;
-    double flushed = handle_at(expected->flushed, flat);
-    return judge_against(comparison, expected, flat, element->got, flushed).outcome <=
-           JUDGED_EXCUSED;
+    double magnitude;
+    return bound_judge(&comparison->bound, got, handle_at(expected->want, flat),
+                       read_optional(expected->magnitude, flat, &magnitude))
+        .outcome;
 }
 
 Comparison *comparison_ref(Comparison *comparison)
@@ -49,7 +39,9 @@ Comparison *comparison_ref(Comparison *comparison)
 static void clear(void *box)
 {
     Comparison *comparison = box;
-    g_free((void *)comparison->grades);
+    g_free(comparison->host_grades);
+    g_free(comparison->stand_in_grades);
+    handle_unref(comparison->remote_grades);
     expected_clear(&comparison->expected);
     handle_unref(comparison->got);
     problem_unref(comparison->problem);
@@ -61,27 +53,95 @@ void comparison_unref(Comparison *comparison)
         g_atomic_rc_box_release_full(comparison, clear);
 }
 
+/* Sets a member that is written once, unless another thread has. Takes over `grades`. */
+static const uint8_t *publish(uint8_t *_Atomic const *member, uint8_t *grades)
+{
+    uint8_t *none = NULL;
+    if (!atomic_compare_exchange_strong((uint8_t *_Atomic *)member, &none, grades))
+        g_free(grades);
+    return *member;
+}
+
+const uint8_t *comparison_fetch_grades(const Comparison *comparison)
+{
+    const uint8_t *kept = comparison->stand_in_grades;
+    if (!kept) {
+        uint8_t *grades = g_malloc(comparison->elements + 1);
+        if (remote_tensor_fetch(comparison->remote_grades, grades))
+            return publish(&comparison->host_grades, grades);
+        /* They agree with the counts, for loops that rely on those. */
+        memset(grades, GRADE_LIMIT, comparison->elements);
+        memset(grades, GRADE_FAR, comparison->mismatches);
+        memset(grades, GRADE_UNWRITTEN, comparison->unwritten);
+        kept = publish(&comparison->stand_in_grades, grades);
+    }
+    handle_note_miss();
+    return kept;
+}
+
+uint8_t comparison_grade(const Comparison *comparison, int64_t flat)
+{
+    const uint8_t *kept = comparison->host_grades;
+    if (kept)
+        return kept[flat];
+    uint64_t grade;
+    handle_read_codes(comparison->remote_grades, flat, 1, &grade);
+    return (uint8_t)grade;
+}
+
+void comparison_prefetch(const Comparison *comparison, const int64_t *flats, int64_t count)
+{
+    const Expected *expected = &comparison->expected;
+    handle_prefetch(comparison->got, flats, count);
+    handle_prefetch(comparison->unwritten ? comparison->remote_grades : NULL, flats, count);
+    const TensorHandle *tensors[] = {expected->want, expected->magnitude, expected->flushed,
+                                     expected->finite};
+    /* So that each part of a reference is computed once for all of them. */
+    int64_t step = remote_tensor_is_in_parts(expected->want) ? 1 : count;
+    for (int64_t done = 0; done < count; done += step)
+        for (size_t i = 0; i < G_N_ELEMENTS(tensors); i++)
+            handle_prefetch(tensors[i], flats + done, step);
+}
+
 Element comparison_element(const Comparison *comparison, int64_t flat)
 {
+    if (flat == comparison->first.flat || flat == comparison->worst.flat)
+        return flat == comparison->first.flat ? comparison->first : comparison->worst;
+    const Expected *expected = &comparison->expected;
     uint64_t code;
     handle_read_codes(comparison->got, flat, 1, &code);
-    const TensorHandle *magnitudes = comparison->expected.magnitude;
-    double magnitude = magnitudes ? handle_at(magnitudes, flat) : 0;
-    Element element =
-        comparison_judge(comparison, flat, format_decode(comparison->spec->format, code),
-                         handle_at(comparison->want, flat), magnitudes ? &magnitude : NULL);
-    element.code = code;
-    return element;
+    double magnitude, flushed, finite;
+    ElementValues values = {
+        .got = coding_decode(&comparison->bound.own.coding, code),
+        .want = handle_at(expected->want, flat),
+        .magnitude = read_optional(expected->magnitude, flat, &magnitude),
+        .flushed = read_optional(expected->flushed, flat, &flushed),
+        .finite = read_optional(expected->finite, flat, &finite),
+        .unwritten = comparison->unwritten && comparison_grade(comparison, flat) == GRADE_UNWRITTEN,
+    };
+    Graded graded = grade_element(&comparison->bound, &values);
+    return (Element){.flat = flat,
+                     .code = code,
+                     .got = values.got,
+                     .want = values.want,
+                     .allowed = graded.allowed,
+                     .ratio = graded.ratio,
+                     .grade = (uint8_t)graded.grade};
+}
+
+bool comparison_knows(const Comparison *comparison, int64_t flat)
+{
+    return !remote_tensor_is_in_parts(comparison->want) || flat == comparison->first.flat ||
+           flat == comparison->worst.flat;
 }
 
 Element comparison_sample(const Comparison *comparison, int64_t index, int64_t count)
 {
-    g_assert(index < count && count <= comparison->elements);
-    int64_t part = comparison->elements / count, longer = comparison->elements % count;
-    /* The jitter keeps a sample from falling in step with a tile. */
-    int64_t jitter = (int64_t)(((index + 1) * UINT64_C(0x9E3779B97F4A7C15)) >> 20);
-    return comparison_element(comparison, index * part + MIN(index, longer) +
-                                              jitter % (part + (index < longer)));
+    if (index == 0) {
+        g_autofree int64_t *flats = sample_flats(comparison->elements, count);
+        comparison_prefetch(comparison, flats, count);
+    }
+    return comparison_element(comparison, sample_flat(comparison->elements, index, count));
 }
 
 double comparison_magnitude(const Comparison *comparison, int64_t flat)
@@ -115,13 +175,14 @@ int64_t comparison_next_mismatch(const Comparison *comparison, int64_t flat, int
 {
     g_assert(direction == 1 || direction == -1);
     int64_t last = comparison->elements - 1;
-    for (int64_t left = comparison->mismatches ? last + 1 : 0; left > 0; left--) {
+    const uint8_t *grades = comparison->mismatches ? comparison_grades(comparison) : NULL;
+    for (int64_t left = grades ? last + 1 : 0; left > 0; left--) {
         flat += direction;
         if (flat > last)
             flat = 0;
         else if (flat < 0)
             flat = last;
-        if (comparison->grades[flat] >= GRADE_WRONG)
+        if (grades[flat] >= GRADE_WRONG)
             return flat;
     }
     return -1;

@@ -2,10 +2,10 @@
  * comparison is immutable and reference-counted, and keeps its problem and tensors alive. */
 #pragma once
 
+#include "../kernels/include/utility/grade.h"
 #include "config/resolve/problem.h"
 #include "tensor/handle.h"
 #include "verify/bound.h"
-#include "verify/grade.h"
 
 typedef struct {
     int64_t flat;  /* -1 for no element */
@@ -65,9 +65,11 @@ typedef struct {
 typedef struct {
     Problem *problem;
     const TensorSpec *spec;
-    TensorHandle *got;     /* in the kernel's format and layout */
-    TensorHandle *want;    /* unrounded; the same as expected.want */
-    const uint8_t *grades; /* flat */
+    TensorHandle *got;                /* in the kernel's format */
+    TensorHandle *want;               /* unrounded; the same as expected.want */
+    TensorHandle *remote_grades;      /* if a device graded it; else NULL */
+    uint8_t *_Atomic host_grades;     /* read them with comparison_grades */
+    uint8_t *_Atomic stand_in_grades; /* what that gives if they are gone */
     int64_t elements;
     int64_t mismatches; /* elements of GRADE_WRONG or worse, including the next two counts */
     int64_t non_finite;
@@ -87,48 +89,28 @@ Comparison *comparison_ref(Comparison *comparison);
 void comparison_unref(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_unref)
 
-/* A grade for each element, in flat order. */
+/* The part of comparison_grades that is not inline. */
+const uint8_t *comparison_fetch_grades(const Comparison *comparison);
+
+/* A grade for each element, in flat order. The first call fetches them if they are on a device. If
+ * they are gone, each call is a miss. */
 static inline const uint8_t *comparison_grades(const Comparison *comparison)
 {
-    return comparison->grades;
+    const uint8_t *kept = comparison->host_grades;
+    return kept ? kept : comparison_fetch_grades(comparison);
 }
 
-/* Whether the inputs excuse a mismatch. Hardware may read a subnormal input as zero. And where an
- * infinite term meets finite ones that overflow, the result may be either NaN or infinite. */
-bool comparison_inputs_excuse(const Comparison *comparison, const Element *element);
-
-/* Grades an element whose values the caller has read. `magnitude` is NULL if the reference gives
- * none. The result's `code` is not set. It is inline because it runs for every wrong element. */
-static inline Element comparison_judge(const Comparison *comparison, int64_t flat, double got,
-                                       double want, const double *magnitude)
+/* Whether they are on the host already. */
+static inline bool comparison_has_grades(const Comparison *comparison)
 {
-    Judgement judged = bound_judge(&comparison->bound, got, want, magnitude);
-    Element element = {.flat = flat,
-                       .got = got,
-                       .want = want,
-                       .allowed = judged.allowed,
-                       .ratio = judged.ratio,
-                       .grade = GRADE_NON_FINITE};
-    if (judged.outcome > JUDGED_EXCUSED && comparison_inputs_excuse(comparison, &element)) {
-        judged.outcome = JUDGED_EXCUSED;
-        element.ratio = 0;
-    }
-
-    if (comparison->grades[flat] == GRADE_UNWRITTEN) {
-        element.grade = GRADE_UNWRITTEN;
-        element.ratio = INFINITY;
-    } else if (judged.outcome == JUDGED_EXACT) {
-        element.grade = GRADE_EXACT;
-    } else if (judged.outcome == JUDGED_WITHIN) {
-        element.grade = grade_within(judged.ratio);
-    } else if (judged.outcome == JUDGED_EXCUSED) {
-        element.grade = GRADE_EXCUSED;
-    } else if (judged.outcome == JUDGED_WRONG) {
-        int grade = grade_of_ratio(judged.ratio);
-        element.grade = CLAMP(grade, GRADE_WRONG, GRADE_FAR);
-    }
-    return element;
+    return comparison->host_grades;
 }
+
+/* One grade, which is fetched alone. */
+uint8_t comparison_grade(const Comparison *comparison, int64_t flat);
+
+/* Brings these elements from a device, as handle_prefetch does. */
+void comparison_prefetch(const Comparison *comparison, const int64_t *flats, int64_t count);
 
 /* How `got` would be judged as element `flat` of these expected values: a JUDGED_ constant. */
 int comparison_outcome(const Comparison *comparison, const Expected *expected, int64_t flat,
@@ -136,7 +118,11 @@ int comparison_outcome(const Comparison *comparison, const Expected *expected, i
 
 Element comparison_element(const Comparison *comparison, int64_t flat);
 
-/* One element from part `index` of `count` equal parts of the output. */
+/* False for most elements if the reference was too large to keep; they would be misses. */
+bool comparison_knows(const Comparison *comparison, int64_t flat);
+
+/* One element from part `index` of `count` equal parts of the output. Index 0 prefetches them all.
+ */
 Element comparison_sample(const Comparison *comparison, int64_t index, int64_t count);
 
 /* The magnitude that the derived bound takes for an element. */

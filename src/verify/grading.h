@@ -2,11 +2,16 @@
  * one that passes. */
 #pragma once
 
-#include "verify/comparison.h"
+#include "verify/remote_grading.h"
 
-/* Takes over `marks`, which is NULL or a byte for each element: GRADE_UNWRITTEN, or else 0. */
+/* `relaunch` may be NULL. It runs on a device if the tensors are there. If any read misses, every
+ * element counts as wrong. */
 Comparison *grading_compare(Problem *problem, const TensorSpec *output, TensorHandle *got,
-                            const Expected *expected, uint8_t *marks);
+                            const Expected *expected, const Relaunch *relaunch);
+
+/* Sets a byte for each element: `mark` if it is unwritten, and else 0. */
+void grading_mark_unwritten(const TensorHandle *first, const Relaunch *relaunch, uint8_t mark,
+                            uint8_t *marks);
 
 /* The same values, none of them unwritten, under another bound. */
 Comparison *grading_regrade(const Comparison *comparison, Tolerance tolerance,

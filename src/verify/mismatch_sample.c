@@ -1,9 +1,6 @@
 #include "verify/mismatch_sample.h"
 
-static bool is_written_wrong(uint8_t grade)
-{
-    return grade >= GRADE_WRONG && grade != GRADE_UNWRITTEN;
-}
+#include "verify/region.h"
 
 /* One from each of `count` equal parts of `total`. The jitter keeps a sample from falling in step
  * with a tile. */
@@ -13,18 +10,31 @@ static int64_t pick(int index, int count, int64_t total)
     return start + (int64_t)(((index + 1) * UINT64_C(0x9E3779B97F4A7C15)) >> 20) % (end - start);
 }
 
-static int take_sample(const Comparison *output, bool wrong, int64_t total, int most,
-                       Element *elements)
+/* Of the `total` elements whose grade is from `least` to `most`. */
+static int take_sample(const Comparison *output, uint8_t least, uint8_t most, int64_t total,
+                       int room, Element *elements)
 {
-    int count = (int)MIN(total, most);
-    int64_t flat = -1, seen = 0;
+    enum {
+        STRIDE = 4096
+    };
+    const uint8_t *grades = comparison_grades(output);
+    int count = (int)MIN(total, room);
+    int64_t flats[WRONG_SAMPLES], next = 0, seen = 0;
     for (int i = 0; i < count; i++) {
-        for (int64_t wanted = pick(i, count, total); seen <= wanted;) {
-            uint8_t grade = comparison_grades(output)[++flat];
-            seen += wrong ? is_written_wrong(grade) : grade < GRADE_WRONG;
+        int64_t wanted = pick(i, count, total);
+        for (; next + STRIDE < output->elements; next += STRIDE) {
+            int64_t skipped = region_count(grades + next, STRIDE, least, most);
+            if (seen + skipped > wanted)
+                break;
+            seen += skipped;
         }
-        elements[i] = comparison_element(output, flat);
+        for (; seen <= wanted; next++)
+            seen += grades[next] >= least && grades[next] <= most;
+        flats[i] = next - 1;
     }
+    comparison_prefetch(output, flats, count);
+    for (int i = 0; i < count; i++)
+        elements[i] = comparison_element(output, flats[i]);
     return count;
 }
 
@@ -35,9 +45,11 @@ MismatchSample *mismatch_sample_new(const Comparison *output)
     sample->name = output->spec->name;
     sample->shape = layout_packed(&output->spec->layout);
     sample->written = output->mismatches - output->unwritten;
-    sample->wrong_count = take_sample(output, true, sample->written, WRONG_SAMPLES, sample->wrong);
-    sample->right_count = take_sample(output, false, output->elements - output->mismatches,
-                                      RIGHT_SAMPLES, sample->right);
+    sample->wrong_count = take_sample(output, GRADE_WRONG, GRADE_NON_FINITE, sample->written,
+                                      WRONG_SAMPLES, sample->wrong);
+    sample->right_count =
+        take_sample(output, GRADE_EXACT, GRADE_EXCUSED, output->elements - output->mismatches,
+                    RIGHT_SAMPLES, sample->right);
     return sample;
 }
 

@@ -7,6 +7,7 @@
 enum {
     WRONG_SAMPLES = 1024,
     RIGHT_SAMPLES = 256,
+    MAX_SCANNED = 1 << 22, /* the most elements whose values a detector should read */
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "verify/power.h"
 
 #include "verify/drift.h"
+#include "verify/overview.h"
 
 enum {
     SAMPLES = 8192,
@@ -85,19 +86,10 @@ static Survey survey_of(const Comparison *output, int64_t count)
 /* For an output whose few telling elements the sample missed. */
 static void survey_largest(Survey *survey, const Comparison *output)
 {
-    HandleWindow want_window = {.tensor = output->want};
-    int64_t largest = -1;
-    double size = 0;
-    for (int64_t flat = 0; flat < output->elements; flat++) {
-        double own = fabs(handle_window_at(&want_window, flat));
-        if (own > size && own < output->bound.format->max &&
-            comparison_grades(output)[flat] <= GRADE_LIMIT) {
-            size = own;
-            largest = flat;
-        }
-    }
-    if (largest >= 0) {
-        Element element = comparison_element(output, largest);
+    Overview overview = overview_of(output->want, output->bound.format->max);
+    if (overview.largest_size > 0) {
+        comparison_prefetch(output, &overview.largest, 1);
+        Element element = comparison_element(output, overview.largest);
         survey_add(survey, output, &element);
     }
 }

@@ -1,10 +1,14 @@
 #include "verify/region.h"
 
+#include "tensor/simd.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MAX_RUNS = 5,
+    BLOCK = 1 << 14, /* of marks that are counted, or passed over, together */
     LONGEST_PERIOD = 1024,
     /* Enough indices to show any period. */
     PERIOD_SAMPLES = 1 << 18,
@@ -32,29 +36,53 @@ typedef struct {
     double coverage; /* the share of the axis that the text takes in */
 } AxisPattern;
 
+VECTORIZED static int count_block(const uint8_t *marks, int count, uint8_t least, uint8_t most)
+{
+    int members = 0;
+#pragma omp simd reduction(+ : members)
+    for (int i = 0; i < count; i++)
+        members += (uint8_t)(marks[i] - least) <= (uint8_t)(most - least);
+    return members;
+}
+
+int64_t region_count(const uint8_t *marks, int64_t count, int least, int most)
+{
+    int64_t members = 0;
+    for (int64_t done = 0; done < count; done += BLOCK)
+        members += count_block(marks + done, (int)MIN(BLOCK, count - done), least, most);
+    return members;
+}
+
 static bool is_member(const Histogram *histogram, int64_t flat)
 {
     return histogram->marks[flat] >= histogram->least && histogram->marks[flat] <= histogram->most;
 }
 
-/* Writes "0, 4 to 7 and 9", or as much of it as MAX_RUNS allows, and counts the runs. */
+static int64_t count_members(const Histogram *histogram, int64_t first, int64_t count)
+{
+    return region_count(histogram->marks + first, count, histogram->least, histogram->most);
+}
+
+/* The first index from `start` whose byte is `value`, or else `extent`. */
+static int64_t find_byte(const uint8_t *hit, int64_t start, int64_t extent, int value)
+{
+    const uint8_t *found = memchr(hit + start, value, extent - start);
+    return found ? found - hit : extent;
+}
+
+/* Writes "0, 4 to 7 and 9", or as much of it as MAX_RUNS allows. Counts the runs, up to one more
+ * than that. */
 static int64_t list_runs(const uint8_t *hit, int64_t extent, GString *text)
 {
     int64_t runs = 0;
     gssize comma = -1;
-    for (int64_t start = 0; start < extent; start++) {
-        if (!hit[start])
-            continue;
-        int64_t end = start;
-        while (end + 1 < extent && hit[end + 1])
-            end++;
-        if (++runs <= MAX_RUNS) {
-            comma = runs > 1 ? (gssize)text->len : -1;
-            g_string_append_printf(text, "%s%" PRId64, runs > 1 ? ", " : "", start);
-            if (end > start)
-                g_string_append_printf(text, " to %" PRId64, end);
-        }
-        start = end;
+    for (int64_t start, end = 0;
+         (start = find_byte(hit, end, extent, 1)) < extent && ++runs <= MAX_RUNS;) {
+        end = find_byte(hit, start, extent, 0);
+        comma = runs > 1 ? (gssize)text->len : -1;
+        g_string_append_printf(text, "%s%" PRId64, runs > 1 ? ", " : "", start);
+        if (end - 1 > start)
+            g_string_append_printf(text, " to %" PRId64, end - 1);
     }
     if (runs > MAX_RUNS)
         g_string_append(text, ", ...");
@@ -134,15 +162,11 @@ static AxisPattern pattern_of(const uint8_t *hit, int64_t extent, int64_t count,
                               const TensorSpec *spec, int axis)
 {
     AxisPattern pattern = {.last = extent - 1, .extent = extent, .coverage = 1};
-    int64_t hits = 0;
-    for (int64_t i = 0; i < extent; i++)
-        hits += hit[i];
+    int64_t hits = region_count(hit, extent, 1, 1);
     if (hits == 0 || hits == extent)
         return pattern;
-    while (!hit[pattern.first])
-        pattern.first++;
-    while (!hit[pattern.last])
-        pattern.last--;
+    pattern.first = find_byte(hit, 0, extent, 1);
+    pattern.last = (const uint8_t *)memrchr(hit, 1, extent) - hit;
     g_autoptr(GString) list = g_string_new(NULL);
     int64_t runs = list_runs(hit, extent, list);
     /* The two edges of an axis are no period. */
@@ -227,9 +251,13 @@ static double as_box(const Histogram *histogram, Region *region)
 
 static double as_flat(const Histogram *histogram, Region *region)
 {
-    g_autofree uint8_t *hit = g_malloc(histogram->elements);
-    for (int64_t flat = 0; flat < histogram->elements; flat++)
-        hit[flat] = is_member(histogram, flat);
+    g_autofree uint8_t *hit = g_malloc0(histogram->elements);
+#pragma omp parallel for if (histogram->elements > 64 * BLOCK)
+    for (int64_t first = 0; first < histogram->elements; first += BLOCK) {
+        int64_t count = MIN(BLOCK, histogram->elements - first);
+        for (int64_t i = count_members(histogram, first, count) ? 0 : count; i < count; i++)
+            hit[first + i] = is_member(histogram, first + i);
+    }
     AxisPattern pattern =
         pattern_of(hit, histogram->elements, histogram->count, histogram->spec, AXIS_FLAT);
     if (*pattern.text)
@@ -264,13 +292,19 @@ static double as_slices(const Histogram *histogram, Region *region)
         add_pattern(region, &pattern, " or ", axis, shape->shape[axis]);
         clear *= 1 - pattern.coverage;
     }
-    int64_t index[RANK_LIMIT] = {0};
-    for (int64_t flat = 0; flat < histogram->elements; flat++, layout_advance(shape, index)) {
-        bool covered = !is_member(histogram, flat);
-        for (int axis = 0; !covered && axis < shape->rank; axis++)
-            covered = histogram->counts[axis][index[axis]] > floors[axis];
+    int last = shape->rank - 1;
+    int64_t columns = shape->shape[last];
+    for (int64_t start = 0; start < histogram->elements; start += columns) {
+        int64_t index[RANK_LIMIT];
+        bool covered = !count_members(histogram, start, columns);
         if (!covered)
-            return 1;
+            layout_index(shape, start, index);
+        for (int axis = 0; !covered && axis < last; axis++)
+            covered = histogram->counts[axis][index[axis]] > floors[axis];
+        for (int64_t column = 0; !covered && column < columns; column++)
+            if (is_member(histogram, start + column) &&
+                histogram->counts[last][column] <= floors[last])
+                return 1;
     }
     return 1 - clear;
 }
@@ -284,10 +318,14 @@ static double as_triangle(const Histogram *histogram, Region *region)
     int64_t sizes[3] = {0};
     int seen = 0;
     for (int64_t line = 0; line < histogram->elements / columns && seen != 7; line++) {
-        for (int64_t column = 0, row = line % rows; column < columns; column++) {
-            int side = 1 + (column > row) - (column < row);
-            sizes[side]++;
-            seen |= is_member(histogram, line * columns + column) << side;
+        int64_t row = line % rows;
+        const int64_t edges[] = {0, MIN(row, columns), MIN(row + 1, columns), columns};
+        for (int side = 0; side < 3; side++) {
+            int64_t length = edges[side + 1] - edges[side];
+            sizes[side] += length;
+            if (!(seen >> side & 1) &&
+                count_members(histogram, line * columns + edges[side], length))
+                seen |= 1 << side;
         }
     }
     int64_t size =
@@ -309,13 +347,17 @@ static int64_t fill_histogram(Histogram *histogram)
     for (int axis = 0; axis <= last; axis++)
         histogram->counts[axis] = g_new0(uint32_t, shape->shape[axis]);
     for (int64_t start = 0; start < histogram->elements; start += columns) {
-        int64_t count = 0, index[RANK_LIMIT];
-        for (int64_t column = 0; column < columns; column++) {
-            bool member = is_member(histogram, start + column);
-            histogram->counts[last][column] += member;
-            count += member;
-            first = first < 0 && member ? start + column : first;
-        }
+        int64_t count = count_members(histogram, start, columns), index[RANK_LIMIT];
+        if (!count)
+            continue;
+        uint32_t *along = histogram->counts[last];
+        const uint8_t *marks = histogram->marks + start, least = histogram->least,
+                      width = histogram->most - histogram->least;
+#pragma omp simd
+        for (int64_t column = 0; column < columns; column++)
+            along[column] += (uint8_t)(marks[column] - least) <= width;
+        for (int64_t column = 0; first < 0; column++)
+            first = is_member(histogram, start + column) ? start + column : -1;
         layout_index(shape, start, index);
         for (int axis = 0; axis < last; axis++)
             histogram->counts[axis][index[axis]] += count;

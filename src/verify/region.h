@@ -36,3 +36,6 @@ Region region_of(const TensorSpec *spec, const uint8_t *marks, int least, int mo
 
 /* The indices along one axis whose byte in `hit` is 1: "columns 2 to 3 of a". */
 ShortString region_index_text(const TensorSpec *spec, int axis, const uint8_t *hit);
+
+/* How many of `count` marks are from `least` to `most`. */
+int64_t region_count(const uint8_t *marks, int64_t count, int least, int most);

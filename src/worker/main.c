@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "device/protocol.h"
 #include "worker/application.h"
+#include "worker/channels.h"
 #include "worker/common/toolchain.h"
 #include "worker/gpu/build.h"
 #include "worker/instances.h"
@@ -145,6 +146,8 @@ static bool serve_compile(Exchange *exchange, Error **error)
     const Program *program = program_cache_load(backend, &info, source, &files, error);
     protocol_source_free(source);
     json_object_set_new(exchange->answer, "files", protocol_pack_texts((const char *const *)files));
+    if (program && json_is_true(json_object_get(exchange->request, "pin")))
+        program_cache_pin(program->id);
     if (program)
         json_object_set_new(exchange->answer, "program", protocol_pack_program(program));
     return program != NULL;
@@ -304,6 +307,12 @@ static bool serve_release(Exchange *exchange, Error **error G_GNUC_UNUSED)
     return true;
 }
 
+static bool serve_channel(Exchange *exchange, Error **error)
+{
+    return channels_open(backend, exchange->descriptor,
+                         json_is_true(json_object_get(exchange->request, "reads")), error);
+}
+
 static void *map_buffer(const Exchange *exchange, size_t *size, Error **error)
 {
     *size = MAX(protocol_integer(exchange->request, "size"), 1);
@@ -432,6 +441,7 @@ static bool still_wanted(void)
         protocol_send(PROTOCOL_SOCKET, alive, -1);
         last_heard = g_get_monotonic_time();
     }
+    channels_serve();
     return poll(&(struct pollfd){.fd = PROTOCOL_SOCKET, .events = POLLIN}, 1, 0) <= 0;
 }
 
@@ -488,6 +498,7 @@ static const struct {
     {"inspect", serve_inspect},
     {"allocate", serve_allocate},
     {"release", serve_release, .unanswered = true},
+    {"channel", serve_channel},
     {"upload", serve_upload},
     {"download", serve_download},
     {"run", serve_run},
@@ -539,6 +550,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     for (;;) {
         int descriptor = -1;
+        channels_serve_until(PROTOCOL_SOCKET);
         g_autoptr(json_t) request = protocol_receive(PROTOCOL_SOCKET, &descriptor);
         /* A profiler writes its report only if the process exits normally. */
         if (!request && wrapped)

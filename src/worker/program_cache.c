@@ -22,6 +22,7 @@ typedef struct {
 } Loaded;
 
 static GQueue table = G_QUEUE_INIT; /* the most recently used first */
+static GSList *pinned;
 
 static Loaded *use(GList *link)
 {
@@ -218,7 +219,17 @@ static Loaded *find_loaded(int64_t id)
     for (GList *link = table.head; link; link = link->next)
         if (((Loaded *)link->data)->program->id == id)
             return use(link);
+    for (GSList *link = pinned; link; link = link->next)
+        if (((Loaded *)link->data)->program->id == id)
+            return link->data;
     return NULL;
+}
+
+void program_cache_pin(int64_t id)
+{
+    Loaded *loaded = find_loaded(id);
+    g_queue_remove(&table, loaded);
+    pinned = g_slist_prepend(pinned, loaded);
 }
 
 GPtrArray *program_cache_modules(Steps steps)

@@ -13,3 +13,6 @@ bool program_cache_submit(const Backend *backend, Steps steps, Error **error);
 
 /* The modules that the steps use, each once. */
 GPtrArray *program_cache_modules(Steps steps);
+
+/* Keeps a loaded program for good, apart from those that come and go. */
+void program_cache_pin(int64_t id);

@@ -1,53 +1,7 @@
 /* The default device against the host: a GPU if there is one, else the emulator. */
-#include "unit.h"
+#include "device_fixture.h"
 
 #include "run/exec/device_generate.h"
-
-#include <ftw.h>
-#include <stdio.h>
-
-static char *cache;
-static Device *device; /* NULL in a build without the emulator, on a machine without a GPU */
-
-static int remove_file(const char *path, G_GNUC_UNUSED const struct stat *status,
-                       G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    return remove(path);
-}
-
-static void make_cache(void)
-{
-    cache = g_dir_make_tmp("hiplens-test-XXXXXX", NULL);
-    g_setenv("XDG_CACHE_HOME", cache, TRUE);
-}
-
-static void remove_cache(void)
-{
-    nftw(cache, remove_file, 8, FTW_DEPTH | FTW_PHYS);
-    g_free(cache);
-}
-
-static void open_device(void)
-{
-    device = device_new(NULL);
-    if (!device_start(device, NULL))
-        g_clear_pointer(&device, device_free);
-#ifdef HAVE_EMULATOR
-    ck_assert(device);
-#endif
-}
-
-static void close_device(void)
-{
-    device_free(device);
-}
-
-#define SUCCEEDS(function, ...)                                                                    \
-    do {                                                                                           \
-        Error *error = NULL;                                                                       \
-        if (!function(__VA_ARGS__, &error))                                                        \
-            ck_abort_msg("%s\n%s", error_format(error), device_take_log(device));                  \
-    } while (0)
 
 static Generator *generator_for(const char *text, const Format *format, Layout layout)
 {
@@ -177,8 +131,7 @@ END_TEST
 
 void unit_add_tests(TCase *tests)
 {
-    tcase_add_unchecked_fixture(tests, make_cache, remove_cache);
-    tcase_add_checked_fixture(tests, open_device, close_device);
+    add_device_fixture(tests);
     tcase_add_test(tests, every_generator_gives_the_hosts_bits);
     tcase_add_test(tests, any_bytes_decode_as_on_the_host);
     tcase_add_test(tests, what_a_device_cannot_generate_is_declined);

@@ -77,6 +77,7 @@ static const Key keys[] = {
     {"compute", IN_KERNEL, {FORM_EXPRESSION}, "the format that it accumulates in"},
     {"descriptor", IN_KERNEL, {FORM_VALUE, 0, NAMES_IDENTIFIERS}, "the kernel's values for the descriptor fields"},
     {"waive", IN_KERNEL, {FORM_WORDS, 0, NAMES_FREE}, "lines where a kind of finding is accepted"},
+    {"slices", IN_REFERENCE, {FORM_ARGUMENT, 0, NAMES_IDENTIFIERS}, "sizes along which it can run in parts"},
     {"command", IN_REFERENCE, {FORM_WORDS}, "a program that writes the outputs"},
 
     {"for", IN_STEP, {FORM_LOOP}, "repeats the step: NAME in LIST"},

@@ -2,6 +2,7 @@
  * launches. It is immutable and reference-counted, and owns all that it points to. */
 #pragma once
 
+#include "../kernels/include/utility/tolerance.h"
 #include "config/expr/value.h"
 #include "config/load/case.h"
 #include "target/source.h"
@@ -25,20 +26,6 @@ typedef struct {
     bool is_static; /* a size that is compiled in */
     bool is_fixed;  /* by `size: false` */
 } Param;
-
-typedef enum {
-    TOLERANCE_DERIVED,
-    TOLERANCE_EXACT,
-    TOLERANCE_GIVEN, /* atol + rtol |want| */
-    TOLERANCE_STEPS, /* that many representable values from the rounded reference */
-} ToleranceKind;
-
-typedef struct {
-    ToleranceKind kind;
-    double rtol;
-    double atol;
-    int64_t steps;
-} Tolerance;
 
 typedef enum {
     ROLE_INPUT,
@@ -122,6 +109,17 @@ typedef struct {
     SourceLocation location; /* in the config */
 } Waiver;
 
+enum {
+    SLICE_LIMIT = 4
+};
+
+/* A size along which the reference can compute a part of its answer from a part of its inputs. */
+typedef struct {
+    const char *name;
+    int64_t size;
+    const int64_t *strides; /* in flat order, for each input and output; 0 if it is passed whole */
+} SliceSize;
+
 typedef struct {
     Case *origin;
     uint64_t seed;
@@ -137,6 +135,8 @@ typedef struct {
     KernelSpec kernel;    /* empty if the chosen one is unsupported */
     KernelSpec reference; /* empty if every output has `expected`, or with a baseline */
     const char *baseline; /* the one of the choices that stands in for the reference, or NULL */
+    SliceSize slices[SLICE_LIMIT]; /* only from problem_resolve_slice */
+    int slice_count;
     const Waiver *waivers;
     int waiver_count;
     const Format *compute;
@@ -146,6 +146,11 @@ typedef struct {
 } Problem;
 
 Problem *problem_resolve(Case *selected, const Target *target, Error **error);
+
+/* The same problem with its slices listed. If `lengths` is not NULL it has one for each of them,
+ * and the reference is that of a slice so long. The tensors keep their whole shapes. */
+Problem *problem_resolve_slice(const Problem *problem, const int64_t *lengths, Error **error);
+
 Problem *problem_ref(Problem *problem);
 void problem_unref(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)

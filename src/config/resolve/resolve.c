@@ -6,6 +6,7 @@
 #include "config/resolve/kernel_choice.h"
 #include "config/resolve/params.h"
 #include "config/resolve/requires.h"
+#include "config/resolve/slices.h"
 #include "config/resolve/steps.h"
 #include "config/resolve/tensors.h"
 #include "config/resolve/unchecked.h"
@@ -88,7 +89,8 @@ static bool resolve_reference(Resolver *resolver)
     tensors_define_for_reference(resolver, scope);
     scope_define_lets(scope, node_get(node, "let"));
     KernelSpec *reference = &resolver->problem.reference;
-    if (!tensors_define_workspace(scope, node, true) ||
+    if ((resolver->lists_slices && !slices_resolve(resolver, scope, node)) ||
+        !tensors_define_workspace(scope, node, true) ||
         !steps_resolve(resolver, scope, node, true, reference))
         return false;
     for (int i = 0; i < reference->step_count; i++)
@@ -258,8 +260,7 @@ static bool resolve(Resolver *resolver, const Target *target)
 }
 
 /* `kernel` names the one to choose, or is NULL. */
-static Problem *resolve_case(Case *selected, const Target *target, const char *kernel,
-                             Error **error)
+static Resolver *resolver_new(Case *selected, const Target *target, const char *kernel)
 {
     Resolver *resolver = g_atomic_rc_box_new0(Resolver);
     resolver->problem.origin = case_ref(selected);
@@ -269,11 +270,34 @@ static Problem *resolve_case(Case *selected, const Target *target, const char *k
     resolver->engine = target->engine;
     resolver->changes = arena_array(resolver->arena, sizeof(Override));
     resolver->tensors = arena_array(resolver->arena, sizeof(TensorSpec));
-    if (resolve(resolver, target))
+    resolver->target = *target;
+    resolver->target.arch = g_intern_string(target->arch);
+    return resolver;
+}
+
+/* Takes over the resolver. */
+static Problem *run(Resolver *resolver, Error **error)
+{
+    if (resolve(resolver, &resolver->target))
         return &resolver->problem;
     error_pass(error, &resolver->error);
     problem_unref(&resolver->problem);
     return NULL;
+}
+
+static Problem *resolve_case(Case *selected, const Target *target, const char *kernel,
+                             Error **error)
+{
+    return run(resolver_new(selected, target, kernel), error);
+}
+
+Problem *problem_resolve_slice(const Problem *problem, const int64_t *lengths, Error **error)
+{
+    const Resolver *whole = (const Resolver *)problem;
+    Resolver *resolver = resolver_new(problem->origin, &whole->target, whole->asked_kernel);
+    resolver->lists_slices = true;
+    resolver->slice_lengths = lengths;
+    return run(resolver, error);
 }
 
 static bool is_built_for_wave64(const Problem *problem, const char *arch)

@@ -10,6 +10,9 @@ typedef struct {
     Arena *arena;
     EngineChoice engine;
     const char *asked_kernel; /* or NULL */
+    Target target;            /* its arch is interned */
+    bool lists_slices;
+    const int64_t *slice_lengths; /* or NULL; only while it resolves */
     Error *error;
     const Node *root;   /* the case's tree */
     GArray *changes;    /* of Override: what the settings change */

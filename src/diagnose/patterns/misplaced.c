@@ -1,5 +1,6 @@
 /* A move says where the value that an element holds belongs. Families of moves are tried on a
  * sample: first those that one formula gives, then any reordering of an axis. */
+#include "device/remote_tensor.h"
 #include "diagnose/patterns/patterns.h"
 #include "verify/region.h"
 
@@ -12,6 +13,7 @@ enum {
     LONGEST_MAPPED_AXIS = 4096,
     MAPPED_SLICES = 64,
     SLICE_SAMPLES = 12,
+    PREFETCHED = 128, /* at a time; about as many as rule a move out */
 };
 
 typedef struct Move Move;
@@ -119,12 +121,24 @@ static int64_t look_up(const Move *move, const MismatchSample *sample, int64_t f
     return with_index(sample, move->axis, flat, move->map[index_along(sample, move->axis, flat)]);
 }
 
+static void prefetch_sources(const MismatchSample *sample, const Move *move, int first)
+{
+    int64_t flats[PREFETCHED], count = 0;
+    for (int i = first; i < MIN(first + PREFETCHED, sample->wrong_count); i++) {
+        flats[count] = move->source(move, sample, sample->wrong[i].flat);
+        count += flats[count] >= 0 && flats[count] < sample->output->elements;
+    }
+    comparison_prefetch(sample->output, flats, count);
+}
+
 /* How many of the sample the move explains; 0 unless that is most of them, and more than luck. */
 static int count_hits(const MismatchSample *sample, const Move *move)
 {
     int misses = 0;
     double evidence_bits = 0;
     for (int i = 0; i < sample->wrong_count; i++) {
+        if (i % PREFETCHED == 0 && sample->output->remote_grades)
+            prefetch_sources(sample, move, i);
         const Element *element = &sample->wrong[i];
         int64_t source = move->source(move, sample, element->flat);
         if (!mismatch_sample_fits(sample, element->got, NULL, source)) {
@@ -244,7 +258,7 @@ static void try_shifts(Search *search)
     for (int i = 0; i < LOOKUPS && !search->hits; i++) {
         const Element *element = &sample->wrong[(2 * i + 1) * sample->wrong_count / 2 / LOOKUPS];
         double near = 4 * element->allowed + fabs(element->got) * output->bound.epsilon;
-        int64_t reach = MAX(element->flat, output->elements - 1 - element->flat);
+        int64_t reach = MIN(MAX(element->flat, output->elements - 1 - element->flat), MAX_SCANNED);
         for (int64_t distance = 1, matches = 0; distance <= reach && matches < MATCHES;
              distance++) {
             for (int sign = 1; sign >= -1; sign -= 2) {
@@ -293,6 +307,16 @@ static void try_formulas(Search *search)
     }
 }
 
+static void prefetch_line(const MismatchSample *sample, int axis, int64_t flat)
+{
+    int64_t extent = sample->shape.shape[axis];
+    g_autofree int64_t *flats = g_new(int64_t, extent);
+    for (int64_t index = 0; index < extent; index++)
+        flats[index] = with_index(sample, axis, flat, index);
+    handle_prefetch(sample->output->want, flats, extent);
+    handle_prefetch(sample->output->expected.magnitude, flats, extent);
+}
+
 /* The index of the slice that the slice through `flat` holds, or -1. */
 static int64_t match_slice(const MismatchSample *sample, int axis, int64_t flat)
 {
@@ -306,6 +330,8 @@ static int64_t match_slice(const MismatchSample *sample, int axis, int64_t flat)
         if (at != flat && comparison_grades(sample->output)[at] >= GRADE_WRONG)
             samples[count++] = comparison_element(sample->output, at);
     }
+    if (count >= 3 && inner > 1 && sample->output->remote_grades)
+        prefetch_line(sample, axis, flat);
     for (int64_t index = 0; index < extent && count >= 3; index++) {
         int fitted = 0;
         while (fitted < count &&
@@ -391,6 +417,9 @@ static bool is_shuffled(const MismatchSample *sample)
     const Comparison *output = sample->output;
     if (output->unwritten || output->non_finite || output->mismatches > MAX_SORTED)
         return false;
+    /* Scattered reads from a device would take too long. */
+    if (output->elements > 64 * (int64_t)MAX_SCANNED && output->mismatches > 16 * WRONG_SAMPLES)
+        return false;
     g_autofree double *got = g_new(double, output->mismatches);
     g_autofree double *want = g_new(double, output->mismatches);
     double allowed = 0, errors = 0, left = 0;
@@ -414,7 +443,8 @@ static bool is_shuffled(const MismatchSample *sample)
 Hypothesis misplaced_detect(const MismatchSample *sample)
 {
     const Layout *shape = &sample->shape;
-    if (shape->rank == 0 || sample->wrong_count == 0)
+    if (shape->rank == 0 || sample->wrong_count == 0 ||
+        remote_tensor_is_in_parts(sample->output->want))
         return (Hypothesis){0};
     Search search = {.sample = sample};
     try_transposes(&search);

@@ -1,5 +1,6 @@
 /* What a pass does not show. */
 #include "diagnose/patterns/patterns.h"
+#include "verify/overview.h"
 
 enum {
     SAMPLES = 2048
@@ -8,6 +9,13 @@ enum {
 /* `values` is NULL for zeros. */
 static bool would_pass(const Comparison *output, const TensorHandle *values)
 {
+    /* A sample nearly always decides it, and has been fetched already. */
+    for (int64_t i = 0, count = MIN(output->elements, SAMPLES); i < count; i++) {
+        int64_t flat = comparison_sample(output, i, count).flat;
+        double got = values ? handle_at(values, flat) : 0;
+        if (comparison_outcome(output, &output->expected, flat, got) > JUDGED_EXCUSED)
+            return false;
+    }
     for (int64_t flat = 0; flat < output->elements; flat++) {
         double got = values ? handle_at(values, flat) : 0;
         if (comparison_outcome(output, &output->expected, flat, got) > JUDGED_EXCUSED)
@@ -18,16 +26,9 @@ static bool would_pass(const Comparison *output, const TensorHandle *values)
 
 static Element largest_of(const Comparison *output)
 {
-    HandleWindow window = {.tensor = output->want};
-    int64_t largest = 0;
-    double largest_size = fabs(handle_at(output->want, 0));
-    for (int64_t flat = 0; flat < output->elements; flat++) {
-        double size = fabs(handle_window_at(&window, flat));
-        if (isfinite(size) && !(size <= largest_size)) {
-            largest = flat;
-            largest_size = size;
-        }
-    }
+    int64_t largest = overview_of(output->want, INFINITY).largest;
+    largest = largest == NO_FLAT ? 0 : largest;
+    comparison_prefetch(output, &largest, 1);
     return comparison_element(output, largest);
 }
 
@@ -63,9 +64,9 @@ static Finding *find_idle(const Comparison *output, const TensorHandle *start)
 static Finding *find_swamped(const Comparison *output)
 {
     double floor = output->bound.growth * output->bound.typical;
-    int64_t count = MIN(output->elements, SAMPLES), step = output->elements / count, swamped = 0;
+    int64_t count = MIN(output->elements, SAMPLES), swamped = 0;
     for (int64_t i = 0; i < count; i++) {
-        double size = fabs(handle_at(output->want, i * step + i * 7 % step));
+        double size = fabs(comparison_sample(output, i, count).want);
         swamped += size >= output->spec->format->min_normal && size < floor;
     }
     if (swamped * 4 < count)

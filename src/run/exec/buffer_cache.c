@@ -1,5 +1,6 @@
 #include "run/exec/buffer_cache.h"
 
+#include "device/remote_tensor.h"
 #include "tensor/tensor_file.h"
 
 #include <sys/stat.h>
@@ -9,9 +10,23 @@ struct BufferCache {
     GHashTable *unused;
 };
 
+/* One of the two is NULL. */
+typedef struct {
+    ShmBuffer *buffer;
+    TensorHandle *tensor;
+} Entry;
+
+static void free_entry(void *data)
+{
+    Entry *entry = data;
+    shm_buffer_unref(entry->buffer);
+    handle_unref(entry->tensor);
+    g_free(entry);
+}
+
 static GHashTable *table_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)shm_buffer_unref);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry);
 }
 
 BufferCache *buffer_cache_new(void)
@@ -28,20 +43,45 @@ void buffer_cache_free(BufferCache *cache)
     g_free(cache);
 }
 
-ShmBuffer *buffer_cache_find(BufferCache *cache, const char *key)
+static void keep(BufferCache *cache, const char *key, Entry entry)
+{
+    if (!cache || !(entry.buffer || entry.tensor))
+        return;
+    shm_buffer_ref(entry.buffer);
+    handle_ref(entry.tensor);
+    g_hash_table_insert(cache->used, g_strdup(key), g_memdup2(&entry, sizeof entry));
+}
+
+static Entry find(BufferCache *cache, const char *key)
 {
     if (!cache)
-        return NULL;
-    ShmBuffer *earlier = g_hash_table_lookup(cache->unused, key);
+        return (Entry){0};
+    const Entry *earlier = g_hash_table_lookup(cache->unused, key);
     if (earlier && !g_hash_table_contains(cache->used, key))
-        buffer_cache_keep(cache, key, earlier);
-    return shm_buffer_ref(g_hash_table_lookup(cache->used, key));
+        keep(cache, key, *earlier);
+    const Entry *entry = g_hash_table_lookup(cache->used, key);
+    return entry ? *entry : (Entry){0};
+}
+
+ShmBuffer *buffer_cache_find(BufferCache *cache, const char *key)
+{
+    return shm_buffer_ref(find(cache, key).buffer);
 }
 
 void buffer_cache_keep(BufferCache *cache, const char *key, ShmBuffer *buffer)
 {
-    if (cache && buffer)
-        g_hash_table_insert(cache->used, g_strdup(key), shm_buffer_ref(buffer));
+    keep(cache, key, (Entry){.buffer = buffer});
+}
+
+TensorHandle *buffer_cache_find_tensor(BufferCache *cache, const char *key)
+{
+    TensorHandle *tensor = find(cache, key).tensor;
+    return remote_tensor_renew(tensor) ? handle_ref(tensor) : NULL;
+}
+
+void buffer_cache_keep_tensor(BufferCache *cache, const char *key, TensorHandle *tensor)
+{
+    keep(cache, key, (Entry){.tensor = tensor});
 }
 
 void buffer_cache_end_run(BufferCache *cache)

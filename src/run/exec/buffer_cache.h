@@ -1,8 +1,8 @@
-/* Buffers kept from one run for the next, by a key that says all that went into them. What a run
- * does not ask for is dropped when it ends. A NULL cache keeps nothing. */
+/* Buffers and tensors kept from one run for the next, by a key that says all that went into them.
+ * What a run does not ask for is dropped when it ends. A NULL cache keeps nothing. */
 #pragma once
 
-#include "base/shm_buffer.h"
+#include "tensor/handle.h"
 
 typedef struct BufferCache BufferCache;
 
@@ -12,6 +12,10 @@ void buffer_cache_free(BufferCache *cache);
 /* A new reference, or NULL. */
 ShmBuffer *buffer_cache_find(BufferCache *cache, const char *key);
 void buffer_cache_keep(BufferCache *cache, const char *key, ShmBuffer *buffer);
+
+/* The same for a tensor. One that a device has lost is not found. */
+TensorHandle *buffer_cache_find_tensor(BufferCache *cache, const char *key);
+void buffer_cache_keep_tensor(BufferCache *cache, const char *key, TensorHandle *tensor);
 
 void buffer_cache_end_run(BufferCache *cache);
 

@@ -1,5 +1,6 @@
 #include "run/exec/computed_input.h"
 
+#include "../kernels/include/utility/queries.h"
 #include "tensor/random.h"
 
 #include <math.h>
@@ -54,19 +55,15 @@ TensorHandle *computed_input_generated(const Problem *problem, const TensorSpec 
                       sizeof generated);
 }
 
-static bool is_outside(double value, KeptSizes kept)
-{
-    return value != 0 &&
-           (fabs(value) < kept.least || (isfinite(kept.most) && !(fabs(value) <= kept.most)));
-}
-
 static bool read_zeroed(void *data, int64_t first, int64_t count, void *values)
 {
     const Zeroed *zeroed = data;
     double *to = values;
     const double *from = handle_range(zeroed->values, first, count, to);
     for (int64_t i = 0; i < count; i++)
-        to[i] = is_outside(from[i], zeroed->kept) ? copysign(0, from[i]) : from[i];
+        to[i] = size_is_outside(from[i], zeroed->kept.least, zeroed->kept.most)
+                    ? copysign(0, from[i])
+                    : from[i];
     return true;
 }
 
@@ -93,7 +90,7 @@ static bool has_any_outside(const TensorHandle *tensor, KeptSizes kept)
             int64_t count = MIN(HANDLE_CHUNK, end - first);
             const double *values = handle_range(tensor, first, count, scratch);
             for (int64_t i = 0; i < count; i++)
-                found |= is_outside(values[i], kept);
+                found |= size_is_outside(values[i], kept.least, kept.most);
         }
     }
     return found;

@@ -30,7 +30,7 @@ static bool launch(Device *device, Entry entry, Generation job, Error **error)
 {
     static const char *const entries[] = {
         [ENTRY_GENERATE] = "generate", [ENTRY_DECODE] = "decode", NULL};
-    g_autoptr(Program) program = utility_load(device, "generate.hip", entries, error);
+    const Program *program = utility_load(device, "generate.hip", entries, error);
     if (!program)
         return false;
     Step step = utility_step(program, entry, utility_blocks(job.count), &job, sizeof job);

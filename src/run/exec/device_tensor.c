@@ -1,6 +1,7 @@
 #include "run/exec/device_tensor.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     PAGE = 4096,
@@ -9,6 +10,7 @@ enum {
     MIN_GUARD = 4 * PAGE,
     MAX_GUARD = 256 * PAGE,
     SPARSE_BYTES = 64 << 20,
+    HASHED_BYTES = 4 << 20, /* at a time */
 };
 
 uint8_t device_tensor_poison(const Format *format)
@@ -23,7 +25,7 @@ static int64_t span_bytes(const TensorSpec *spec)
     return format_bytes(spec->format, layout_span(&spec->layout));
 }
 
-static bool is_sparse(const TensorSpec *spec)
+bool device_tensor_is_sparse(const TensorSpec *spec)
 {
     int64_t bytes = span_bytes(spec);
     return bytes > SPARSE_BYTES &&
@@ -33,7 +35,7 @@ static bool is_sparse(const TensorSpec *spec)
 double device_tensor_footprint(const TensorSpec *spec)
 {
     double bytes = (double)span_bytes(spec);
-    if (!is_sparse(spec))
+    if (!device_tensor_is_sparse(spec))
         return bytes;
     const Layout *layout = &spec->layout;
     double run = 1;
@@ -108,11 +110,24 @@ DeviceTensor *device_tensor_new(Device *device, const TensorSpec *spec, bool gua
         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
     };
     append_range(device_tensor->ranges, 0, guard);
-    if (is_sparse(spec))
+    if (device_tensor_is_sparse(spec))
         add_occupied_pages(device_tensor);
     else
         append_range(device_tensor->ranges, guard, bytes);
     append_range(device_tensor->ranges, guard + bytes, guard);
+    return device_tensor;
+}
+
+DeviceTensor *device_tensor_over(Device *device, const TensorSpec *spec, Address address)
+{
+    DeviceTensor *device_tensor = g_new(DeviceTensor, 1);
+    *device_tensor = (DeviceTensor){.device = device,
+                                    .generation = -1,
+                                    .spec = *spec,
+                                    .bytes = span_bytes(spec),
+                                    .base = address,
+                                    .ranges = g_array_new(FALSE, FALSE, sizeof(Range))};
+    append_range(device_tensor->ranges, 0, device_tensor->bytes);
     return device_tensor;
 }
 
@@ -161,7 +176,8 @@ Tensor device_tensor_view(const DeviceTensor *device_tensor, const ShmBuffer *ho
 /* A packed tensor's spare bits, and the pages that a sparse one leaves out, must be zeros. */
 static ShmBuffer *new_host_copy(const DeviceTensor *device_tensor, Error **error)
 {
-    bool whole = !is_sparse(&device_tensor->spec) && device_tensor->spec.format->bits >= 8;
+    bool whole =
+        !device_tensor_is_sparse(&device_tensor->spec) && device_tensor->spec.format->bits >= 8;
     return (whole ? shm_buffer_new_unset : shm_buffer_new)(total_bytes(device_tensor), error);
 }
 
@@ -265,13 +281,41 @@ ShmBuffer *device_tensor_download(const DeviceTensor *device_tensor, Error **err
     return g_steal_pointer(&host_copy);
 }
 
-bool device_tensor_add_restore(const DeviceTensor *device_tensor, const ShmBuffer *host_copy,
-                               GArray *steps, GPtrArray *spares, Error **error)
+bool device_tensor_hash(const DeviceTensor *device_tensor, uint64_t *hash, Error **error)
+{
+    int64_t size = total_bytes(device_tensor);
+    g_autoptr(ShmBuffer) part = shm_buffer_new_unset(MIN(size, HASHED_BYTES), error);
+    *hash = 0;
+    for (int64_t done = 0; part && done < size; done += HASHED_BYTES) {
+        Range range = {.offset = 0, .size = MIN(HASHED_BYTES, size - done)};
+        if (!device_download(device_tensor->device, device_tensor->base + done, part, &range, 1,
+                             error))
+            return false;
+        *hash = XXH3_64bits_withSeed(part->data, range.size, *hash);
+    }
+    return part;
+}
+
+ShmBuffer *device_tensor_download_bands(const DeviceTensor *device_tensor, Error **error)
+{
+    int64_t guard = device_tensor->guard;
+    const Range bands[] = {{.offset = 0, .size = guard},
+                           {.offset = guard + device_tensor->bytes, .size = guard}};
+    g_autoptr(ShmBuffer) host_copy = shm_buffer_new(total_bytes(device_tensor), error);
+    if (!host_copy || !device_download(device_tensor->device, device_tensor->base, host_copy, bands,
+                                       G_N_ELEMENTS(bands), error))
+        return NULL;
+    return g_steal_pointer(&host_copy);
+}
+
+const DeviceTensor *device_tensor_add_restore(const DeviceTensor *device_tensor, GArray *steps,
+                                              GPtrArray *spares, Error **error)
 {
     DeviceTensor *spare =
         device_tensor_new(device_tensor->device, &device_tensor->spec, device_tensor->guard, error);
     if (!spare)
-        return false;
+        return NULL;
+    spare->guard_byte = device_tensor->guard_byte;
     g_ptr_array_add(spares, spare);
     for (guint i = 0; i < device_tensor->ranges->len; i++) {
         /* The bands are left alone, so that an out-of-bounds write there is still seen. */
@@ -284,7 +328,7 @@ bool device_tensor_add_restore(const DeviceTensor *device_tensor, const ShmBuffe
                      .size = end - start};
         g_array_append_val(steps, step);
     }
-    return device_tensor_upload(spare, host_copy, error);
+    return spare;
 }
 
 /* The byte that, repeated, makes every element `code`; -1 if there is none. */
@@ -309,7 +353,9 @@ bool device_tensor_add_fill(const DeviceTensor *device_tensor, uint64_t code, GA
         return true;
     }
     g_autoptr(ShmBuffer) host_copy = device_tensor_encode_uniform(device_tensor, code, error);
-    return host_copy && device_tensor_add_restore(device_tensor, host_copy, steps, spares, error);
+    const DeviceTensor *spare =
+        host_copy ? device_tensor_add_restore(device_tensor, steps, spares, error) : NULL;
+    return spare && device_tensor_upload(spare, host_copy, error);
 }
 
 const DeviceTensor *device_tensor_find(const GPtrArray *device_tensors, const char *name)

@@ -13,7 +13,7 @@
 
 typedef struct {
     Device *device;
-    int64_t generation;
+    int64_t generation; /* -1 if the memory is not its own */
     TensorSpec spec;    /* its name is borrowed */
     int64_t guard;      /* bytes in each band */
     int64_t bytes;      /* between them */
@@ -31,6 +31,9 @@ uint8_t device_tensor_poison(const Format *format);
 enum {
     SECOND_POISON = 0xAA
 };
+
+/* Whether the strides leave it huge and nearly empty. */
+bool device_tensor_is_sparse(const TensorSpec *spec);
 
 /* The memory that its ranges take, at most. */
 double device_tensor_footprint(const TensorSpec *spec);
@@ -51,6 +54,10 @@ GPtrArray *device_tensor_array_new(void);
 DeviceTensor *device_tensor_new(Device *device, const TensorSpec *spec, bool guarded,
                                 Error **error);
 void device_tensor_free(DeviceTensor *device_tensor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeviceTensor, device_tensor_free)
+
+/* One without guards, in memory that it does not own. */
+DeviceTensor *device_tensor_over(Device *device, const TensorSpec *spec, Address address);
 
 /* Call this before making a host copy. `position` is the tensor's index in the problem. */
 void device_tensor_choose_guard_byte(DeviceTensor *device_tensor, int position);
@@ -85,12 +92,18 @@ bool device_tensor_upload(const DeviceTensor *device_tensor, const ShmBuffer *ho
                           Error **error);
 ShmBuffer *device_tensor_download(const DeviceTensor *device_tensor, Error **error);
 
-/* Adds to an array of Step those that give it `host_copy`'s contents again and again. The copy that
- * they read from is added to `spares`. */
-bool device_tensor_add_restore(const DeviceTensor *device_tensor, const ShmBuffer *host_copy,
-                               GArray *steps, GPtrArray *spares, Error **error);
+/* A hash of all its bytes, which are downloaded a few at a time. It must not be sparse. */
+bool device_tensor_hash(const DeviceTensor *device_tensor, uint64_t *hash, Error **error);
 
-/* The same, for `code` in every element. */
+/* A host copy with only its guard bands filled in. */
+ShmBuffer *device_tensor_download_bands(const DeviceTensor *device_tensor, Error **error);
+
+/* Adds to an array of Step those that give it a spare tensor's contents again and again. Returns
+ * that tensor, which is added to `spares`, for the caller to fill. */
+const DeviceTensor *device_tensor_add_restore(const DeviceTensor *device_tensor, GArray *steps,
+                                              GPtrArray *spares, Error **error);
+
+/* The same, with `code` in every element. */
 bool device_tensor_add_fill(const DeviceTensor *device_tensor, uint64_t code, GArray *steps,
                             GPtrArray *spares, Error **error);
 

@@ -5,19 +5,30 @@
 #include "run/exec/launch_plan.h"
 #include "verify/comparison.h"
 
+/* What one tensor starts from. */
+typedef struct {
+    TensorHandle *values; /* NULL if it is poisoned */
+    ShmBuffer *host_copy; /* NULL too if the values are computed as they are read */
+    uint64_t digest;      /* of a large input's bytes, by which a change to them is found */
+    bool stays;           /* what a launch leaves in this output stays on the device */
+} TensorStart;
+
 typedef struct {
     Device *device;
     const Problem *problem;
     LaunchPlan *plan;
     GPtrArray *device_tensors; /* one for each tensor; the reference's workspaces are empty */
-    GPtrArray *host_copies;    /* the ShmBuffer that each starts from, or NULL if it is poisoned */
-    bool inputs_changed;       /* a launch has written to an input */
-    bool keeps_workspaces;     /* a launch returns them, as it does outputs */
+    TensorStart *starts;       /* and one of these */
+    RemoteStore *store;        /* NULL if no tensor suits the device */
+    GArray *first_launch;  /* since it was loaded; later ones share its large outputs if equal */
+    bool inputs_changed;   /* a launch has written to an input */
+    bool keeps_workspaces; /* a launch returns them, as it does outputs */
 } Harness;
 
 /* What a launch left in one output or workspace. */
 typedef struct {
-    ShmBuffer *host_copy; /* with the guard bytes, for comparing launches */
+    ShmBuffer *host_copy; /* with the guard bytes; NULL if the tensor stays on the device */
+    uint64_t hash;        /* of a large host copy */
     TensorHandle *tensor;
 } Actual;
 
@@ -33,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Harness, harness_free)
 
 /* Puts these values on the device, and checks the arguments. It may be called again. */
 bool harness_load(Harness *harness, const GArray *values, BufferCache *cache, Error **error);
+
+/* From now on, leaves each output on the device if its Expected is there. */
+void harness_follow(Harness *harness, const GArray *expected_outputs);
 
 /* A new reference to the bytes that a tensor with values starts from. */
 ShmBuffer *harness_host_copy(const Harness *harness, int spec, Error **error);

@@ -1,5 +1,6 @@
 #include "run/exec/memory_check.h"
 
+#include "run/exec/computed_input.h"
 #include "run/exec/device_tensor.h"
 
 #include <unistd.h>
@@ -16,31 +17,55 @@ static bool fits(const Problem *problem, double needed, double available, const 
     return problem_blame_size(problem, largest, error);
 }
 
-bool memory_check(const Problem *problem, const DeviceInfo *device, Error **error)
+typedef struct {
+    double own;     /* the kernel's tensors */
+    double doubles; /* the reference's */
+    double on_host; /* if no tensor stays on the device */
+    const Problem *problem;
+    const TensorSpec *largest;
+} Needs;
+
+static Needs needs_of(const Problem *problem)
 {
-    double on_host = 0, on_device = 0, most = -1;
-    const TensorSpec *largest = NULL;
+    Needs needs = {.problem = problem};
+    double most = -1;
     for (int i = 0; i < problem->tensor_count; i++) {
         const TensorSpec *spec = &problem->tensors[i];
         double elements = (double)layout_elements(&spec->layout);
-        double host_copy = device_tensor_footprint(spec);
+        double own = device_tensor_footprint(spec);
         double doubles = elements * sizeof(double) * (1 + spec->has_magnitude);
-        /* The host has two host copies, the doubles and a grade; the device has one host copy, and
-         * the reference's doubles. */
-        on_host += 2 * host_copy + doubles + (spec->role != ROLE_INPUT ? elements : 0);
-        if (spec->role == ROLE_OUTPUT && spec->generator)
-            on_host += host_copy + elements * sizeof(double);
-        on_device += host_copy + doubles;
-        if (host_copy + doubles > most) {
-            most = host_copy + doubles;
-            largest = spec;
+        needs.own += spec->of_reference ? 0 : own;
+        needs.doubles += doubles;
+        needs.on_host += 2 * own;
+        if (spec->role != ROLE_INPUT)
+            needs.on_host += doubles + elements;
+        if (spec->generator && !computed_input_suits(spec))
+            needs.on_host += elements * sizeof(double);
+        if (own + doubles > most) {
+            most = own + doubles;
+            needs.largest = spec;
         }
     }
+    return needs;
+}
+
+static bool fits_host(double needed, const Needs *needs, Error **error)
+{
     double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (!largest)
-        return true;
+    return fits(needs->problem, needed, host, "this machine", needs->largest, error);
+}
+
+bool memory_check_on_host(const Problem *problem, Error **error)
+{
+    Needs needs = needs_of(problem);
+    return fits_host(needs.on_host, &needs, error);
+}
+
+bool memory_check(const Problem *problem, const DeviceInfo *device, Error **error)
+{
+    Needs needs = needs_of(problem);
     if (device->emulated)
-        return fits(problem, on_host + on_device, host, "this machine", largest, error);
-    return fits(problem, on_host, host, "this machine", largest, error) &&
-           fits(problem, on_device, (double)device->memory, device->name, largest, error);
+        return fits_host(needs.on_host + needs.own + needs.doubles, &needs, error);
+    return fits(problem, needs.own, (double)device->memory, device->name, needs.largest, error) &&
+           (problem->reference.source_count || fits_host(needs.on_host, &needs, error));
 }

@@ -7,7 +7,8 @@ enum {
     MAX_BLOCKS = 1 << 14
 };
 
-Program *utility_load(Device *device, const char *file, const char *const *entries, Error **error)
+const Program *utility_load(Device *device, const char *file, const char *const *entries,
+                            Error **error)
 {
     g_autofree char *folder = paths_data("kernels/include/utility");
     g_autofree char *path = g_build_filename(folder, file, NULL);
@@ -19,7 +20,7 @@ Program *utility_load(Device *device, const char *file, const char *const *entri
                      .defines = none,
                      .flags = (const char *const[]){"-ffp-contract=off", NULL},
                      .types = none};
-    return device_compile(device, &source, error);
+    return device_compile_own(device, &source, error);
 }
 
 Step utility_step(const Program *program, int entry, int64_t blocks, void *argument, size_t size)

@@ -8,9 +8,10 @@ enum {
     UTILITY_THREADS = 256 /* in a block */
 };
 
-/* `file` is a name in that folder, and each of the NULL-terminated `entries` takes one struct. This
- * is quick if the worker has the program loaded, so call it before each use. */
-Program *utility_load(Device *device, const char *file, const char *const *entries, Error **error);
+/* `file` is a name in that folder, and each of the NULL-terminated `entries` takes one struct. The
+ * program is borrowed. Only the first call is slow, so call it before each use. */
+const Program *utility_load(Device *device, const char *file, const char *const *entries,
+                            Error **error);
 
 /* A launch with `blocks` blocks. It borrows `argument`, the entry's struct of `size` bytes. */
 Step utility_step(const Program *program, int entry, int64_t blocks, void *argument, size_t size);

@@ -73,13 +73,14 @@ bool baseline_compute(Baseline *baseline, const GArray *values, GArray *outputs,
         const TensorSpec *output = &problem->tensors[i];
         if (output->role != ROLE_OUTPUT || output->expected)
             continue;
-        ShmBuffer *want = reference_output_at(outputs, i)->want =
+        g_autoptr(ShmBuffer) want =
             shm_buffer_new(layout_elements(&output->layout) * (int64_t)sizeof(double), error);
         if (!want)
             return false;
         if (!read_output(harness_actual(first, i)->tensor, harness_actual(second, i)->tensor,
                          output, want->data, error))
             return false;
+        expected_at(outputs, i)->want = handle_of_doubles(want, &output->layout);
     }
     return second;
 }

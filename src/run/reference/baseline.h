@@ -2,7 +2,6 @@
 #pragma once
 
 #include "run/exec/harness.h"
-#include "run/reference/reference_output.h"
 
 typedef struct {
     Problem *problem; /* the same case, with the baseline as its kernel */
@@ -16,5 +15,5 @@ void baseline_free(Baseline *baseline);
 /* Adds to a key all that its answer depends on, but for the inputs' values. */
 void baseline_describe(const Baseline *baseline, GString *key);
 
-/* Launches it, and sets `want` in the ReferenceOutput of each output to what it wrote. */
+/* Launches it, and sets `want` in the Expected of each output to what it wrote. */
 bool baseline_compute(Baseline *baseline, const GArray *values, GArray *outputs, Error **error);

@@ -10,6 +10,8 @@ typedef struct {
     LaunchPlan *plan;
     double timeout;     /* for a command */
     Baseline *baseline; /* or NULL */
+    struct Slicing *slicing;
+    bool *alive; /* see kernel_answer.h */
 } Reference;
 
 /* Compiles it, and adds the files that it depends on to `files`, which may be NULL. */

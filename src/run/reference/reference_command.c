@@ -97,12 +97,13 @@ static bool execute(const ReferenceCommand *reference, const char *folder, Error
 }
 
 /* One that is NaN would excuse any value. */
-static bool read_magnitudes(const char *path, const TensorSpec *output, ReferenceOutput *expected,
-                            Error **error)
+static bool read_magnitudes(const char *path, const TensorSpec *output, const double *want,
+                            Expected *expected, Error **error)
 {
-    if (!(expected->magnitude = reference_command_read(path, output, error)))
+    g_autoptr(ShmBuffer) read = reference_command_read(path, output, error);
+    if (!(expected->magnitude = handle_of_doubles(read, &output->layout)))
         return false;
-    const double *want = expected->want->data, *magnitudes = expected->magnitude->data;
+    const double *magnitudes = read->data;
     for (int64_t flat = 0, count = layout_elements(&output->layout); flat < count; flat++) {
         if (!isfinite(want[flat]) || magnitudes[flat] >= 0)
             continue;
@@ -125,11 +126,12 @@ static bool read_outputs(const Problem *problem, const char *folder, GArray *out
             return error_advise(error, "save it in the folder that is the command's last argument; "
                                        "an output that is only to be viewed takes check: false");
         }
-        ReferenceOutput *expected = reference_output_at(outputs, i);
+        Expected *expected = expected_at(outputs, i);
         g_autofree char *sizes = g_strdup_printf("%s/%s.magnitude.npy", folder, output->name);
-        if (!(expected->want = reference_command_read(path, output, error)) ||
+        g_autoptr(ShmBuffer) want = reference_command_read(path, output, error);
+        if (!(expected->want = handle_of_doubles(want, &output->layout)) ||
             (g_file_test(sizes, G_FILE_TEST_EXISTS) &&
-             !read_magnitudes(sizes, output, expected, error)))
+             !read_magnitudes(sizes, output, want->data, expected, error)))
             return false;
     }
     return true;

@@ -3,7 +3,7 @@
 
 #include "device/device.h"
 #include "run/exec/input_data.h"
-#include "run/reference/reference_output.h"
+#include "verify/comparison.h"
 
 typedef struct {
     const Problem *problem;
@@ -11,7 +11,7 @@ typedef struct {
     const Device *device; /* cancelling it stops the command */
 } ReferenceCommand;
 
-/* Fills in the ReferenceOutput of each output that has no `expected` file. */
+/* Fills in the Expected of each output that has no `expected` file. */
 bool reference_command_run(const ReferenceCommand *reference, const GArray *values, GArray *outputs,
                            Error **error);
 

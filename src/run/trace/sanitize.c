@@ -24,7 +24,7 @@ static TraceTensor describe(const Harness *harness, int spec, int64_t *size)
         .layout = device_tensor->spec.layout,
         .padded = !device_tensor_is_dense(device_tensor) && bits >= 8,
         .input = device_tensor->spec.role == ROLE_INPUT,
-        .initialized = harness->host_copies->pdata[spec] != NULL,
+        .initialized = harness->starts[spec].values != NULL,
         .shift = bits >= 8 ? __builtin_ctz(bits / 8) : 0,
     };
     if (!tensor.input) {

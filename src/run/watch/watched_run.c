@@ -194,8 +194,8 @@ static int64_t count_mismatches(const Session *session, const Result *result)
 static bool compare_outcomes(Session *session, const Result *result, Recording *recording,
                              Error **error)
 {
-    int64_t before = result_mismatches(result);
-    if (count_mismatches(session, result) == before)
+    int64_t before = result_mismatches(result), misses = handle_misses();
+    if (count_mismatches(session, result) == before || handle_misses() != misses)
         return true;
     session->launches[POISON_SECOND] = harness_launch(session->harness, POISON_SECOND, NULL, error);
     if (!session->launches[POISON_SECOND])

@@ -1,7 +1,9 @@
 #include "tui/heatmap/error_stats.h"
 
+#include "device/remote_tensor.h"
 #include "tui/jobs/task.h"
 #include "verify/axis_names.h"
+#include "verify/remote_grading.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,6 +22,7 @@ enum {
 struct ErrorStats {
     Task task;
     Comparison *comparison;
+    bool missed; /* a read did, so the counts are not to be shown */
     int64_t bins[BINS];
     int shifts[RANK_LIMIT];
     int64_t along[RANK_LIMIT][BUCKETS];
@@ -34,26 +37,52 @@ static int distance_of(uint8_t grade)
     return grade ? MAX(BINS_WITHIN - MAX(GRADE_LIMIT - grade, 0) / width, 1) : 0;
 }
 
-static void count_errors(Task *task)
+static void count_on_host(const ErrorStats *stats, int64_t counts[2][GRADE_COUNT])
 {
-    ErrorStats *counts = (ErrorStats *)task;
-    const Comparison *comparison = counts->comparison;
+    const Comparison *comparison = stats->comparison;
+    const int64_t misses = handle_misses();
+    const uint8_t *grades = comparison_grades(comparison);
+    HandleWindow got = {.tensor = comparison->got}, want = {.tensor = comparison->want};
+    for (int64_t flat = 0; flat < comparison->elements; flat++) {
+        if (flat % HANDLE_CHUNK == 0 && (stats->task.cancelled || handle_misses() != misses))
+            return;
+        counts[handle_window_at(&got, flat) < handle_window_at(&want, flat)][grades[flat]]++;
+    }
+}
+
+static void count_along_axes(ErrorStats *stats)
+{
+    const Comparison *comparison = stats->comparison;
     const Layout *layout = &comparison->spec->layout;
     for (int axis = 0; axis < layout->rank; axis++) {
-        while ((layout->shape[axis] - 1) >> counts->shifts[axis] >= BUCKETS)
-            counts->shifts[axis]++;
+        while ((layout->shape[axis] - 1) >> stats->shifts[axis] >= BUCKETS)
+            stats->shifts[axis]++;
     }
-    HandleWindow got = {.tensor = comparison->got}, want = {.tensor = comparison->want};
+    const uint8_t *grades = comparison_grades(comparison);
     int64_t index[RANK_LIMIT] = {0};
-    for (int64_t flat = 0; flat < comparison->elements && !task->cancelled; flat++) {
-        uint8_t grade = comparison_grades(comparison)[flat];
-        int sign = handle_window_at(&got, flat) < handle_window_at(&want, flat) ? -1 : 1;
-        counts->bins[SIDE_BINS + sign * distance_of(grade)] += grade < GRADE_NON_FINITE;
-        for (int axis = 0; grade >= GRADE_WRONG && axis < layout->rank; axis++)
-            counts->along[axis][index[axis] >> counts->shifts[axis]]++;
+    for (int64_t flat = 0; flat < comparison->elements && !stats->task.cancelled; flat++) {
+        for (int axis = 0; grades[flat] >= GRADE_WRONG && axis < layout->rank; axis++)
+            stats->along[axis][index[axis] >> stats->shifts[axis]]++;
         for (int axis = layout->rank - 1; axis >= 0 && ++index[axis] == layout->shape[axis]; axis--)
             index[axis] = 0;
     }
+}
+
+static void count_errors(Task *task)
+{
+    ErrorStats *stats = (ErrorStats *)task;
+    int64_t counts[2][GRADE_COUNT] = {0}, misses = handle_misses();
+    if (remote_tensor_is_in_parts(stats->comparison->want))
+        handle_note_miss();
+    else if (!remote_grading_count(stats->comparison, counts))
+        count_on_host(stats, counts);
+    for (int grade = 0; grade < GRADE_NON_FINITE; grade++) {
+        stats->bins[SIDE_BINS + distance_of(grade)] += counts[0][grade];
+        stats->bins[SIDE_BINS - distance_of(grade)] += counts[1][grade];
+    }
+    if (stats->comparison->mismatches && handle_misses() == misses)
+        count_along_axes(stats);
+    stats->missed = handle_misses() != misses;
 }
 
 static void release(void *data)
@@ -147,10 +176,16 @@ void error_stats_draw(ErrorStats **cache, Comparison *comparison, Rect area)
         stats = *cache = g_atomic_rc_box_new0(ErrorStats);
         stats->task = (Task){.work = count_errors, .clear = release};
         stats->comparison = comparison_ref(comparison);
-        task_start(&stats->task, comparison->elements <= QUICK_ELEMENTS);
+        task_start(&stats->task,
+                   !comparison->remote_grades && comparison->elements <= QUICK_ELEMENTS);
     }
     if (!stats->task.done) {
         draw_paragraph(&area, STYLE_FAINT, "Counting errors.");
+        return;
+    }
+    if (stats->missed) {
+        draw_paragraph(&area, STYLE_FAINT,
+                       "The GPU does not hold the values to count errors from.");
         return;
     }
     Rect axes = rect_take_bottom(&area, MIN(axes_height(comparison), area.height - 3));

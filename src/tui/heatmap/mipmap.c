@@ -1,9 +1,10 @@
 #include "tui/heatmap/mipmap.h"
 
+#include "device/remote_tensor.h"
 #include "tui/heatmap/palette.h"
+#include "tui/heatmap/remote_cells.h"
 #include "tui/jobs/task.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum {
     BLOCK_ELEMENTS = 16,      /* a level has at most one value for this many elements */
     QUICK_ELEMENTS = 1 << 19, /* up to this many, a level is built on the main thread */
     LEVEL_LIMIT = 8,
+    DEVICE_PATIENCE = 20000, /* microseconds that a frame waits for a device's level */
 };
 
 /* A float and its bits. With the sign bit cleared, the bits sort by magnitude, with NaN highest. */
@@ -25,6 +27,7 @@ typedef struct {
     Mipmap mipmap;
     Cells blocks;
     Sample *values;
+    bool missed; /* a read did, so the values are not to be shown */
 } Level;
 
 /* An iterator over the elements that some cells cover. Each step reads one run along the last
@@ -42,20 +45,28 @@ typedef struct {
 
 static GQueue levels;
 
+static void narrow(const double *wide, int count, float *values)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = plotted_value(wide[i]);
+}
+
 static void read_grades(const Layer *layer, int64_t first, int count, float *values)
 {
-    const uint8_t *grades = (const uint8_t *)layer->data + first;
+    if (!comparison_has_grades(layer->data)) {
+        double scratch[CHUNK];
+        narrow(handle_range(layer->remote, first, count, scratch), count, values);
+        return;
+    }
+    const uint8_t *grades = comparison_grades(layer->data) + first;
 #pragma omp simd
     for (int i = 0; i < count; i++)
         values[i] = grades[i];
 }
 
-static void narrow(const double *wide, int count, float *values)
+static bool is_on_host(const Layer *layer)
 {
-    for (int i = 0; i < count; i++) {
-        bool huge = fabs(wide[i]) > FLT_MAX && isfinite(wide[i]);
-        values[i] = (float)(huge ? copysign(FLT_MAX, wide[i]) : wide[i]);
-    }
+    return !layer->remote || (layer->read == read_grades && comparison_has_grades(layer->data));
 }
 
 static void read_tensor(const Layer *layer, int64_t first, int count, float *values)
@@ -85,14 +96,15 @@ Layer mipmap_layer_of_intermediate(const Intermediate *intermediate)
     return (Layer){.read = read_intermediate, .data = intermediate};
 }
 
-Layer mipmap_layer_of_grades(const uint8_t *grades)
+Layer mipmap_layer_of_grades(const Comparison *comparison)
 {
-    return (Layer){.read = read_grades, .data = grades};
+    return (Layer){.read = read_grades, .data = comparison, .remote = comparison->remote_grades};
 }
 
 Layer mipmap_layer_of_tensor(const TensorHandle *tensor)
 {
-    return (Layer){.read = read_tensor, .data = tensor};
+    return (Layer){
+        .read = read_tensor, .data = tensor, .remote = remote_tensor_store(tensor) ? tensor : NULL};
 }
 
 static inline int32_t magnitude(Sample sample)
@@ -170,8 +182,10 @@ static void merge_run(Sample *line, int64_t step, const Sample *run, int64_t sta
 static void reduce(const Mipmap *mipmap, const Cells *cells, Sample *values, const Task *task)
 {
     const int64_t steps[SIDES] = {cells->count[ACROSS], 1};
+    const int64_t misses = handle_misses();
     Scan scan;
-    for (scan_start(&scan, mipmap, cells); !(task && task->cancelled) && scan_next(&scan);) {
+    for (scan_start(&scan, mipmap, cells);
+         !(task && task->cancelled) && handle_misses() == misses && scan_next(&scan);) {
         Sample *line = values;
         int along = -1;
         for (int side = 0; side < SIDES; side++) {
@@ -195,8 +209,9 @@ int64_t mipmap_worst(const Mipmap *mipmap, const Cells *cells)
     one.count[DOWN] = one.count[ACROSS] = 1;
     int64_t flat = 0;
     int32_t worst = -1;
+    const int64_t misses = handle_misses();
     Scan scan;
-    for (scan_start(&scan, mipmap, &one); scan_next(&scan);) {
+    for (scan_start(&scan, mipmap, &one); handle_misses() == misses && scan_next(&scan);) {
         for (int i = 0; i < scan.count; i++) {
             if (magnitude(scan.run[i]) > worst) {
                 worst = magnitude(scan.run[i]);
@@ -207,11 +222,33 @@ int64_t mipmap_worst(const Mipmap *mipmap, const Cells *cells)
     return flat;
 }
 
+static bool reduce_on_device(const Mipmap *mipmap, const Cells *cells, Sample *values)
+{
+    Scan scan;
+    scan_start(&scan, mipmap, cells);
+    CellBox box = {.layout = &mipmap->layout,
+                   .low = scan.low,
+                   .high = scan.high,
+                   .cells = cells->count[DOWN] * cells->count[ACROSS]};
+    for (int side = 0; side < SIDES; side++) {
+        if (mipmap->axes[side] < 0)
+            continue;
+        box.shifts[mipmap->axes[side]] = cells->shift[side];
+        box.steps[mipmap->axes[side]] = side == DOWN ? cells->count[ACROSS] : 1;
+    }
+    return remote_cells_reduce(mipmap->layer.remote, &box, &values->value);
+}
+
 static void build_level(Task *task)
 {
     Level *level = (Level *)task;
     level->values = g_new0(Sample, level->blocks.count[DOWN] * level->blocks.count[ACROSS]);
+    if (level->mipmap.layer.remote &&
+        reduce_on_device(&level->mipmap, &level->blocks, level->values))
+        return;
+    int64_t misses = handle_misses();
     reduce(&level->mipmap, &level->blocks, level->values, task);
+    level->missed = handle_misses() != misses;
 }
 
 static void clear_level(void *data)
@@ -246,6 +283,29 @@ static Cells blocks_for(const Mipmap *mipmap, const Cells *cells)
                              ((mipmap_extent(mipmap, ACROSS) - 1) >> across) + 1}};
 }
 
+/* The cells in view, and half as many again on each side. */
+static Cells cells_around(const Mipmap *mipmap, const Cells *cells)
+{
+    Cells around = *cells;
+    for (int side = 0; side < SIDES; side++) {
+        int64_t all = ((mipmap_extent(mipmap, side) - 1) >> cells->shift[side]) + 1;
+        int64_t margin = cells->count[side] / 2;
+        around.first[side] = MAX(cells->first[side] - margin, 0);
+        around.count[side] =
+            MIN(cells->first[side] + cells->count[side] + margin, all) - around.first[side];
+    }
+    return around;
+}
+
+static bool blocks_cover(const Mipmap *mipmap, const Cells *blocks, const Cells *cells, int side)
+{
+    int64_t end = MIN((cells->first[side] + cells->count[side]) << cells->shift[side],
+                      mipmap_extent(mipmap, side));
+    return blocks->shift[side] <= cells->shift[side] &&
+           blocks->first[side] << blocks->shift[side] <= cells->first[side] << cells->shift[side] &&
+           (blocks->first[side] + blocks->count[side]) << blocks->shift[side] >= end;
+}
+
 static bool level_covers(const Level *level, const Mipmap *mipmap, const Cells *cells)
 {
     const Mipmap *cached = &level->mipmap;
@@ -257,8 +317,8 @@ static bool level_covers(const Level *level, const Mipmap *mipmap, const Cells *
     return cached->layer.read == mipmap->layer.read && cached->layer.data == mipmap->layer.data &&
            cached->layer.variant == mipmap->layer.variant && cached->project == mipmap->project &&
            memcmp(cached->axes, mipmap->axes, sizeof cached->axes) == 0 &&
-           level->blocks.shift[DOWN] <= cells->shift[DOWN] &&
-           level->blocks.shift[ACROSS] <= cells->shift[ACROSS];
+           blocks_cover(mipmap, &level->blocks, cells, DOWN) &&
+           blocks_cover(mipmap, &level->blocks, cells, ACROSS);
 }
 
 static const Level *level_for(const Mipmap *mipmap, const Cells *cells)
@@ -275,14 +335,20 @@ static const Level *level_for(const Mipmap *mipmap, const Cells *cells)
     Level *level = g_atomic_rc_box_new0(Level);
     level->task = (Task){.work = build_level, .clear = clear_level};
     level->mipmap = *mipmap;
-    level->blocks = blocks_for(mipmap, cells);
+    if (is_on_host(&mipmap->layer) && remote_tensor_is_gone(mipmap->layer.remote))
+        level->mipmap.layer.remote = NULL;
+    bool remote = level->mipmap.layer.remote;
+    level->blocks = remote ? cells_around(mipmap, cells) : blocks_for(mipmap, cells);
     result_ref(mipmap->result);
     if (mipmap->layer.kept)
         g_array_ref(mipmap->layer.kept);
     g_queue_push_head(&levels, level);
     int64_t elements =
         mipmap_extent(mipmap, DOWN) * mipmap_extent(mipmap, ACROSS) * mipmap_depth(mipmap);
-    task_start(&level->task, elements <= QUICK_ELEMENTS);
+    task_start(&level->task, !remote && elements <= QUICK_ELEMENTS);
+    gint64 deadline = g_get_monotonic_time() + DEVICE_PATIENCE;
+    while (remote && !level->task.done && g_get_monotonic_time() < deadline)
+        g_usleep(DEVICE_PATIENCE / 100);
     return level;
 }
 
@@ -294,7 +360,7 @@ static void read_level(const Level *level, const Cells *cells, Sample *values)
     for (int side = 0; side < SIDES; side++) {
         g_assert(cells->shift[side] >= blocks->shift[side]);
         shift[side] = cells->shift[side] - blocks->shift[side];
-        first[side] = cells->first[side] << shift[side];
+        first[side] = (cells->first[side] << shift[side]) - blocks->first[side];
         count[side] = MIN(cells->count[side] << shift[side], blocks->count[side] - first[side]);
     }
     for (int64_t row = 0; row < count[DOWN]; row++) {
@@ -322,15 +388,18 @@ bool mipmap_read(const Mipmap *mipmap, const Cells *cells, float *values)
 {
     g_assert(cells->count[DOWN] > 0 && cells->count[ACROSS] > 0);
     memset(values, 0, cells->count[DOWN] * cells->count[ACROSS] * sizeof *values);
-    if (is_small(mipmap, cells->shift[DOWN], cells->shift[ACROSS])) {
-        reduce(mipmap, cells, (Sample *)values, NULL);
+    bool small = is_small(mipmap, cells->shift[DOWN], cells->shift[ACROSS]);
+    bool on_host = is_on_host(&mipmap->layer);
+    const Level *level = small && on_host ? NULL : level_for(mipmap, cells);
+    if (level && level->task.done && !level->missed) {
+        read_level(level, cells, (Sample *)values);
         return true;
     }
-    const Level *level = level_for(mipmap, cells);
-    bool ready = level->task.done;
-    if (ready)
-        read_level(level, cells, (Sample *)values);
-    else
+    if (small)
+        reduce(mipmap, cells, (Sample *)values, NULL);
+    else if (on_host)
         read_samples(mipmap, cells, values);
-    return ready;
+    else
+        handle_note_miss();
+    return small;
 }

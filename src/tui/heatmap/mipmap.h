@@ -3,7 +3,10 @@
  *
  * Small cells are read straight from the tensor. Larger ones are reduced from a cached level: a
  * coarser copy of the whole view, built once, and in the background if it is large. The cost of a
- * frame therefore does not depend on the tensor's size. */
+ * frame therefore does not depend on the tensor's size.
+ *
+ * A device that holds the tensor builds the levels, each of only the cells in and around the view.
+ */
 #pragma once
 
 #include "run/result.h"
@@ -13,12 +16,13 @@ typedef struct Layer Layer;
 struct Layer {
     void (*read)(const Layer *layer, int64_t first, int count, float *values);
     const void *data; /* owned by the result; `read`, `data` and `variant` are the cache key */
+    const TensorHandle *remote; /* the same numbers on a device, or NULL */
     const Trace *trace;
     int variant;
     GArray *kept; /* `data`, if the result does not own it; the cache then keeps a reference */
 };
 
-Layer mipmap_layer_of_grades(const uint8_t *grades);
+Layer mipmap_layer_of_grades(const Comparison *comparison);
 Layer mipmap_layer_of_tensor(const TensorHandle *tensor);
 
 /* Its values, with PALETTE_UNWRITTEN_BITS for an element that was never written. */
@@ -52,7 +56,8 @@ int64_t mipmap_extent(const Mipmap *mipmap, int side);
 int64_t mipmap_depth(const Mipmap *mipmap);
 
 /* Fills `values` row by row. While the level is still being built, it samples one element for each
- * cell and returns false. */
+ * cell and returns false. If the samples would have to come from a device, it counts a miss
+ * instead. */
 bool mipmap_read(const Mipmap *mipmap, const Cells *cells, float *values);
 
 /* The flat index of the largest-magnitude element in the first of `cells`. */

@@ -91,7 +91,7 @@ static TensorSelection tensor_at(const Result *result, int number)
         Comparison *output = result->outputs->pdata[index];
         return (TensorSelection){.spec = output->spec,
                                  .comparison = output,
-                                 .mipmap.layer = mipmap_layer_of_grades(comparison_grades(output))};
+                                 .mipmap.layer = mipmap_layer_of_grades(output)};
     }
     index -= result->outputs->len;
     if (index < result->intermediates->len) {
@@ -461,6 +461,14 @@ void selection_draw_element(const TensorSelection *selection, Pen pen)
               layout_index_text(&selection->spec->layout, selection->flat).text);
     if (!selection->comparison) {
         draw_unchecked(selection, &pen, digits);
+        return;
+    }
+    if (!comparison_knows(selection->comparison, selection->flat)) {
+        draw_figure(
+            &pen, "got", STYLE_PLAIN,
+            draw_number(handle_at(selection->comparison->got, selection->flat), digits, 24).text);
+        draw_figure(&pen, "want", STYLE_FAINT, "not kept");
+        draw_position(selection, &pen);
         return;
     }
     Element element = comparison_element(selection->comparison, selection->flat);

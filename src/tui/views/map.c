@@ -152,6 +152,10 @@ static ShortString cell_text(const MapView *map, const MapContent *content, int6
         return text_short("U");
     if (!selection->comparison)
         return draw_number(handle_at(selection->values, flat), 4, width);
+    if (!comparison_knows(selection->comparison, flat))
+        return map->mode == MODE_GOT
+                   ? draw_number(handle_at(selection->comparison->got, flat), 4, width)
+                   : text_short("%s", "");
     Element element = comparison_element(selection->comparison, flat);
     if (map->mode == MODE_WANT)
         return draw_number(element.want, 4, width);

@@ -1,5 +1,6 @@
 #include "tui/views/placeholder.h"
 
+#include "device/remote_tensor.h"
 #include "tui/term/keys.h"
 #include "verify/power.h"
 
@@ -16,6 +17,25 @@ void placeholder_draw_text(Rect area, const char *text)
     rect_take_top(&area, (area.height - draw_paragraph_height(width, text)) * 2 / 5);
     area = rect_inset(area, (area.width - width) / 2, 0);
     draw_paragraph(&area, STYLE_FAINT, text);
+}
+
+void placeholder_draw_missed(const State *state, Rect area)
+{
+    const Result *result = state_result(state);
+    bool gone = false, in_parts = false;
+    for (guint i = 0; result && i < result->outputs->len; i++) {
+        const Comparison *output = result->outputs->pdata[i];
+        gone |= remote_tensor_is_gone(output->got);
+        in_parts |= remote_tensor_is_in_parts(output->want);
+    }
+    if (gone)
+        placeholder_draw_text(area, "This result's tensors were kept on the GPU, and are gone. Run "
+                                    "the case again to see them.");
+    else if (in_parts)
+        placeholder_draw_text(area, "The reference's answer was too large to keep. The map shows "
+                                    "the errors and what the kernel wrote.");
+    else
+        placeholder_draw_text(area, "Waiting for the GPU.");
 }
 
 static void draw_advice(Rect *area, Command command, const char *text)

@@ -8,3 +8,6 @@ void placeholder_draw(State *state, Rect area);
 
 /* A short text in the middle of an empty view. */
 void placeholder_draw_text(Rect area, const char *text);
+
+/* Says why the result's tensors could not be read. */
+void placeholder_draw_missed(const State *state, Rect area);

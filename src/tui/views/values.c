@@ -126,7 +126,7 @@ static void draw_line(const ValuesView *table, const TensorSelection *selection,
     for (int64_t column = 0; column < table->count[ACROSS]; column++) {
         int64_t flat = flat_at(selection, (int64_t[]){row, table->first[ACROSS] + column});
         bool wrong =
-            selection->comparison && comparison_grades(selection->comparison)[flat] >= GRADE_WRONG;
+            selection->comparison && comparison_grade(selection->comparison, flat) >= GRADE_WRONG;
         Style style = line == 2 ? STYLE_FAINT : STYLE_PLAIN;
         if (wrong && line != 1)
             style = STYLE_BAD;

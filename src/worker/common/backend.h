@@ -54,6 +54,9 @@ typedef struct {
     bool (*upload)(Address to, const void *from, int64_t size, Error **error);
     bool (*download)(void *to, Address from, int64_t size, Error **error);
 
+    /* A download by a second thread, which does not wait for what was submitted. */
+    bool (*read)(void *to, Address from, int64_t size);
+
     /* Runs or queues a step of any kind. `module` is the step's program, if it has one. */
     bool (*submit)(Module *module, const Step *step, Error **error);
 

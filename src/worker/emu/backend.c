@@ -309,6 +309,11 @@ static bool emu_download(void *to, Address from, int64_t size, Error **error)
     return true;
 }
 
+static bool emu_read(void *to, Address from, int64_t size)
+{
+    return emu_download(to, from, size, NULL);
+}
+
 /* Whether the hardware would have taken the launch that the source engine has called unsupported.
  */
 static bool is_source_engines_limit(const Code *code, const Step *step)
@@ -375,6 +380,7 @@ const Backend emu_backend = {
     .release = emu_release,
     .upload = emu_upload,
     .download = emu_download,
+    .read = emu_read,
     .submit = emu_submit,
     .finish = emu_finish,
     .start_timer = emu_start_timer,

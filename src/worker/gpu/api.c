@@ -221,11 +221,16 @@ static hipError_t make_current(int device)
     return status ? status : set_current(context);
 }
 
+hipError_t api_open_thread(hipStream_t *stream)
+{
+    hipError_t status = make_current(api.device);
+    return status ? status : api.hipStreamCreateWithFlags(stream, hipStreamNonBlocking);
+}
+
 bool api_open(int device, Error **error)
 {
-    return api_check(make_current(device), "open the GPU", error) &&
-           api_check(api.hipStreamCreateWithFlags(&api.stream, hipStreamNonBlocking),
-                     "create a stream", error);
+    api.device = device;
+    return api_check(api_open_thread(&api.stream), "open the GPU", error);
 }
 
 bool api_create_event(hipEvent_t *event, Error **error)

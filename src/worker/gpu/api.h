@@ -39,6 +39,7 @@
 typedef struct {
     Vendor vendor;
     void *library;
+    int device;
     hipStream_t stream; /* all work goes here, once a device is open */
     void *end_of_extra; /* ends a launch's list of options */
     unsigned coherent;  /* hipHostMalloc's flags for memory that a running kernel sees change */
@@ -72,6 +73,9 @@ Traits api_traits(int device);
 
 /* Makes the device current, and creates the stream. */
 bool api_open(int device, Error **error);
+
+/* The same for another thread, with a stream of its own. */
+hipError_t api_open_thread(hipStream_t *stream);
 
 /* Creates an event for timing, which does not flush the GPU's caches. */
 bool api_create_event(hipEvent_t *event, Error **error);

@@ -175,7 +175,8 @@ static bool cuda_open(const char *which, DeviceInfo *info, Error **error)
 #define SHARED_FUNCTIONS                                                                           \
     .compile = compile, .unload = module_unload, .allocate = memory_allocate,                      \
     .release = memory_release, .upload = memory_upload, .download = memory_download,               \
-    .submit = submit, .finish = finish, .start_timer = start_timer, .stop_timer = stop_timer
+    .read = memory_read, .submit = submit, .finish = finish, .start_timer = start_timer,           \
+    .stop_timer = stop_timer
 
 const Backend hip_backend = {
     .name = "hip", .likely = hip_likely, .list = hip_list, .open = hip_open, SHARED_FUNCTIONS};

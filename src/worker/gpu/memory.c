@@ -3,6 +3,7 @@
 #include "worker/gpu/memory.h"
 
 #include "base/text.h"
+#include "device/channel_protocol.h"
 #include "worker/gpu/api.h"
 
 #include <string.h>
@@ -114,4 +115,20 @@ bool memory_download(void *to, Address from, int64_t size, Error **error)
                             : api.hipMemcpyDtoHAsync(to, memory_pointer(from), size, api.stream);
     return api_check(status ? status : api.hipStreamSynchronize(api.stream), "copy from the GPU",
                      error);
+}
+
+/* A failure is left for the main thread to report. The buffer is pinned, since a copy to pageable
+ * memory may wait for a kernel. */
+bool memory_read(void *to, Address from, int64_t size)
+{
+    static hipStream_t stream;
+    static char *pinned;
+    g_assert(size <= CHANNEL_WINDOW);
+    if ((!stream && api_open_thread(&stream)) ||
+        (!pinned && api.hipHostMalloc((void **)&pinned, CHANNEL_WINDOW, 0)) ||
+        api.hipMemcpyDtoHAsync(pinned, memory_pointer(from), size, stream) ||
+        api.hipStreamSynchronize(stream))
+        return false;
+    memcpy(to, pinned, size);
+    return true;
 }

@@ -13,3 +13,4 @@ Address memory_allocate(int64_t size, const char *label, Range data, Error **err
 void memory_release(Address address);
 bool memory_upload(Address to, const void *from, int64_t size, Error **error);
 bool memory_download(void *to, Address from, int64_t size, Error **error);
+bool memory_read(void *to, Address from, int64_t size);
