@@ -159,19 +159,27 @@ static char *spell_instance(const Kernel *pattern, const char *type, int number)
     return g_string_free(g_string_append_c(entry, '>'), FALSE);
 }
 
+/* clang makes no instance for a launch whose arguments need a missing header, so the one that the
+ * launch spells out comes before the guesses. */
 static bool guess_instance(Choice *choice, Device *device, const Source *source, Error **error)
 {
     static const char *const types[] = {"float", "__half", "int"};
     const Kernel *pattern = choice->kernel;
     const int numbers[] = {launch_guess_edge(&pattern->usage), 4, 1, 0};
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    const char *written = json_string_value(json_object_get(pattern->launch, "instance"));
+    if (written)
+        g_ptr_array_add(entries, g_strconcat(pattern->entry, written, NULL));
+    const int first_guess = (int)entries->len;
     for (size_t type = 0; type < G_N_ELEMENTS(types); type++)
         for (size_t number = 0; number < G_N_ELEMENTS(numbers); number++)
             g_ptr_array_add(entries, spell_instance(pattern, types[type], numbers[number]));
     g_ptr_array_add(entries, NULL);
     if (instantiate(choice, device, source, (const char *const *)entries->pdata, error)) {
-        int number = numbers[(choice->kernel->wanted - 1) % G_N_ELEMENTS(numbers)];
-        choice->guessed_entry = spell_instance(pattern, "${ctype(type)}", number);
+        int guess = choice->kernel->wanted - 1 - first_guess;
+        if (guess >= 0)
+            choice->guessed_entry =
+                spell_instance(pattern, "${ctype(type)}", numbers[guess % G_N_ELEMENTS(numbers)]);
         return true;
     }
     if (!choice->instances)
@@ -181,7 +189,8 @@ static bool guess_instance(Choice *choice, Device *device, const Source *source,
                   pattern->entry, pattern->error->message);
     error_set(error, pattern->location, "cannot guess the template arguments of %s",
               pattern->entry);
-    return error_advise(error, "name an instance, as in --kernel '%s'", (char *)entries->pdata[0]);
+    return error_advise(error, "name an instance, as in --kernel '%s'",
+                        (char *)entries->pdata[first_guess]);
 }
 
 /* An instance that the file does not make itself. */

@@ -57,9 +57,11 @@ typedef struct {
     const json_t *defines;
     GPtrArray *parameters; /* of Variable; NULL for a template, or until kernel_list_complete */
     Usage usage;
-    const json_t *launch; /* the file's first: "grid", "block" and "shared"; or NULL */
-    Error *error;         /* the first inside it, or NULL */
-    int wanted;           /* from 1, which of the source's entries it is; or 0 */
+    /* The file's first, or NULL: "grid", "block", "shared", and as "instance" any template
+     * arguments that it spells out. */
+    const json_t *launch;
+    Error *error; /* the first inside it, or NULL */
+    int wanted;   /* from 1, which of the source's entries it is; or 0 */
     json_t *record;
 } Kernel;
 

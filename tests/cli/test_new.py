@@ -321,6 +321,24 @@ def test_launches_are_read_through_pytorchs_dispatch(tmp_path):
     assert kernel["args"] == ["y", "d", "floor(d / 2)", "count"]
 
 
+@libclang
+def test_a_launch_names_its_instance_though_its_arguments_do_not_compile(tmp_path):
+    source = """
+        #include <torch/extension.h>
+        template <class T, int B> __global__ void named(T *y) {}
+        template <class T, int B> __global__ void local(T *y) {}
+        void go(torch::Tensor x) {
+            using Own = float;
+            auto y = torch::empty({x.size(0)}, x.options());
+            named<c10::BFloat16, 64><<<1, 64>>>(y.data_ptr<c10::BFloat16>());
+            local<Own, 64><<<1, 64>>>(y.data_ptr<Own>());
+        }"""
+    draft, _ = draft_of(write(tmp_path / "k.cu", source))
+    assert draft["kernel"]["entry"] == "named<c10::BFloat16, 64>"
+    assert draft["outputs"]["y"]["type"] == "bf16"
+    assert "guess: the template's" in draft_of(tmp_path / "k.cu", "--kernel", "local")[1]
+
+
 GATED = """
     #include <torch/extension.h>
     template <class T> __global__ void gelu_tanh_and_mul(T *out, const T *in, int d, long step) {

@@ -2,6 +2,8 @@
 
 #include "worker/scan/symbolic.h"
 
+#include <string.h>
+
 enum {
     MAX_CALLS = 4 /* that a kernel is followed through */
 };
@@ -31,6 +33,22 @@ void launches_clear(Launches *launches)
     g_hash_table_unref(launches->failed);
 }
 
+/* The template arguments as they are written after a name, with their brackets; or NULL. */
+static json_t *written_arguments(CXCursor name)
+{
+    CXSourceRange range = clang_getCursorExtent(name);
+    CXFile file;
+    clang_getExpansionLocation(clang_getRangeStart(range), &file, NULL, NULL, NULL);
+    size_t size = 0;
+    const char *text = clang_getFileContents(clang_Cursor_getTranslationUnit(name), file, &size);
+    size_t start = cursor_offset(clang_getRangeStart(range));
+    size_t end = cursor_offset(clang_getRangeEnd(range));
+    if (!text || start >= end || end > size || text[end - 1] != '>')
+        return NULL;
+    const char *open = memchr(text + start, '<', end - start);
+    return open ? json_stringn(open, text + end - open) : NULL;
+}
+
 /* The three sizes are arguments of `sizes`, from `first` on; the bytes may come `gap` later. */
 static json_t *read_launch(const Walk *walk, CXCursor callee, CXCursor sizes, int first, int gap)
 {
@@ -45,6 +63,7 @@ static json_t *read_launch(const Walk *walk, CXCursor callee, CXCursor sizes, in
         symbolic_read(clang_Cursor_getArgument(sizes, first), walk->frame), "block",
         symbolic_read(clang_Cursor_getArgument(sizes, first + 1), walk->frame), "shared",
         symbolic_read(clang_Cursor_getArgument(sizes, first + 2 + gap), walk->frame), "arguments");
+    json_object_set_new(launch, "instance", written_arguments(name));
     cursor_table_insert(walk->launches->first, kernel, launch);
     return json_object_get(launch, "arguments");
 }
