@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import signal
 
 import numpy as np
 import pytest
@@ -118,3 +120,14 @@ def test_a_thread_that_cannot_start_is_no_mismatch(tmp_path):
     starved = os.environ | {"OMP_NUM_THREADS": "2", "OMP_STACKSIZE": "1000000G"}
     done = hiplens("diff", "x.npy", "x.npy", cwd=tmp_path, env=starved, status=2)
     assert "check the limits" in done.stderr
+
+
+def test_a_signal_leaves_no_draft_of_a_page(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    np.save(tmp_path / "x.npy", np.ones(4, np.float32))
+    command = ["diff", "x.npy", "x.npy", "--html", "x.html"]
+    done = hiplens(*command, cwd=tmp_path, preexec_fn=limit, status=-signal.SIGXFSZ)
+    assert os.listdir(tmp_path) == ["x.npy"], done
