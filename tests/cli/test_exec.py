@@ -93,9 +93,8 @@ def test_a_script_cannot_hide_that_hiplens_failed(program):
     script = f"trap '' XFSZ; ulimit -f 9; '{program}' structs; true"
     done = hiplens("exec", "--trace", "sh", "-c", script, status=2)
     assert "the trace is incomplete" in done.stderr
-    # The worker is hiplens's first child. Its folder is the last thing to go.
-    script = """kill $(cut -d' ' -f1 /proc/$PPID/task/$PPID/children)
-        while test -d "$HIPLENS_SIMULATOR"; do sleep 0.01; done; sleep 0.3"""
+    script = """read worker others </proc/$PPID/task/$PPID/children; kill $worker
+        until grep -q ') Z' /proc/$worker/stat; do sleep 0.01; done"""
     assert "the worker ended before" in hiplens("exec", "sh", "-c", script, status=2).stderr
 
 

@@ -77,6 +77,16 @@ def test_death_while_compiling_is_an_error(tmp_path, sent, said):
     assert "while compiling" in result["reason"]
 
 
+@pytest.mark.emu
+def test_a_killed_compiler_is_no_reason_to_prune_the_source(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIPLENS_DEVICE", "emu")
+    with stuck_compiling(tmp_path) as watched:
+        parent = watched.worker()
+        os.kill(int(Path(f"/proc/{parent}/task/{parent}/children").read_text()), signal.SIGKILL)
+        (result,) = watched.results()
+    assert "killed (SIGKILL) while compiling" in result["reason"]
+
+
 def test_worker_and_compiler_die_with_hiplens(tmp_path):
     with stuck_compiling(tmp_path) as watched:
         assert len(watched.processes()) >= 4

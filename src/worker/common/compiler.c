@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "worker/common/stand_ins.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,9 @@ bool compiler_capture(const char *const *arguments, char **output)
         *output = g_strdup_printf("error: %s\n", failure->message);
         return false;
     }
+    /* That says nothing of the source, so no other way to build it may be tried and then cached. */
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        raise(SIGKILL);
     g_autofree char *death =
         WIFSIGNALED(status)
             ? g_strdup_printf("error: %s died: %s\n", arguments[0], g_strsignal(WTERMSIG(status)))
