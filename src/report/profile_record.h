@@ -1,4 +1,4 @@
-/* A profile as the `profile` member of a result's record. hiplens(1) describes its keys. */
+/* A profile as the `profile` member of a result's record. hiplens-results(5) describes its keys. */
 #pragma once
 
 #include "run/profile/profile.h"

@@ -1,4 +1,4 @@
-/* A result as the JSON object that scripts read. hiplens(1) describes its keys. */
+/* A result as the JSON object that scripts read. hiplens-results(5) describes its keys. */
 #pragma once
 
 #include "report/record_parts.h"

@@ -197,9 +197,9 @@ static void ask_page(State *state G_GNUC_UNUSED)
     static const MenuItem pages[] = {
         {.value = "hiplens-explorer", .detail = "this interface"},
         {.value = "hiplens-tutorial", .detail = "from a wrong result to a fix"},
-        {.value = "hiplens", .detail = "commands, options and results"},
+        {.value = "hiplens", .detail = "commands and options"},
         {.value = "hiplens-config", .detail = "the YAML format"},
-        {.value = "hiplens-ops", .detail = "operations, formats and generators"},
+        {.value = "hiplens-ops", .detail = "operations, formats and headers"},
         {.value = "hiplens-findings", .detail = "the error bound, and what each finding means"},
         {.value = "hiplens-devices", .detail = "GPUs and compilers"},
         {.value = "hiplens-why", .detail = "how the faulty line is found"},
@@ -209,6 +209,7 @@ static void ask_page(State *state G_GNUC_UNUSED)
         {.value = "hiplens-python", .detail = "the Python package, and Triton kernels"},
         {.value = "hiplens-debugger", .detail = "an element's origin, and stepping"},
         {.value = "hiplens-watch", .detail = "values inside a kernel, lane by lane"},
+        {.value = "hiplens-results", .detail = "HTML pages, bundles and JSON"},
     };
     menu_open("Man page", read_page, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(pages); i++)

@@ -1,4 +1,4 @@
-"""What came of one case: the JSON result of hiplens(1), with the tensors beside it."""
+"""What came of one case: the JSON result of hiplens-results(5), with the tensors beside it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
