@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -49,9 +50,22 @@ static const Command *find_command(const char *word, Error **error)
     return NULL;
 }
 
+/* Jansson would leave out, in silence, whatever it has no memory for. */
+static void *allocate_or_end(size_t size)
+{
+    void *memory = malloc(size);
+    if (memory)
+        return memory;
+    fputs("hiplens: out of memory\n", stderr);
+    _exit(STATUS_ERROR);
+}
+
 static int perform(const Command *command, Options *options)
 {
     bool explores = command == commands;
+    /* The explorer has a terminal to restore. */
+    if (!explores && !options->explore)
+        json_set_alloc_funcs(allocate_or_end, free);
     g_autoptr(Error) error = NULL;
     if ((strstr(command->tensors, "PATH") || command->run == command_report) &&
         !saved_paths_open(options, command->groups & GROUP_DEVICE, explores, &error))

@@ -7,7 +7,7 @@ import signal
 
 import numpy as np
 import pytest
-from support import hiplens, kinds, run_one, write
+from support import SANITIZED, hiplens, kinds, run_one, write
 
 WANT = np.random.default_rng(1).normal(size=(48, 48))
 
@@ -131,3 +131,14 @@ def test_a_signal_leaves_no_draft_of_a_page(tmp_path):
     command = ["diff", "x.npy", "x.npy", "--html", "x.html"]
     done = hiplens(*command, cwd=tmp_path, preexec_fn=limit, status=-signal.SIGXFSZ)
     assert os.listdir(tmp_path) == ["x.npy"], done
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need unlimited addresses")
+def test_no_memory_for_json_is_not_called_damage(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+
+    header = b'{"__metadata__": [' + b"[]," * 3_000_000 + b"0]}"
+    (tmp_path / "x.safetensors").write_bytes(len(header).to_bytes(8, "little") + header)
+    command = ["diff", "x.safetensors", "x.safetensors"]
+    assert "out of memory" in hiplens(*command, cwd=tmp_path, preexec_fn=limit, status=2).stderr
