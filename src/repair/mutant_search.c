@@ -39,32 +39,20 @@ static bool is_cancelled(const State *state)
     return device_is_cancelled(runner_device(state->checks->failure.runner));
 }
 
-static int by_cost(const void *left, const void *right)
-{
-    double a = entrant_merit(left), b = entrant_merit(right);
-    return (a > b) - (a < b);
-}
-
-static int by_turn(const void *left, const void *right)
-{
-    const Entrant *a = left, *b = right;
-    return (a->turn > b->turn) - (a->turn < b->turn);
-}
-
 static int by_soundness(const void *left, const void *right)
 {
     const Entrant *a = left, *b = right;
     if (!a->flaw != !b->flaw)
         return a->flaw ? 1 : -1;
     int more = __builtin_popcountll(a->unmended) - __builtin_popcountll(b->unmended);
-    return more ? more : by_cost(left, right);
+    return more ? more : entrant_by_merit(left, right);
 }
 
 static int by_mended(const void *left, const void *right)
 {
     const Entrant *a = left, *b = right;
     int more = (a->mended < b->mended) - (a->mended > b->mended);
-    return more ? more : by_cost(left, right);
+    return more ? more : entrant_by_merit(left, right);
 }
 
 static const FoundEdit *best_repair(const State *state)
@@ -171,7 +159,7 @@ static GArray *list_entrants(const State *state, const long long *visits)
         if (visits ? is_visited(mutant, visits) : !mutant->part.site)
             g_array_append_val(entrants, entrant);
     }
-    g_array_sort(entrants, by_turn);
+    g_array_sort(entrants, entrant_by_turn);
     return entrants;
 }
 
@@ -183,7 +171,7 @@ static void favour_suspects(const State *state, GArray *entrants)
         int rank = candidates_rank(state->candidates, entrant->mutant);
         entrant->turn = entrant->mutant->cost - (rank < 0 ? 0 : HEAD_START / (rank + 2));
     }
-    g_array_sort(entrants, by_turn);
+    g_array_sort(entrants, entrant_by_turn);
 }
 
 /* The survivor that is to be checked next, if nothing is known against it. */
@@ -302,7 +290,7 @@ static void search_schema(State *state)
     /* A shape that the repair fails too does not count against its rivals. */
     for (guint i = 0; best_repair(state) && i < screening->survivors->len; i++)
         entrant_at(screening->survivors, i)->unmended &= ~best_repair(state)->outcome.failed;
-    add_lesser_edits(state, screening->survivors, by_cost, EDIT_PASSES);
+    add_lesser_edits(state, screening->survivors, entrant_by_merit, EDIT_PASSES);
     if (!state->found->edits->len)
         add_lesser_edits(state, screening->near, by_mended, EDIT_MENDS);
     state->found->wrong = screening->wrong;

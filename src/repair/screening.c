@@ -77,13 +77,13 @@ double entrant_merit(const Entrant *entrant)
            (entrant->flaw ? FLAW_COST : 0);
 }
 
-static int by_merit(const void *left, const void *right)
+int entrant_by_merit(const void *left, const void *right)
 {
     double a = entrant_merit(left), b = entrant_merit(right);
     return (a > b) - (a < b);
 }
 
-static int by_turn(const void *left, const void *right)
+int entrant_by_turn(const void *left, const void *right)
 {
     const Entrant *a = left, *b = right;
     return (a->turn > b->turn) - (a->turn < b->turn);
@@ -97,7 +97,7 @@ static bool share_line(const Entrant *a, const Entrant *b)
 /* Best first, but so that the many edits of one line do not crowd out another's. */
 static void sort_fairly(GArray *entrants)
 {
-    g_array_sort(entrants, by_merit);
+    g_array_sort(entrants, entrant_by_merit);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < entrants->len; i++) {
         Entrant *entrant = entrant_at(entrants, i);
@@ -106,7 +106,7 @@ static void sort_fairly(GArray *entrants)
         g_hash_table_insert(counts, line, GINT_TO_POINTER(count + 1));
         entrant->turn = entrant_merit(entrant) + CROWDING_COST * count;
     }
-    g_array_sort(entrants, by_turn);
+    g_array_sort(entrants, entrant_by_turn);
 }
 
 static void note_near(Screening *screening, Entrant entrant, Trial unedited, Trial trial)

@@ -56,6 +56,10 @@ void screening_require_trace(Screening *screening, guint screen);
 /* The lower, the likelier it is to be the edit that the author would make. */
 double entrant_merit(const Entrant *entrant);
 
+/* Orders for an array of Entrant, lowest first. */
+int entrant_by_merit(const void *left, const void *right);
+int entrant_by_turn(const void *left, const void *right);
+
 static inline Entrant *entrant_at(const GArray *entrants, guint index)
 {
     g_assert(index < entrants->len);

@@ -104,7 +104,7 @@ void flow_add_neighbours(Inquiry *inquiry, const FoundEdit *edit, double weight)
             (Evidence){.location = outline_location(outline, best),
                        .basis = BASIS_EXPERIMENT,
                        .weight = weight * -expm1(-2 * links[best].score)},
-            "The edit at %s may only make up for a fault in this line, which %s %s.",
+            "The edit at %s may just make up for a fault in this line, which %s %s.",
             trace_line_text(edit->location).text, links[best].relation, links[best].name);
         links[best].score = 0;
     }
