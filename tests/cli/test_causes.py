@@ -153,6 +153,16 @@ def test_noise_does_not_excuse_rows_of_zeros(tmp_path):
     assert "stands for infinity" in wrong["findings"][0]["message"]
 
 
+def test_a_pass_says_where_its_bound_is_wider_than_the_output():
+    """Every fifth query has scores near -8,000, which no 16-bit temporary could hold."""
+    settings = {"q.generator": "expr dim == 0 and query % 5 == 2 ? -250 : sin(flat)"}
+    settings["k.generator"] = "expr dim == 0 ? 256 : cos(flat)"
+    options = ["attention", *sets(batch=1, heads=1, queries=10, **settings)]
+    (finding,) = run_one(*options)["findings"]
+    assert "About 20% of o would pass with almost any value" in finding["message"]
+    assert run_one(*options, *sets(o__temporaries=0))["findings"] == []
+
+
 def test_a_pass_is_labelled_with_the_sizes_that_ran(config):
     text = (
         f"extends: {config}\ncases: [{{rows: 2, cols: 8}}, {{name: wide, cols: 64}}, {{rows: 3}}]"

@@ -34,6 +34,8 @@ static const Example examples[] = {
     {"f16", 65504, 70000, JUDGED_EXACT},
     {"f16", -INFINITY, 70000, JUDGED_NON_FINITE},
     {"f16", INFINITY, 60000, JUDGED_NON_FINITE},
+    {"f16", INFINITY, 65504, JUDGED_NON_FINITE}, /* the reference has clamped */
+    {"f8E4M3FN", NAN, 448, JUDGED_NON_FINITE},
     {"f8E4M3FN", NAN, 500, JUDGED_EXACT},
     {"f8E4M3FN", 448, INFINITY, JUDGED_EXACT},
     {"f16", 0, 3e-5, JUDGED_EXCUSED},

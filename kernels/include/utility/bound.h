@@ -107,7 +107,8 @@ PORTABLE double bound_centre(const Bound *bound, double want)
 PORTABLE bool leaves_range_alike(const Limits *own, double got, double want, double allowed)
 {
     double edge = want > 0 ? own->coding.max : own->coding.lowest;
-    if (fabs(want) + allowed <= fabs(edge))
+    /* A reference that gives the very edge has clamped, and so must the kernel. */
+    if (fabs(want) + allowed <= fabs(edge) || want == edge)
         return false;
     if (got == edge)
         return fabs(want) > fabs(edge);

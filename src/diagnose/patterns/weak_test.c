@@ -84,6 +84,36 @@ static Finding *find_swamped(const Comparison *output)
             .elements = output->elements, .sampled = (int)count, .matched = (int)swamped});
 }
 
+/* Where terms are far larger than their result, the bound can be as wide as the whole output. */
+static Finding *find_unbounded(const Comparison *output)
+{
+    const Bound *bound = &output->bound;
+    if (bound->tolerance.kind != TOLERANCE_DERIVED || bound->largest < bound->format->min_normal)
+        return NULL;
+    int64_t count = MIN(output->elements, SAMPLES), unbounded = 0;
+    Element example = {0};
+    for (int64_t i = 0; i < count; i++) {
+        Element element = comparison_sample(output, i, count);
+        double rounding = element.allowed - bound_ulp(bound, element.want);
+        if (rounding > MAX(bound->largest, fabs(element.want)) && !unbounded++)
+            example = element;
+    }
+    if (unbounded * 100 < count)
+        return NULL;
+    const char *name = output->spec->name;
+    return with_evidence(
+        finding_new(FINDING_WEAK_TEST, name,
+                    "About %.0f%% of %s would pass with almost any value: its terms are so large "
+                    "there that an error of %.3g is allowed, and %s only reaches %.3g. Choose "
+                    "inputs nearer zero, or set %s.temporaries=0 if the kernel rounds only its "
+                    "result.",
+                    100.0 * (double)unbounded / (double)count, name, example.allowed, name,
+                    bound->largest, name),
+        example.flat,
+        (FindingEvidence){
+            .elements = output->elements, .sampled = (int)count, .matched = (int)unbounded});
+}
+
 static Finding *find_excused(const Comparison *output)
 {
     if (output->excused * 4 < output->elements)
@@ -176,8 +206,8 @@ static Finding *find_wrapped(const Comparison *output)
 
 Finding *weak_test_find(const Comparison *output, const TensorHandle *start)
 {
-    static Finding *(*const others[])(const Comparison *) = {find_excused, find_swamped,
-                                                             find_low_bits, find_wrapped};
+    static Finding *(*const others[])(const Comparison *) = {
+        find_excused, find_swamped, find_unbounded, find_low_bits, find_wrapped};
     if (output->elements == 0)
         return NULL;
     Finding *finding = find_non_finite(output);
