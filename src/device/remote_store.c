@@ -30,6 +30,7 @@ struct RemoteArray {
     int64_t run;
     GMutex lock;     /* over `address`; taken last */
     Address address; /* 0 once it is dropped */
+    bool lent;
     bool sealed;
     uint64_t digest;
     atomic_bool damaged;
@@ -133,8 +134,9 @@ static bool drop(RemoteArray *array)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&array->lock);
     if (!array->address)
         return false;
-    channel_tell(array->store->queries,
-                 &(ChannelRequest){.call = CHANNEL_RELEASE, .address = array->address});
+    if (!array->lent)
+        channel_tell(array->store->queries,
+                     &(ChannelRequest){.call = CHANNEL_RELEASE, .address = array->address});
     array->address = 0;
     return true;
 }
@@ -189,6 +191,33 @@ bool remote_store_make_room(RemoteStore *store)
     return dropped;
 }
 
+void remote_store_recall(RemoteStore *store)
+{
+    g_autoptr(GRecMutexLocker) held = remote_store_hold(store);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+    for (GList *link = store->arrays.head; link; link = link->next)
+        if (((RemoteArray *)link->data)->lent)
+            drop(link->data);
+}
+
+static RemoteArray *add_array(RemoteArray fields, const char *name)
+{
+    RemoteArray *array = g_memdup2(&fields, sizeof fields);
+    RemoteStore *store = remote_store_ref(array->store);
+    array->name = g_strdup(name);
+    g_mutex_init(&array->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+    array->run = store->run;
+    g_queue_push_head(&store->arrays, array);
+    return array;
+}
+
+RemoteArray *remote_array_lent(RemoteStore *store, const char *name, Address address, int64_t size)
+{
+    return add_array((RemoteArray){.store = store, .size = size, .address = address, .lent = true},
+                     name);
+}
+
 RemoteArray *remote_array_new(RemoteStore *store, const char *name, int64_t size, Error **error)
 {
     ChannelRequest request = {.call = CHANNEL_ALLOCATE, .size = MAX(size, 1)};
@@ -203,14 +232,7 @@ RemoteArray *remote_array_new(RemoteStore *store, const char *name, int64_t size
         error_advise(error, "use a smaller shape");
         return NULL;
     }
-    RemoteArray *array = g_new(RemoteArray, 1);
-    *array = (RemoteArray){
-        .store = remote_store_ref(store), .name = g_strdup(name), .size = size, .address = address};
-    g_mutex_init(&array->lock);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
-    array->run = store->run;
-    g_queue_push_head(&store->arrays, array);
-    return array;
+    return add_array((RemoteArray){.store = store, .size = size, .address = address}, name);
 }
 
 void remote_array_free(RemoteArray *array)

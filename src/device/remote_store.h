@@ -62,8 +62,15 @@ void remote_store_begin_run(RemoteStore *store);
 /* Drops the arrays of earlier runs, to make room; false if there are none. */
 bool remote_store_make_room(RemoteStore *store);
 
+/* Call this before lent memory is written or freed. */
+void remote_store_recall(RemoteStore *store);
+
 /* With unspecified contents. `name` says what it holds, for an error. */
 RemoteArray *remote_array_new(RemoteStore *store, const char *name, int64_t size, Error **error);
+
+/* One over memory that is not its own. It is gone after the next remote_store_recall. */
+RemoteArray *remote_array_lent(RemoteStore *store, const char *name, Address address, int64_t size);
+
 void remote_array_free(RemoteArray *array);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RemoteArray, remote_array_free)
 

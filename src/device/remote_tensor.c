@@ -207,6 +207,14 @@ TensorHandle *remote_tensor_new(RemoteStore *store, const char *name, const Form
     return tensor.array ? handle_of(format, &tensor) : NULL;
 }
 
+TensorHandle *remote_tensor_lent(RemoteStore *store, const char *name, const Format *format,
+                                 int64_t elements, Address address)
+{
+    RemoteTensor tensor = {.store = store, .elements = elements, .width = format->bits / 8};
+    tensor.array = remote_array_lent(store, name, address, elements * tensor.width);
+    return handle_of(format, &tensor);
+}
+
 TensorHandle *remote_tensor_in_parts(RemoteStore *store, int64_t elements, const RemoteMaker *maker,
                                      void *data)
 {

@@ -16,6 +16,10 @@ TensorHandle *remote_tensor_new(RemoteStore *store, const char *name, const Form
                                 int64_t elements, Error **error);
 bool remote_tensor_seal(TensorHandle *tensor, Error **error);
 
+/* The same over codes that are there already, as remote_array_lent. */
+TensorHandle *remote_tensor_lent(RemoteStore *store, const char *name, const Format *format,
+                                 int64_t elements, Address address);
+
 /* Makes doubles on the device, a part at a time, in memory that the next call may reuse. */
 typedef struct {
     bool (*make)(void *data, int64_t flat, RemoteSpan *span);

@@ -146,7 +146,6 @@ bool npy_write(const char *path, const Layout *layout, const TensorHandle *tenso
         remove(path);
     }
     if (handle_misses() != misses) {
-        remove(path);
         error_set(error, NO_LOCATION, "cannot write %s: the device has not kept its values", path);
         return error_advise(error, "use a smaller shape");
     }

@@ -23,7 +23,11 @@ def stages(generator: str, threads: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder) / "seeds.yaml", config)
         results = run(path, "--device", "emu", env=os.environ | {"OMP_NUM_THREADS": str(threads)})
-    return {name: min(r["stages"][name] for r in results) for name in ("generating", "comparing")}
+    # A large input is generated as it is loaded.
+    return {
+        "generating": min(r["stages"]["generating"] + r["stages"]["loading"] for r in results),
+        "comparing": min(r["stages"]["comparing"] for r in results),
+    }
 
 
 def measure() -> Rows:

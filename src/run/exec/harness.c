@@ -23,8 +23,16 @@ Harness *harness_compile(Device *device, const Problem *problem, GPtrArray *file
     return harness;
 }
 
+/* Its tensors are about to change, and a launch's result may be lent from them. */
+static void recall(const Harness *harness)
+{
+    if (harness->store)
+        remote_store_recall(harness->store);
+}
+
 static void unload(Harness *harness)
 {
+    recall(harness);
     for (guint i = 0; i < harness->device_tensors->len; i++) {
         g_clear_pointer(&harness->starts[i].values, handle_unref);
         g_clear_pointer(&harness->starts[i].host_copy, shm_buffer_unref);
@@ -190,6 +198,7 @@ static bool poison_device_tensor(const Harness *harness, const DeviceTensor *dev
 
 bool harness_reset(Harness *harness, Poison poison, Error **error)
 {
+    recall(harness);
     for (int i = 0; i < (int)harness->device_tensors->len; i++) {
         const DeviceTensor *device_tensor = harness->device_tensors->pdata[i];
         bool has_values = harness->starts[i].values;
@@ -318,6 +327,7 @@ static bool add_restore(const Harness *harness, int spec, GArray *steps, GPtrArr
 
 GArray *harness_time(Harness *harness, bool passed, const Step *before, Error **error)
 {
+    recall(harness);
     g_autoptr(GPtrArray) spares = device_tensor_array_new();
     g_autoptr(GArray) restore = g_array_new(FALSE, FALSE, sizeof(Step));
     g_array_append_vals(restore, harness->plan->setup->data, harness->plan->setup->len);

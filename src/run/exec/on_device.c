@@ -126,23 +126,44 @@ static bool pack(RemoteStore *store, const DeviceTensor *device_tensor, const Te
     return remote_store_query(store, &query, error);
 }
 
+/* Whether a third copy would leave the device too little room, and the tensor can stand for it. */
+static bool is_worth_lending(const DeviceTensor *device_tensor)
+{
+    const TensorSpec *spec = &device_tensor->spec;
+    return device_tensor->bytes > device_info(device_tensor->device)->memory / 8 &&
+           spec->format->bits >= 8 && layout_is_packed(&spec->layout);
+}
+
+static TensorHandle *copy_of(RemoteStore *store, const DeviceTensor *device_tensor, bool is_later,
+                             Packed *packed, Error **error)
+{
+    const TensorSpec *spec = &device_tensor->spec;
+    int64_t elements = layout_elements(&spec->layout);
+    g_autofree char *name = g_strconcat("a copy of ", spec->name, NULL);
+    bool lends = is_later && is_worth_lending(device_tensor);
+    g_autoptr(TensorHandle) copy =
+        lends ? remote_tensor_lent(store, name, spec->format, elements,
+                                   device_tensor_address(device_tensor))
+              : remote_tensor_new(store, name, spec->format, elements, error);
+    if (!copy || (!lends && !pack(store, device_tensor, copy, false, packed, error)) ||
+        !remote_tensor_seal(copy, error))
+        return NULL;
+    return g_steal_pointer(&copy);
+}
+
 TensorHandle *on_device_snapshot(RemoteStore *store, const DeviceTensor *device_tensor,
                                  TensorHandle *earlier, bool *guarded, Error **error)
 {
-    const TensorSpec *spec = &device_tensor->spec;
     g_autoptr(GRecMutexLocker) held = remote_store_hold(store);
     Packed packed = {.differing = 1};
-    if (earlier && remote_tensor_renew(earlier) &&
-        !pack(store, device_tensor, earlier, true, &packed, error))
+    bool is_later = earlier && remote_tensor_renew(earlier);
+    if (is_later && !pack(store, device_tensor, earlier, true, &packed, error))
         return NULL;
-    g_autoptr(TensorHandle) copy = packed.differing ? NULL : handle_ref(earlier);
-    if (!copy) {
-        g_autofree char *name = g_strconcat("a copy of ", spec->name, NULL);
-        copy = remote_tensor_new(store, name, spec->format, layout_elements(&spec->layout), error);
-        if (!copy || !pack(store, device_tensor, copy, false, &packed, error) ||
-            !remote_tensor_seal(copy, error))
-            return NULL;
-    }
+    g_autoptr(TensorHandle) copy = packed.differing
+                                       ? copy_of(store, device_tensor, is_later, &packed, error)
+                                       : handle_ref(earlier);
+    if (!copy)
+        return NULL;
     Digest all;
     if (guarded && !on_device_digest(store, device_tensor, &all, error))
         return NULL;

@@ -32,6 +32,7 @@ bool on_device_digest(RemoteStore *store, const DeviceTensor *device_tensor, Dig
                       Error **error);
 
 /* A sealed copy of its elements, or `earlier` again if that has the same; `earlier` may be NULL.
+ * A huge tensor that differs from `earlier` is lent, and not copied.
  * If `guarded` is not NULL, it tells whether every guard byte is as it was set. */
 TensorHandle *on_device_snapshot(RemoteStore *store, const DeviceTensor *device_tensor,
                                  TensorHandle *earlier, bool *guarded, Error **error);

@@ -171,6 +171,17 @@ static bool reject(const Problem *problem, const DeviceInfo *device, const Slici
                                "it can compute a part at a time; see hiplens-config(5)");
 }
 
+static bool reject_outputs(const Problem *problem, const DeviceInfo *device, const Needs *needs,
+                           Error **error)
+{
+    error_set(error, problem->reference.location,
+              "%s has no room for a slice: of its %s, the case's own tensors take %s, and a copy "
+              "of the outputs with their grades takes %s",
+              device->name, text_bytes((double)device->memory).text, text_bytes(needs->own).text,
+              text_bytes(needs->kept).text);
+    return error_advise(error, "use a smaller shape");
+}
+
 bool slicing_plan(Device *device, const Problem *problem, Slicing *slicing, Error **error)
 {
     const DeviceInfo *info = device_info(device);
@@ -187,6 +198,8 @@ bool slicing_plan(Device *device, const Problem *problem, Slicing *slicing, Erro
 
     if (!(slicing->sliced = problem_resolve_slice(problem, NULL, fits ? NULL : error)))
         return fits;
+    if (slicing->sliced->slice_count && room <= 0 && needs.doubles > all)
+        return reject_outputs(problem, info, &needs, error);
     if (!slicing->sliced->slice_count || room <= 0) {
         slicing_clear(slicing);
         slicing->place = ANSWER_ON_HOST;
