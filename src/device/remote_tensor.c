@@ -273,5 +273,10 @@ bool remote_tensor_renew(const TensorHandle *tensor)
 bool remote_tensor_fetch(const TensorHandle *tensor, void *codes)
 {
     const RemoteTensor *remote = remote_of(tensor);
-    return remote_array_read(remote->array, 0, remote->elements * remote->width, codes);
+    int64_t size = remote->elements * remote->width;
+    /* Fresh pages cost more than the copy does, so all cores fault them in first. */
+#pragma omp parallel for if (size > 16 * (int64_t)CHANNEL_WINDOW)
+    for (int64_t done = 0; done < size; done += CHANNEL_WINDOW)
+        memset((char *)codes + done, 0, MIN(CHANNEL_WINDOW, size - done));
+    return remote_array_read(remote->array, 0, size, codes);
 }

@@ -40,3 +40,9 @@ uint8_t *grade_map_read(const Comparison *output, const GradeCells *cells)
     }
     return worst;
 }
+
+bool grade_map_is_readable(const Comparison *output)
+{
+    comparison_grades(output);
+    return comparison_has_grades(output);
+}

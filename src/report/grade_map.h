@@ -23,3 +23,6 @@ GradeCells grade_map_cover(const GradeMap *map, int64_t cell_rows, int64_t cell_
 
 /* Their grades, row by row. The caller frees them. */
 uint8_t *grade_map_read(const Comparison *output, const GradeCells *cells);
+
+/* False if the grades were on a device, and are gone. */
+bool grade_map_is_readable(const Comparison *output);

@@ -39,9 +39,7 @@ static void append_axes(GString *text, const TensorSpec *spec, const GradeMap *m
 
 void text_map_append(GString *text, const Comparison *output, int indent)
 {
-    int64_t misses = handle_misses();
-    comparison_grades(output);
-    if (output->elements < 2 || handle_misses() != misses)
+    if (output->elements < 2 || !grade_map_is_readable(output))
         return;
     const GradeMap map = grade_map_of(output);
     const GradeCells cells =

@@ -149,5 +149,9 @@ static bool verify(Session *session, Result *result, Error **error)
 bool verification_run(Session *session, Result *result, Error **error)
 {
     int64_t misses = handle_misses();
-    return verify(session, result, error) && session_check_reads(result, misses, error);
+    if (!verify(session, result, error))
+        return false;
+    if (handle_misses() != misses && device_is_cancelled(session->device))
+        return error_set_kind(error, ERROR_CANCELLED, NO_LOCATION, "cancelled");
+    return session_check_reads(result, misses, error);
 }

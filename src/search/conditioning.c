@@ -191,7 +191,7 @@ static Movement excess_of(const Comparison *output)
     return excess;
 }
 
-const char *conditioning_excuse(Runner *runner, const Result *result, Conditions conditions)
+static const char *find_excuse(Runner *runner, const Result *result, Conditions conditions)
 {
     guint count = result->outputs->len;
     g_autofree Movement *excesses = g_new(Movement, count);
@@ -219,4 +219,11 @@ const char *conditioning_excuse(Runner *runner, const Result *result, Conditions
             return NULL;
     }
     return "the errors are small enough for rounding to explain in that case";
+}
+
+const char *conditioning_excuse(Runner *runner, const Result *result, Conditions conditions)
+{
+    int64_t misses = handle_misses();
+    const char *excuse = find_excuse(runner, result, conditions);
+    return handle_misses() == misses ? excuse : NULL;
 }

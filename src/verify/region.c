@@ -279,7 +279,7 @@ static uint32_t middle_count(const Histogram *histogram, int axis)
 static double as_slices(const Histogram *histogram, Region *region)
 {
     const Layout *shape = &histogram->shape;
-    uint32_t floors[RANK_LIMIT];
+    uint32_t floors[RANK_LIMIT] = {0};
     double clear = 1;
     for (int axis = 0; axis < shape->rank; axis++) {
         floors[axis] = middle_count(histogram, axis);

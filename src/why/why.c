@@ -145,7 +145,11 @@ static void inquire(Inquiry *inquiry)
     for (size_t i = 0; i < G_N_ELEMENTS(mechanisms) && !inquiry_is_cancelled(inquiry); i++) {
         announce(inquiry, mechanisms[i].stage);
         inquiry->mechanism = mechanisms[i].name;
+        int64_t misses = handle_misses();
+        guint before = inquiry->evidence->len;
         mechanisms[i].run(inquiry);
+        if (handle_misses() != misses)
+            g_array_set_size(inquiry->evidence, MIN(before, inquiry->evidence->len));
         inquiry_publish(inquiry);
     }
 }

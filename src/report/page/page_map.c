@@ -125,8 +125,10 @@ static void add_window(json_t *layers, const Comparison *output, int64_t flat, s
 
 static void add_value(json_t *values, const Comparison *output, int64_t flat)
 {
+    int64_t misses = handle_misses();
     g_autofree char *text = comparison_describe(output, flat);
-    json_object_set_new(values, text_short("%" PRId64, flat).text, record_string(text));
+    if (handle_misses() == misses)
+        json_object_set_new(values, text_short("%" PRId64, flat).text, record_string(text));
 }
 
 static json_t *values_record(const Comparison *output, size_t budget)
@@ -142,7 +144,7 @@ static json_t *values_record(const Comparison *output, size_t budget)
 
 void page_map_append(GString *html, const Comparison *output, size_t budget)
 {
-    if (output->elements < 2)
+    if (output->elements < 2 || (output->mismatches && !grade_map_is_readable(output)))
         return;
     const TensorSpec *spec = output->spec;
     const GradeMap map = grade_map_of(output);

@@ -8,7 +8,7 @@
 static bool fits(const Problem *problem, double needed, double available, const char *whose,
                  const TensorSpec *largest, Error **error)
 {
-    if (needed <= available)
+    if (!largest || needed <= available)
         return true;
     error_set(error, NO_LOCATION, "this case needs about %s of memory, and %s has %s",
               text_bytes(needed).text, whose, text_bytes(available).text);
