@@ -188,6 +188,8 @@ PORTABLE Judgement bound_judge(const Bound *bound, double got, double want, cons
         return judgement_of(allowed, 0, JUDGED_EXACT);
     if (flushing_gives(bound, got, want) || overflow_gives(bound, got, want, size))
         return judgement_of(allowed, 0, JUDGED_EXCUSED);
-    return is_finite_double(got) ? judgement_of(allowed, ratio, JUDGED_WRONG)
+    /* An infinite bound gives a NaN ratio, whose sign, and so whose grade, varies with the machine.
+     */
+    return is_finite_double(got) ? judgement_of(allowed, lesser_of(ratio, INFINITY), JUDGED_WRONG)
                                  : judgement_of(allowed, INFINITY, JUDGED_NON_FINITE);
 }
