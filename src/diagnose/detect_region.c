@@ -247,22 +247,26 @@ Hypothesis detect_region_spill(DiagnosisContext *diagnosis)
     return hypothesis;
 }
 
+/* Nearly all of the output is no region, unless it has a period, or its first slices are right,
+ * however many follow them. */
+static bool says_little(const Region *region, int64_t elements)
+{
+    const AxisRange *range = &region->range;
+    double span = range->axis == AXIS_FLAT ? (double)(range->last - range->first + 1) : 0;
+    bool starts_right =
+        range->axis != AXIS_FLAT && range->first > 0 && elements / range->extent >= 16;
+    return (region->is_union || !(range->period || starts_right)) &&
+           MAX(span / (double)elements, region->coverage) > 0.95;
+}
+
 Hypothesis detect_region_pattern(DiagnosisContext *diagnosis)
 {
     const MismatchSample *sample = diagnosis->sample;
     if (diagnosis->placement == PLACEMENT_BY_VALUE)
         return (Hypothesis){0};
     Region region = region_wrong(diagnosis);
-    if (region.kind != REGION_BOUNDED && region.kind != REGION_PERIODIC)
-        return (Hypothesis){0};
-    /* Nearly all of the output is no region, unless its first slices are right, however many
-     * follow them. */
-    const AxisRange *range = &region.range;
-    double span = range->axis == AXIS_FLAT ? (double)(range->last - range->first + 1) : 0;
-    bool starts_right = range->axis != AXIS_FLAT && range->first > 0 &&
-                        sample->output->elements / range->extent >= 16;
-    if (!range->period && !starts_right &&
-        MAX(span, (double)region.count) > 0.95 * (double)sample->output->elements)
+    if ((region.kind != REGION_BOUNDED && region.kind != REGION_PERIODIC) ||
+        says_little(&region, sample->output->elements))
         return (Hypothesis){0};
     int zeros = 0;
     for (int i = 0; i < sample->wrong_count; i++)

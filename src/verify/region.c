@@ -289,6 +289,7 @@ static double as_slices(const Histogram *histogram, Region *region)
             floors[axis] = UINT32_MAX;
             continue;
         }
+        region->is_union = *region->text;
         add_pattern(region, &pattern, " or ", axis, shape->shape[axis]);
         clear *= 1 - pattern.coverage;
     }
@@ -399,6 +400,7 @@ Region region_of(const TensorSpec *spec, const uint8_t *marks, int least, int mo
     for (int axis = 0; axis < shape.rank; axis++)
         g_free(histogram.counts[axis]);
     best.count = histogram.count;
+    best.coverage = narrowest;
     best.first_flat = first;
     return best;
 }

@@ -22,6 +22,8 @@ typedef struct {
     char text[512]; /* completes "they are ...", as "in column 256" does */
     int64_t count;
     int64_t first_flat;
+    double coverage; /* the share of the tensor that the text takes in */
+    bool is_union;   /* of slices along several axes, so `range` does not bound it */
     AxisRange range; /* along the axis that confines the elements most, if any one does */
 
     /* For a picture of it: the axes that the text names, as bits; and along each that has a period,

@@ -142,3 +142,11 @@ def test_no_memory_for_json_is_not_called_damage(tmp_path):
     (tmp_path / "x.safetensors").write_bytes(len(header).to_bytes(8, "little") + header)
     command = ["diff", "x.safetensors", "x.safetensors"]
     assert "out of memory" in hiplens(*command, cwd=tmp_path, preexec_fn=limit, status=2).stderr
+
+
+@pytest.mark.parametrize(("rows", "columns", "told"), [(47, 1, False), (40, 40, True)])
+def test_a_region_that_takes_in_nearly_everything_is_not_reported(diff, rows, columns, told):
+    row, column = np.indices(WANT.shape)
+    noise = np.random.default_rng(2).uniform(1, 9, WANT.shape)
+    result = diff(WANT + noise * ((row >= rows) | (column >= columns)), WANT, status=1)
+    assert ("region" in kinds(result)) == told
