@@ -137,7 +137,7 @@ bool collection_add(Collection *collection, ToolCall *tool_call, SourceLocation 
         g_autoptr(Error) invalid = NULL;
         if (!collection->trusting && !g_hash_table_contains(collection->known, key) &&
             !is_valid(collection, imported, &invalid))
-            tool_call_reject(tool_call, "as %s, %s", imported->base, invalid->message);
+            tool_call_reject(tool_call, "as %s, %s", imported->base, node_bare_message(invalid));
     }
     for (guint i = 0; !tool_call->objection && i < tool_call->cases->len; i++)
         add_entry(collection, &g_array_index(tool_call->cases, Imported, i), location.line);

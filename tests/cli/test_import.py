@@ -176,6 +176,7 @@ def test_what_cannot_be_imported_is_named(line, words):
     done = hiplens("import", input=f"{GEMM}\n\n{line}\n")
     assert "standard input:3: left out" in done.stderr
     assert words in done.stderr and words in done.stdout
+    assert "--set" not in done.stderr + done.stdout
     assert len(yaml.safe_load(done.stdout)["cases"]) == 1
     assert imported(line, status=2)[0] == []
 

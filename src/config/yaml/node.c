@@ -184,6 +184,12 @@ bool node_is_blamed(const Error *error)
     return error->location.file || g_str_has_prefix(error->message, setting_prefix);
 }
 
+const char *node_bare_message(const Error *error)
+{
+    bool names_setting = g_str_has_prefix(error->message, setting_prefix);
+    return error->message + (names_setting ? strlen(setting_prefix) : 0);
+}
+
 bool node_blame(const Node *node, int offset, Error **error)
 {
     if (!node || !error || !*error || node_is_blamed(*error))

@@ -68,6 +68,9 @@ char *node_text(const Node *node, bool in_flow);
 bool node_blame(const Node *node, int offset, Error **error);
 bool node_is_blamed(const Error *error);
 
+/* For settings that nobody typed: the error's message, with "m=0: " in place of "--set m=0: ". */
+const char *node_bare_message(const Error *error);
+
 #define node_fail(node, error, ...)                                                                \
     (error_set(error, NO_LOCATION, __VA_ARGS__), node_blame(node, 0, error), false)
 
