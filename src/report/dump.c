@@ -1,14 +1,27 @@
 #include "report/dump.h"
 
+#include "report/whole_file.h"
 #include "tensor/npy.h"
 
 #include <errno.h>
+
+typedef struct {
+    const Layout *layout;
+    const TensorHandle *values;
+} Dumped;
+
+static bool fill(int descriptor, void *context, Error **error)
+{
+    const Dumped *dumped = context;
+    return npy_fill(descriptor, dumped->layout, dumped->values, error);
+}
 
 static bool dump(const char *folder, const TensorSpec *spec, const char *suffix,
                  const TensorHandle *values, Error **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s%s.npy", folder, spec->name, suffix);
-    return npy_write(path, &spec->layout, values, error);
+    return whole_file_write(path, &(FileKind){.noun = "a regular file"}, fill,
+                            &(Dumped){.layout = &spec->layout, .values = values}, error);
 }
 
 bool dump_result(const Result *result, const char *folder, Error **error)

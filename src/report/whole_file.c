@@ -24,7 +24,8 @@ bool whole_file_check(const char *path, const FileKind *kind, Error **error)
 {
     struct stat status;
     if (stat(path, &status) == 0 &&
-        !(S_ISREG(status.st_mode) && (status.st_size == 0 || kind->is_one(path)))) {
+        !(S_ISREG(status.st_mode) &&
+          (status.st_size == 0 || !kind->is_one || kind->is_one(path)))) {
         error_set(error, NO_LOCATION, "%s exists, and is not %s", path, kind->noun);
         return error_advise(error, "give the name of a new file");
     }

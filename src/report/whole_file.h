@@ -4,8 +4,8 @@
 #include "base/error.h"
 
 typedef struct {
-    const char *noun; /* "a bundle" */
-    bool (*is_one)(const char *path);
+    const char *noun;                 /* "a bundle" */
+    bool (*is_one)(const char *path); /* NULL if any regular file is */
 } FileKind;
 
 /* Fails if the file could not be written, or if it exists and is neither empty nor of this kind. */

@@ -1,8 +1,10 @@
 #include "tensor/npy.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const char magic[] = "\x93NUMPY";
 
@@ -131,23 +133,28 @@ static bool write_values(FILE *file, const TensorHandle *tensor, int64_t element
     return true;
 }
 
-bool npy_write(const char *path, const Layout *layout, const TensorHandle *tensor, Error **error)
+bool npy_fill(int descriptor, const Layout *layout, const TensorHandle *tensor, Error **error)
 {
     g_autoptr(GString) header = header_for(layout);
     int64_t misses = handle_misses();
-    FILE *file = fopen(path, "wbe");
-    int reason = errno;
-    if (file) {
-        bool written = fwrite(header->str, 1, header->len, file) == header->len &&
-                       write_values(file, tensor, layout_elements(layout));
-        if (fclose(file) == 0 && written)
-            return true;
-        reason = errno;
-        remove(path);
-    }
-    if (handle_misses() != misses) {
-        error_set(error, NO_LOCATION, "cannot write %s: the device has not kept its values", path);
-        return error_advise(error, "use a smaller shape");
-    }
-    return error_set(error, NO_LOCATION, "cannot write %s: %s", path, g_strerror(reason));
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *file = copy < 0 ? NULL : fdopen(copy, "wb");
+    bool written = file && fwrite(header->str, 1, header->len, file) == header->len &&
+                   write_values(file, tensor, layout_elements(layout));
+    if (file && fclose(file) == 0 && written)
+        return true;
+    if (handle_misses() == misses)
+        return error_set(error, NO_LOCATION, "%s", g_strerror(errno));
+    error_set(error, NO_LOCATION, "the device has not kept its values");
+    return error_advise(error, "use a smaller shape");
+}
+
+bool npy_write(const char *path, const Layout *layout, const TensorHandle *tensor, Error **error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return error_set(error, NO_LOCATION, "cannot write %s: %s", path, g_strerror(errno));
+    bool written = npy_fill(descriptor, layout, tensor, error);
+    close(descriptor);
+    return written || error_prefix(error, "cannot write %s: ", path);
 }

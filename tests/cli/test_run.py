@@ -2,7 +2,9 @@
 
 import json
 import os
+import resource
 import shlex
+import signal
 
 import numpy as np
 import pytest
@@ -191,11 +193,25 @@ def test_dump_holds_logical_float64_tensors(config, tmp_path):
     assert np.argwhere(y != want).tolist() == [[3, 17]]
 
 
-def test_a_dump_that_cannot_be_written_leaves_no_half_of_a_file(config, tmp_path):
-    (tmp_path / "dump").mkdir()
-    (tmp_path / "dump/x.npy").symlink_to("/dev/full")
-    done = hiplens("run", config, "--no-timing", "--dump", tmp_path / "dump", status=2)
-    assert "No space left" in done.stderr and not list((tmp_path / "dump").iterdir())
+@pytest.mark.parametrize(
+    ("action", "status"), [(signal.SIG_IGN, 2), (signal.SIG_DFL, -signal.SIGXFSZ)]
+)
+def test_a_dump_that_is_cut_short_leaves_the_last_one_whole(tmp_path, action, status):
+    def limit():
+        signal.signal(signal.SIGXFSZ, action)
+        # Enough for the shared memory of a tensor, but not for a header as well.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    np.save(tmp_path / "x.npy", np.ones(1024))
+    config = write(
+        tmp_path / "files.yaml",
+        "outputs: {y: {type: f64, shape: [1024], got: x.npy, expected: x.npy}}",
+    )
+    earlier = write(tmp_path / "dump/y.npy", "earlier")
+    done = hiplens("run", config, "--dump", earlier.parent, preexec_fn=limit, status=status)
+    assert status < 0 or f"cannot write {earlier}: File too large" in done.stderr
+    assert list(earlier.parent.iterdir()) == [earlier] and earlier.read_text() == "earlier"
 
 
 def test_a_report_does_not_take_the_place_of_a_closed_stream(config, tmp_path):
