@@ -135,6 +135,9 @@ def test_a_wrong_key_or_shape_is_named(base, tmp_path):
     }.items():
         done = hiplens("run", base, *sets(x__generator=f"file {source}"), status=2)
         assert re.search(words, done.stdout + done.stderr, re.DOTALL), source
+        assert f"  --set x.generator=file {source}: " in done.stderr
+    reason = run_one(base, *sets(y__expected=f"{tmp_path}/t.npz:none"), status=2)["reason"]
+    assert reason.startswith("--set y.expected=")
 
 
 def safetensors_with(header):

@@ -5,6 +5,7 @@
 #include "../kernels/include/utility/tolerance.h"
 #include "config/expr/value.h"
 #include "config/load/case.h"
+#include "config/yaml/node.h"
 #include "target/source.h"
 #include "tensor/generator.h"
 
@@ -41,16 +42,18 @@ typedef struct {
     Layout layout;
     const char *axes[RANK_LIMIT]; /* their names; NULL for an axis that has none */
     const Generator *generator;   /* NULL for a poisoned output or workspace */
+    const Node *generator_node;   /* to blame for its file; NULL for the default generator */
     bool of_reference;            /* a reference's workspace: packed f64, named reference.NAME */
     bool unchecked; /* declared as an output, but compared with nothing: its role is workspace */
 
     /* The remaining fields are for outputs only. */
     Tolerance tolerance;
-    int64_t terms;        /* -1 if not given */
-    int64_t temporaries;  /* that a kernel may round to its format */
-    bool has_magnitude;   /* the reference takes NAME.magnitude */
-    const char *expected; /* the absolute path of a tensor file, with any :KEY; or NULL */
-    const char *got;      /* the same, in a case that has no kernel */
+    int64_t terms;             /* -1 if not given */
+    int64_t temporaries;       /* that a kernel may round to its format */
+    bool has_magnitude;        /* the reference takes NAME.magnitude */
+    const char *expected;      /* the absolute path of a tensor file, with any :KEY; or NULL */
+    const char *got;           /* the same, in a case that has no kernel */
+    const Node *expected_node; /* to blame for that file */
 } TensorSpec;
 
 typedef enum {

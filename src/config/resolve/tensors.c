@@ -311,6 +311,8 @@ static bool add_spec(Resolver *resolver, Scope *scope, const char *name, Role ro
     TensorSpec spec = {.name = slot->value.tensor.name,
                        .location = tensor->keys[active]->location,
                        .role = role,
+                       .generator_node = node_get(node, "generator"),
+                       .expected_node = expected,
                        .of_reference = tensor->of_reference,
                        .terms = -1,
                        .temporaries = DEFAULT_TEMPORARIES};

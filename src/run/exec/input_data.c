@@ -50,7 +50,11 @@ static ShmBuffer *generate(const TensorSpec *spec, Error **error)
 {
     int64_t elements = layout_elements(&spec->layout);
     g_autoptr(ShmBuffer) buffer = shm_buffer_new_unset(elements * (int64_t)sizeof(double), error);
-    if (!buffer || !generator_values(spec->generator, 0, elements, buffer->data, error) ||
+    if (buffer && !generator_values(spec->generator, 0, elements, buffer->data, error)) {
+        node_blame(spec->generator_node, 0, error);
+        return NULL;
+    }
+    if (!buffer ||
         (layout_overlaps(&spec->layout) && !resolve_overlap(spec, buffer->data, error))) {
         error_locate(error, spec->location);
         return NULL;

@@ -90,7 +90,7 @@ static bool compute(const Reference *reference, const GArray *values, GArray *ou
         if (spec->expected) {
             g_autoptr(ShmBuffer) stored = reference_command_read(spec->expected, spec, error);
             if (!(expected->want = handle_of_doubles(stored, &spec->layout)))
-                return error_locate(error, spec->location);
+                return node_blame(spec->expected_node, 0, error);
         }
         if (spec->role == ROLE_OUTPUT && !expected->want)
             return error_set(error, spec->location,
