@@ -29,7 +29,7 @@ static bool spawn(Service *service, Error **error)
     close(sockets[0]);
     service->process = 0;
     error_set(error, NO_LOCATION, "cannot start the worker: %s", failure->message);
-    return error_advise(error, "build or install hiplens again");
+    return error_advise(error, "%s", paths_remedy(path, X_OK));
 }
 
 bool service_start(Service *service, json_t *request, Error **error)
@@ -74,7 +74,7 @@ char *service_library(const Service *service, const char *name, Error **error)
     g_autofree char *path = paths_absolute(helper, NULL);
     if (access(path, R_OK) != 0) {
         error_set(error, NO_LOCATION, "cannot read %s: %s", path, g_strerror(errno));
-        error_advise(error, "build or install hiplens again");
+        error_advise(error, "%s", paths_remedy(path, R_OK));
         return NULL;
     }
     if (!strpbrk(path, separators))

@@ -34,6 +34,13 @@ char *paths_helper(const char *name)
     return installed("libexec/hiplens", PKGLIBEXECDIR, name);
 }
 
+const char *paths_remedy(const char *path, int mode)
+{
+    if (access(path, mode) != 0)
+        return "build or install hiplens again";
+    return "check the limits on open files, processes and memory (ulimit -a)";
+}
+
 char *paths_python(void)
 {
     const char *name = g_getenv("HIPLENS_PYTHON");

@@ -10,6 +10,10 @@ char *paths_data(const char *name);
 /* A helper program. */
 char *paths_helper(const char *name);
 
+/* The advice after a failure to use one of those files; `mode` is what access(2) would need. If the
+ * file is there, the cause is a limit, and not the install. The text is static. */
+const char *paths_remedy(const char *path, int mode);
+
 /* The Python that reads Triton kernels, as a path or as a name to look for on PATH. */
 char *paths_python(void);
 

@@ -35,7 +35,8 @@ ShmBuffer *shm_buffer_new(int64_t size, Error **error)
     if (data == MAP_FAILED) {
         error_set(error, NO_LOCATION, "cannot allocate %s: %s", text_bytes((double)size).text,
                   g_strerror(errno));
-        error_advise(error, "use a smaller shape");
+        error_advise(error, descriptor < 0 ? "check the limit on open files (ulimit -n)"
+                                           : "use a smaller shape");
         if (descriptor >= 0)
             close(descriptor);
         return NULL;

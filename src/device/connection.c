@@ -189,8 +189,9 @@ static bool spawn(Connection *connection, int socket, int output, Error **error)
         return true;
     connection->process = 0;
     error_set(error, NO_LOCATION, "cannot start the worker: %s", failure->message);
-    return error_advise(error, connection->wrapper ? "check the command given to --wrap"
-                                                   : "build or install hiplens again");
+    return error_advise(error, "%s",
+                        connection->wrapper ? "check the command given to --wrap"
+                                            : paths_remedy(path, X_OK));
 }
 
 bool connection_start(Connection *connection, Error **error)
@@ -239,6 +240,8 @@ static void explain_timeout(Call call, Error **error)
 {
     if (!call.kernels) {
         error_set(error, NO_LOCATION, "gave up after %g s of %s", call.timeout, call.doing);
+        if (call.remedy)
+            error_advise(error, "%s", call.remedy);
         return;
     }
     error_set_kind(error, ERROR_TIMEOUT, NO_LOCATION, "the kernel timed out after %g s",

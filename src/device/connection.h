@@ -7,11 +7,12 @@
 typedef struct Connection Connection;
 
 typedef struct {
-    const char *doing; /* completes "while ...": compiling */
-    double timeout;    /* seconds of silence before the worker is killed */
-    bool kernels;      /* a crash or a hang is the kernel's, and so a fault */
-    bool quiet;        /* what is printed meanwhile is dropped */
-    bool lasting;      /* the answer carries a resource, so it is returned even after a cancel */
+    const char *doing;  /* completes "while ...": compiling */
+    double timeout;     /* seconds of silence before the worker is killed */
+    const char *remedy; /* optional: the advice after a timeout */
+    bool kernels;       /* a crash or a hang is the kernel's, and so a fault */
+    bool quiet;         /* what is printed meanwhile is dropped */
+    bool lasting;       /* the answer carries a resource, so it is returned even after a cancel */
     const ShmBuffer *buffer;
 } Call;
 

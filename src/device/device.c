@@ -7,8 +7,7 @@
 #include "device/resource_usage.h"
 #include "device/trace_buffer.h"
 
-/* Timeouts in seconds, for a driver or a compiler that hangs. The user sets only the kernel's
- * timeout. */
+/* Timeouts in seconds, for a driver or a compiler that hangs. */
 enum {
     KERNEL_TIMEOUT = 60,
     DRIVER_TIMEOUT = 300,
@@ -189,14 +188,24 @@ void device_note(Device *device, const char *text)
     compile_retry_note(connection_log(device->connection), text);
 }
 
+static Call compiler_call(const char *doing, bool quiet)
+{
+    const char *setting = g_getenv("HIPLENS_COMPILE_TIMEOUT");
+    double seconds = setting ? g_ascii_strtod(setting, NULL) : 0;
+    return (Call){.doing = doing,
+                  .timeout = seconds > 0 ? seconds : COMPILER_TIMEOUT,
+                  .remedy =
+                      "if the compiler needs longer, set HIPLENS_COMPILE_TIMEOUT to more seconds",
+                  .quiet = quiet};
+}
+
 static json_t *compile_once(void *data, json_t *request, const Source *source, Error **error)
 {
     Device *device = data;
     json_object_set_new(request, "source", protocol_pack_source(source));
     json_object_set_new(request, "place", protocol_pack_location(source->location));
     json_t *answer =
-        connection_call(device->connection,
-                        (Call){.doing = "compiling", .timeout = COMPILER_TIMEOUT}, request, error);
+        connection_call(device->connection, compiler_call("compiling", false), request, error);
     const json_t *files = json_object_get(answer, "files");
     g_strfreev(device->files);
     device->files = json_array_size(files) ? protocol_texts(files)
@@ -418,8 +427,7 @@ bool device_run_trials(Device *device, Steps steps, const ShmBuffer *buffer, Err
 bool device_instrument(Device *device, Steps steps, GArray *sites, Error **error)
 {
     g_autoptr(json_t) answer = connection_call(
-        device->connection,
-        (Call){.doing = "compiling for the trace", .timeout = COMPILER_TIMEOUT, .quiet = true},
+        device->connection, compiler_call("compiling for the trace", true),
         json_pack("{ss so}", "call", "instrument", "steps", protocol_pack_steps(steps)), error);
     const json_t *packed = json_object_get(answer, "sites");
     Site site = {0};

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import resource
 import select
 import signal
 import subprocess
@@ -85,6 +86,24 @@ def test_a_killed_compiler_is_no_reason_to_prune_the_source(tmp_path, monkeypatc
         os.kill(int(Path(f"/proc/{parent}/task/{parent}/children").read_text()), signal.SIGKILL)
         (result,) = watched.results()
     assert "killed (SIGKILL) while compiling" in result["reason"]
+
+
+def test_a_stalled_compiler_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIPLENS_COMPILE_TIMEOUT", "0.5")
+    os.mkfifo(tmp_path / "pipe.h")
+    config = sevens(tmp_path, '#define PIPE "pipe.h"\n#include PIPE\n')
+    (result,) = Watched(tmp_path, "run", config).results()
+    assert result["verdict"] == "error"
+    assert "gave up after 0.5 s of compiling" in result["reason"]
+    assert "HIPLENS_COMPILE_TIMEOUT" in json.dumps(result)
+
+
+def test_too_few_descriptors_are_not_blamed_on_the_install(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (9, 9))
+
+    done = hiplens("run", sevens(tmp_path, ""), preexec_fn=limit, status=2)
+    assert "Too many open files" in done.stderr and "ulimit" in done.stderr
 
 
 def test_worker_and_compiler_die_with_hiplens(tmp_path):

@@ -5,6 +5,7 @@
 #include "worker/common/reflect_table.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     TABLE_SIZE = 4 << 20, /* followed by as much scratch space for the reflection kernel */
@@ -65,7 +66,7 @@ char *reflect_epilogue(const Source *source, Error **error)
     g_autofree char *templates = NULL;
     if (!g_file_get_contents(path, &templates, NULL, NULL)) {
         error_set(error, NO_LOCATION, "cannot read %s", path);
-        error_advise(error, "install hiplens again");
+        error_advise(error, "%s", paths_remedy(path, R_OK));
         return NULL;
     }
     GString *epilogue = g_string_new("\n#line 1 \"" COMPILER_ENTRY_FILE "\"\n");

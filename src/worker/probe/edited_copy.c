@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -126,7 +127,7 @@ static char *read_header(const Source *source, const char *name, Error **error)
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL)) {
         error_set(error, NO_LOCATION, "cannot read %s", path);
-        error_advise(error, "install hiplens again");
+        error_advise(error, "%s", paths_remedy(path, R_OK));
         return NULL;
     }
     GString *header = g_string_new(text);
