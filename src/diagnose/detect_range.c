@@ -83,6 +83,9 @@ Hypothesis detect_range_index_width(DiagnosisContext *diagnosis)
         setting ? rerun_verdict(diagnosis, &(Experiment){.settings = (char *[]){setting, NULL}})
                 : VERDICT_ERROR;
     bool failed = verdict == VERDICT_FAIL || verdict == VERDICT_FAULT;
+    /* A smaller case that fails alike, for another reason, tells as much as that run would. */
+    failed |=
+        verdict != VERDICT_PASS && diagnosis->sample && diagnosis->has_smaller && !diagnosis->hint;
     if (failed || (verdict != VERDICT_PASS && diagnosis->sample && !starts_late(diagnosis, wide)))
         return (Hypothesis){0};
 
