@@ -111,15 +111,49 @@ static bool same_text(const SyntaxNode *a, const SyntaxNode *b)
     return a->text == b->text;
 }
 
-static void edit_statement(Mutants *mutants, const EditSite *frame)
+/* The uses of each name in a part of a statement. */
+static GPtrArray *group_names(const Mutants *mutants, const EditSite *frame, const SyntaxNode *part)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    SYNTAX_EACH (node, frame->node) {
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    SYNTAX_EACH (node, part) {
         const EditSite *site = schema_find(mutants->schema, EDIT_VALUE, node);
         if (site && site->frame == frame && is_name(site))
             add_use(groups, site, same_text);
-        else if (site && site->frame == frame)
+    }
+    return groups;
+}
+
+/* Whether some uses of a name are all that `groups` has of it. */
+static bool are_all(const GPtrArray *uses, const GPtrArray *groups)
+{
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *all = groups->pdata[i];
+        if (all->pdata[0] == uses->pdata[0])
+            return all->len == uses->len;
+    }
+    return false;
+}
+
+/* Only in one index, as in v[j] = a[j * 4 + lane]. `outer` has the whole statement's names. */
+static void exchange_in_index(Mutants *mutants, const EditSite *frame, const SyntaxNode *index,
+                              const GPtrArray *outer)
+{
+    g_autoptr(GPtrArray) groups = group_names(mutants, frame, index);
+    for (guint i = 0; i < groups->len; i++)
+        for (guint other = 0; other < i; other++)
+            if (!are_all(groups->pdata[other], outer) || !are_all(groups->pdata[i], outer))
+                exchange_names(mutants, groups->pdata[other], groups->pdata[i]);
+}
+
+static void edit_statement(Mutants *mutants, const EditSite *frame)
+{
+    g_autoptr(GPtrArray) groups = group_names(mutants, frame, frame->node);
+    SYNTAX_EACH (node, frame->node) {
+        const EditSite *site = schema_find(mutants->schema, EDIT_VALUE, node);
+        if (site && site->frame == frame)
             transpose(mutants, site);
+        if (node->kind == SYNTAX_SUBSCRIPT && syntax_child(node, 1))
+            exchange_in_index(mutants, frame, syntax_child(node, 1), groups);
     }
     for (guint i = 0; i < groups->len; i++) {
         replace_uses(mutants, groups->pdata[i]);

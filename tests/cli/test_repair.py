@@ -98,6 +98,21 @@ def test_a_fault_in_a_header_is_repaired_and_ranked_first(folder):
     assert (folder / "tiles.h").read_text() == HEADER.lstrip()
 
 
+def test_names_are_exchanged_in_one_index_and_not_in_the_rest_of_the_statement(folder):
+    body = """
+        __global__ void sums(const float *x, float *y, int cols)
+        {
+            int row = blockIdx.x;
+            y[row] = 0;
+            for (int i = 0; i < cols; i++)
+                y[row] += x[0 + i * cols + row] / 2;
+        }
+    """
+    change(folder / "k.yaml", "sums<4>, block: [4]", "sums, block: [1]")
+    write(folder / "k.hip", body)
+    assert "x[0 + row * cols + i]" in why(folder)["repairs"][0]["patch"]
+
+
 def test_an_edit_that_fits_only_the_failing_shape_is_no_repair(folder):
     """At 21 columns, twice the factor would do. No small edit gives it at any other width."""
     change(folder / "reference.hip", "+= x[blockIdx.x * cols + i] / 2", "= sqrt(sqrt(cols / 21.0))")
