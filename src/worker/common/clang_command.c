@@ -88,6 +88,9 @@ static GPtrArray *start_command(const char *arch, const char *const *flags, Clan
         add_word(arguments, "-O3");
         g_ptr_array_add(arguments,
                         g_strconcat("--rocm-device-lib-path=", toolchain_device_libraries(), NULL));
+        /* clang's default, version 6, came with ROCm 6.3. */
+        if (!toolchain_has_device_library("oclc_abi_version_600"))
+            add_word(arguments, "-mcode-object-version=5");
     }
     return arguments;
 }

@@ -45,6 +45,12 @@ const char *toolchain_device_libraries(void)
 #endif
 }
 
+bool toolchain_has_device_library(const char *name)
+{
+    g_autofree char *path = g_strdup_printf("%s/%s.bc", toolchain_device_libraries(), name);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 void toolchain_add_target(GPtrArray *arguments, const char *arch, const char *const *flags)
 {
     compiler_add_words(arguments, "-x hip --cuda-device-only --no-gpu-bundle-output "

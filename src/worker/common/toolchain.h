@@ -19,6 +19,9 @@ char *toolchain_describe_headers(const char *rocm);
 /* The folder that holds ocml.bc; "" if there is none that LLVM can read. */
 const char *toolchain_device_libraries(void);
 
+/* Whether NAME.bc is among them. */
+bool toolchain_has_device_library(const char *name);
+
 /* These append clang's options for device code to an array that frees them. toolchain_add_target
  * adds the options that need no header. toolchain_add_headers adds HIP's headers and hiplens's
  * stand-ins. `flags` are the user's flags, which may choose the wave size; they are not

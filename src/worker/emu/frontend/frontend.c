@@ -139,7 +139,7 @@ static char **take_dependencies(const Source *source, char **pruned)
     return g_strv_builder_end(files);
 }
 
-static bool can_link(Error **error)
+static bool can_link(const char *arch, Error **error)
 {
     g_autofree char *folder = g_path_get_dirname(EMULATOR_CLANG);
     g_autofree char *linker = g_build_filename(folder, "lld", NULL);
@@ -147,18 +147,18 @@ static bool can_link(Error **error)
         error_set(error, NO_LOCATION, "the machine engine's linker, %s, is missing", linker);
         return error_advise(error, "install lld " EMULATOR_CLANG_VERSION);
     }
-    g_autofree char *library = g_strconcat(toolchain_device_libraries(), "/ockl.bc", NULL);
-    if (access(library, R_OK) == 0)
+    g_autofree char *library = g_strconcat("oclc_isa_version_", arch + strlen("gfx"), NULL);
+    if (toolchain_has_device_library(library))
         return true;
-    error_set(error, NO_LOCATION, "the machine engine needs ROCm's device libraries, and has none");
-    return error_advise(error, "install them, as built by this LLVM or an older one, and "
-                               "configure hiplens again");
+    error_set(error, NO_LOCATION, "the machine engine needs ROCm's device libraries for %s", arch);
+    return error_advise(error, "choose an older target; or install those of ROCm 6.3 or later, as "
+                               "built by this LLVM or an older one, and configure hiplens again");
 }
 
 GBytes *frontend_compile(const char *arch, const Unit *unit, ClangProduct product, char ***files,
                          Error **error)
 {
-    if (product == CLANG_CODE_OBJECT && !can_link(error))
+    if (product == CLANG_CODE_OBJECT && !can_link(arch, error))
         return NULL;
     Frontend frontend = {.arch = arch,
                          .unit = unit,
