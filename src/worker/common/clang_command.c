@@ -88,9 +88,13 @@ static GPtrArray *start_command(const char *arch, const char *const *flags, Clan
         add_word(arguments, "-O3");
         g_ptr_array_add(arguments,
                         g_strconcat("--rocm-device-lib-path=", toolchain_device_libraries(), NULL));
-        /* clang's default, version 6, came with ROCm 6.3. */
-        if (!toolchain_has_device_library("oclc_abi_version_600"))
-            add_word(arguments, "-mcode-object-version=5");
+        /* Code object version 6, clang's default, came with ROCm 6.3. Older headers also call a
+         * fence in hip.bc, which clang no longer links. */
+        if (!toolchain_has_device_library("oclc_abi_version_600")) {
+            compiler_add_words(arguments,
+                               "-mcode-object-version=5 -Xclang -mlink-builtin-bitcode -Xclang");
+            g_ptr_array_add(arguments, g_strconcat(toolchain_device_libraries(), "/hip.bc", NULL));
+        }
     }
     return arguments;
 }
