@@ -80,6 +80,7 @@ typedef struct {
     LogRecord record;
     int line;
     int column;
+    bool is_guessed; /* the compiler gave it no line, so it has a neighbour's */
     bool is_branch;
     bool is_barrier;
     char texts[]; /* the assembly, and after its NUL the file */

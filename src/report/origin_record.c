@@ -125,12 +125,11 @@ static json_t *shadow_record(const Origin *origin)
     g_autofree char *text = shadow_summary(origin, &shadow);
     json_object_set_new(record, "text", record_string(text));
     if (shadow.loss)
-        record_add_location(record,
-                            origin_site(origin, origin_node(origin, shadow.node))->location);
+        record_add_location(record, origin_location(origin, origin_node(origin, shadow.node)));
     if (shadow.cancelling_node >= 0) {
         json_t *place = json_object();
-        record_add_location(
-            place, origin_site(origin, origin_node(origin, shadow.cancelling_node))->location);
+        record_add_location(place,
+                            origin_location(origin, origin_node(origin, shadow.cancelling_node)));
         json_object_set_new(record, "cancellation", place);
     }
     return record;

@@ -19,7 +19,7 @@ static const Comparison *first_wrong_output(const Result *result)
 static void blame(Inquiry *inquiry, const Origin *origin, int node, double weight,
                   const char *summary)
 {
-    const Evidence evidence = {.location = origin_site(origin, origin_node(origin, node))->location,
+    const Evidence evidence = {.location = origin_location(origin, origin_node(origin, node)),
                                .basis = BASIS_EXPERIMENT,
                                .weight = weight};
     inquiry_add_evidence(inquiry, evidence, "%s is %s", origin_summary_element(origin).text,

@@ -214,6 +214,35 @@ def test_a_product_keeps_its_line_unless_fusing_it_matters(tmp_path):
     assert "The run gave" not in follow("y[69]")["remarks"]
 
 
+def test_an_operation_that_the_compiler_moves_has_its_own_line_or_none(tmp_path):
+    """LLVM lifts the conversion above the branch, which drops its line, and then sinks it."""
+    source = write(
+        tmp_path / "narrow.hip",
+        """
+        #include <hip/hip_runtime.h>
+        __global__ void narrow(const float *x, _Float16 *y, int n)
+        {
+            const float square = x[threadIdx.x] * x[threadIdx.x];
+            if (threadIdx.x >= n) return;
+            y[threadIdx.x] = (_Float16)square;
+        }
+        __global__ void right(const double *x, double *y) { y[threadIdx.x] = 1; }
+        """,
+    )
+    config = write(
+        tmp_path / "narrow.yaml",
+        f"""
+        inputs: {{x: {{type: f32, shape: [8], generator: uniform 300 400}}}}
+        outputs: {{y: {{type: f16, shape: [8]}}}}
+        reference: {{source: {source}, entry: right, block: [8], grid: [1], args: [x, y]}}
+        kernel: {{source: {source}, entry: narrow, block: [8], grid: [1], args: [x, y, 8]}}
+        """,
+    )
+    for engine, line in [("source", 6), ("machine", None)]:
+        found = origin("y[0]", "--no-repair", "--engine", engine, config=config, status=1)
+        assert found["non_finite"].get("line") == found["shadow"].get("line") == line
+
+
 def test_lds_is_seen_as_it_was(inputs):
     script = (
         "lds tile; barrier; lds tile; lds part[0]; barrier 2; lds part[0]; barrier -2; lds part[0]"

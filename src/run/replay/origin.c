@@ -47,6 +47,12 @@ const ReplaySite *origin_site(const Origin *origin, const OriginNode *node)
     return replay_site(replay, node->op < 0 ? -1 : replay_step_of(replay, node->op)->site);
 }
 
+SourceLocation origin_location(const Origin *origin, const OriginNode *node)
+{
+    const ReplaySite *site = origin_site(origin, node);
+    return site->is_guessed ? (SourceLocation){.file = site->location.file} : site->location;
+}
+
 Thread origin_thread(const Origin *origin, const OriginNode *node)
 {
     return (Thread){.wave = replay_step_of(origin->replay, node->op)->wave, .lane = node->lane};

@@ -100,8 +100,10 @@ static inline bool origin_is_written(const Origin *origin)
 /* Whether it has the reported value, but for rounding that is small beside the element's error. */
 bool origin_agrees_with_run(const Origin *origin);
 
-/* These two are of the node's op. Only an element that nothing wrote has none. */
+/* These three are of the node's op. Only an element that nothing wrote has none. The location has
+ * line 0 if the compiler gave the instruction none. */
 const ReplaySite *origin_site(const Origin *origin, const OriginNode *node);
+SourceLocation origin_location(const Origin *origin, const OriginNode *node);
 Thread origin_thread(const Origin *origin, const OriginNode *node);
 
 /* Of a load or a store, in bits. */

@@ -327,7 +327,7 @@ SourceLocation origin_row_location(const Origin *origin, OriginRow row)
     const OriginNode *node = origin_node(origin, row.node);
     if (node->kind == ORIGIN_CONSTANT || node->kind == FLOW_ARGUMENT)
         return NO_LOCATION;
-    return origin_site(origin, node)->location;
+    return origin_location(origin, node);
 }
 
 ShortString origin_row_thread_text(const Origin *origin, OriginRow row)

@@ -167,7 +167,7 @@ static void find_uses(Origin *origin)
     GArray *uses = origin->uses;
     for (guint i = 0; i < origin->nodes->len; i++) {
         const OriginNode *node = origin_node(origin, (int)i);
-        OriginUse use = {.weight = weights[i], .location = origin_site(origin, node)->location};
+        OriginUse use = {.weight = weights[i], .location = origin_location(origin, node)};
         if (node->kind == FLOW_LOAD && !node->edge_count &&
             (use.spec = origin_element(origin, node, &use.flat)))
             g_array_append_val(uses, use);

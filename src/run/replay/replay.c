@@ -83,6 +83,7 @@ static void add_site(Replay *replay, const LogSite *logged, GHashTable *lines)
     const ReplaySite site = {
         .location = {.file = file, .line = logged->line, .column = logged->column},
         .assembly = logged->texts,
+        .is_guessed = logged->is_guessed,
         .is_branch = logged->is_branch,
         .is_barrier = logged->is_barrier,
         .line_number = GPOINTER_TO_INT(g_hash_table_lookup(lines, line)),

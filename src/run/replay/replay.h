@@ -12,6 +12,7 @@
 typedef struct {
     SourceLocation location;
     const char *assembly;
+    bool is_guessed; /* its location is a neighbour's, which serves only for stepping */
     bool is_branch;
     bool is_barrier;
     int line_number; /* the same for all sites of one line, from 0 */

@@ -29,11 +29,32 @@ typedef struct {
     BlockNumber last_searched;
 } Recorder;
 
-static Recorder recorder_new(const ReplaySubject *subject)
+static void add_words(GStrvBuilder *builder, const char *words)
 {
-    static const char *const by_line[] = {"-ffp-contract=on",       "-mllvm",
-                                          "-enable-misched=0",      "-mllvm",
-                                          "-enable-post-misched=0", NULL};
+    g_auto(GStrv) all = g_strsplit(words, " ", -1);
+    for (char **word = all; *word; word++)
+        g_strv_builder_add(builder, *word);
+}
+
+static char **flags_for(const Source *source, ReplayCode code)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    /* These come first, so that the kernel's own choice holds. An operation that is speculated
+     * above its branch loses its line. */
+    if (code == REPLAY_BY_LINE)
+        add_words(builder, "-ffp-contract=on -mllvm -enable-misched=0 -mllvm "
+                           "-enable-post-misched=0 -mllvm -spec-exec-max-speculation-cost=0");
+    for (const char *const *flag = source->flags; *flag; flag++)
+        g_strv_builder_add(builder, *flag);
+    if (code != REPLAY_SAME_CODE)
+        add_words(builder, "-fno-slp-vectorize");
+    /* Else an instruction with no line seems to have that of the one before. No code changes. */
+    add_words(builder, "-mllvm -use-unknown-locations=Enable");
+    return g_strv_builder_end(builder);
+}
+
+static Recorder recorder_new(const ReplaySubject *subject, bool is_for_origin)
+{
     const KernelSpec *kernel = &subject->problem->kernel;
     Recorder recorder = {.device = subject->device,
                          .cache = subject->cache,
@@ -43,17 +64,13 @@ static Recorder recorder_new(const ReplaySubject *subject)
                              g_memdup2(kernel->sources, kernel->source_count * sizeof(Source)),
                          .flags = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     recorder.built.kernel.sources = recorder.sources;
-    for (int i = 0; subject->code != REPLAY_SAME_CODE && i < kernel->source_count; i++) {
+    for (int i = 0; i < kernel->source_count; i++) {
         Source *source = &recorder.sources[i];
-        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-        /* These come first, so that the kernel's own choice holds. */
-        for (int k = 0; subject->code == REPLAY_BY_LINE && by_line[k]; k++)
-            g_strv_builder_add(builder, by_line[k]);
-        for (const char *const *flag = source->flags; *flag; flag++)
-            g_strv_builder_add(builder, *flag);
-        g_strv_builder_add(builder, "-fno-slp-vectorize");
-        g_ptr_array_add(recorder.flags, g_strv_builder_end(builder));
-        source->flags = recorder.flags->pdata[i];
+        if (subject->code == REPLAY_SAME_CODE && (!is_for_origin || source->kind != SOURCE_KERNELS))
+            continue;
+        char **flags = flags_for(source, subject->code);
+        g_ptr_array_add(recorder.flags, flags);
+        source->flags = (const char *const *)flags;
     }
     return recorder;
 }
@@ -229,7 +246,7 @@ static bool choose_block(Recorder *recorder, const ReplayRequest *request, Block
 
 Replay *replay_run_block(const ReplaySubject *subject, const ReplayRequest *request, Error **error)
 {
-    g_auto(Recorder) recorder = recorder_new(subject);
+    g_auto(Recorder) recorder = recorder_new(subject, false);
     BlockNumber chosen = {0};
     if (!choose_block(&recorder, request, &chosen, error))
         return NULL;
@@ -320,7 +337,7 @@ static bool follow_writers(Recorder *recorder, Origin **origin, Error **error)
 Origin *replay_run_origin(const ReplaySubject *subject, const char *tensor, int64_t flat,
                           Error **error)
 {
-    g_auto(Recorder) recorder = recorder_new(subject);
+    g_auto(Recorder) recorder = recorder_new(subject, true);
     const TensorSpec *spec = find_element(subject->problem, tensor, flat, error);
     if (!spec || !prepare(&recorder, error) || !find_element_writers(&recorder, spec, flat, error))
         return NULL;

@@ -31,9 +31,11 @@ static LossKind classify(const OriginNode *node, double exact)
     return fabs(exact) < format->min_normal ? LOSS_UNDERFLOW : LOSS_ROUNDING;
 }
 
+/* The instructions with no line count as one more. */
 static int line_of(const Origin *origin, int node)
 {
-    return origin_site(origin, origin_node(origin, node))->line_number;
+    const ReplaySite *site = origin_site(origin, origin_node(origin, node));
+    return site->is_guessed ? origin->replay->line_count : site->line_number;
 }
 
 static int in_order(const Origin *origin, guint position)
@@ -87,7 +89,7 @@ static bool hides_error(const Origin *origin, const OriginNode *node, const doub
 static int find_worst_line(const Shadowing *shadowing, Shadow *shadow)
 {
     const Origin *origin = shadowing->origin;
-    g_autofree bool *tried = g_new0(bool, origin->replay->line_count);
+    g_autofree bool *tried = g_new0(bool, origin->replay->line_count + 1);
     int worst = NO_LINE;
     shadow->alone = shadow->value;
     for (guint i = 0; i < origin->order->len; i++) {
@@ -221,7 +223,7 @@ static char *describe_loss(const Origin *origin, const Shadow *shadow)
     const OriginNode *node = origin_node(origin, shadow->node);
     const Format *format = format_at(node->number);
     const int own = replay_number_of(origin->spec->format);
-    GString *text = g_string_new(replay_line_text(origin_site(origin, node)->location).text);
+    GString *text = g_string_new(replay_line_text(origin_location(origin, node)).text);
     if (shadow->loss == LOSS_ROUNDING)
         g_string_append_printf(text, " loses the most, by rounding to %s", format->name);
     else
@@ -236,7 +238,7 @@ static char *describe_loss(const Origin *origin, const Shadow *shadow)
         const OriginNode *sum = origin_node(origin, shadow->cancelling_node);
         g_string_append_printf(
             text, " Cancellation at %s magnifies them: terms as large as %.5g leave %s.",
-            replay_line_text(origin_site(origin, sum)->location).text, shadow->largest_term,
+            replay_line_text(origin_location(origin, sum)).text, shadow->largest_term,
             replay_number_text(sum->value, sum->number).text);
     }
     return g_string_free(text, FALSE);

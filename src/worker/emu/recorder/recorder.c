@@ -127,13 +127,15 @@ static const KnownSite *find_site(Recorder *recorder, const Instruction *instruc
     known->number = (int)g_hash_table_size(recorder->sites);
     known->mnemonic = g_intern_string(text_short("%.*s", (int)strcspn(text, " "), text).text);
     g_hash_table_insert(recorder->sites, (Instruction *)instruction, known);
-    const SourceLocation location = recorder->launch->code->sites[instruction->site].location;
+    const CodeSite *own = &recorder->launch->code->sites[instruction->site];
+    const SourceLocation location = own->location;
     const char *file = location.file ? location.file : "";
     LogSite *site =
         flow_log_append(&recorder->out, LOG_SITE, sizeof *site + strlen(text) + strlen(file) + 2);
     if (site) {
         site->line = location.line;
         site->column = location.column;
+        site->is_guessed = !own->origin;
         site->is_branch = instruction->kind == INSTRUCTION_BRANCH;
         site->is_barrier = instruction->kind == INSTRUCTION_BARRIER;
         g_stpcpy(g_stpcpy(site->texts, text) + 1, file);
