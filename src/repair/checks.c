@@ -230,9 +230,16 @@ static void add_far_sizes(Plan plan, const Problem *start)
     }
 }
 
+typedef enum {
+    INPUTS_ORDINARY,
+    INPUTS_STRESS,
+    INPUTS_ONE_SIDED, /* also a stress: the first is negative, and the rest are positive */
+} InputKind;
+
 /* An edit that suits only the failing case's values breaks a kernel that takes ordinary ones. */
-static void add_inputs(Plan *plan, const Problem *start, double limit, bool is_stress)
+static void add_inputs(Plan *plan, const Problem *start, double limit, InputKind kind)
 {
+    bool is_stress = kind != INPUTS_ORDINARY;
     g_autoptr(Case) selected = case_ref(start->origin);
     for (const TensorSpec *spec = start->tensors; spec < start->tensors + start->tensor_count;
          spec++) {
@@ -240,9 +247,13 @@ static void add_inputs(Plan *plan, const Problem *start, double limit, bool is_s
             continue;
         const char *own = generator_text(spec->generator);
         g_autofree char *generator = NULL;
-        if (g_regex_match_simple("^(?:uniform|normal) ", own, 0, 0))
+        bool is_random = g_regex_match_simple("^(?:uniform|normal) ", own, 0, 0);
+        if (is_random && kind == INPUTS_ONE_SIDED)
+            generator = g_strdup_printf(
+                selected == start->origin ? "uniform -%g 0" : "uniform 0 %g", limit);
+        else if (is_random)
             generator = g_strdup_printf("uniform -%g %g", limit, limit);
-        else if (is_stress && g_str_has_prefix(own, "expr "))
+        else if (kind == INPUTS_STRESS && g_str_has_prefix(own, "expr "))
             generator = g_strdup_printf("expr (%s) * %g", own + strlen("expr "), limit);
         else
             continue;
@@ -265,11 +276,15 @@ static void add_scaled_inputs(Plan *plan, const Problem *base)
         if (checks_case(plan->checks, i)->passed_before &&
             !checks_case(plan->checks, i)->has_other_values)
             passing = resolve(plan, checks_case(plan->checks, i)->selected);
-    add_inputs(plan, passing ? passing : base, 1000, false);
+    add_inputs(plan, passing ? passing : base, 1000, INPUTS_ORDINARY);
     /* With these a sum of products, or one input, overflows exp in float but not in double. */
-    add_inputs(plan, passing ? passing : base, 20, true);
-    add_inputs(plan, passing ? passing : base, 200, true);
-    add_inputs(plan, passing ? passing : base, 0.01, true);
+    add_inputs(plan, passing ? passing : base, 20, INPUTS_STRESS);
+    add_inputs(plan, passing ? passing : base, 200, INPUTS_STRESS);
+    add_inputs(plan, passing ? passing : base, 0.01, INPUTS_STRESS);
+    /* These are below a floor or an epsilon that an edit brings in. */
+    add_inputs(plan, passing ? passing : base, 1e-7, INPUTS_STRESS);
+    /* An edit may rely on some of many values, or of their products, being positive. */
+    add_inputs(plan, passing ? passing : base, 20, INPUTS_ONE_SIDED);
 }
 
 /* An edit may have a constant for what should be a parameter. The kernel may take no other value,
@@ -336,7 +351,7 @@ Checks *checks_new(const Failure *failure)
         g_array_index(checks->cases, CheckedCase, i).is_near_small = true;
     add_neighbours(&plan, base);
     add_far_sizes(plan, base);
-    add_inputs(&plan, base, 1, false);
+    add_inputs(&plan, base, 1, INPUTS_ORDINARY);
     add_scaled_inputs(&plan, base);
     add_parameters(&plan, base);
     add_distinct(&plan, base, 1, 2);

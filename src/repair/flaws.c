@@ -87,6 +87,27 @@ static bool is_fixed_variable(const SyntaxNode *node)
            !syntax_is_assigned(node);
 }
 
+/* Whether `code` is a variable that was set to `value`. */
+static bool stands_for(const SyntaxNode *node, const char *code, const char *value,
+                       const GArray *edits)
+{
+    const SyntaxNode *variable = syntax_look_up(node, node->start, g_intern_string(code));
+    g_autofree char *own = variable && is_fixed_variable(variable)
+                               ? edited_code(syntax_child(variable, 0), edits)
+                               : NULL;
+    return g_strcmp0(own, value) == 0;
+}
+
+static bool compares_with_itself(const SyntaxNode *node, const GArray *edits)
+{
+    if (node->kind != SYNTAX_BINARY || !syntax_is_named(node, "== != < <= > >="))
+        return false;
+    const SyntaxNode *left = syntax_child(node, 0), *right = syntax_child(node, 1);
+    g_autofree char *a = edited_code(left, edits), *b = edited_code(right, edits);
+    return become_alike(left, right, edits) || stands_for(node, a, b, edits) ||
+           stands_for(node, b, a, edits);
+}
+
 static const SyntaxNode *find_original(const SyntaxNode *variable, const GArray *edits)
 {
     const SyntaxNode *value = syntax_child(variable, 0);
@@ -110,8 +131,7 @@ const char *flaws_in_text(const Mutant *mutant)
         return term_word("leaves %s unread", dropped).text;
     for (; node && syntax_is_expression(node); node = node->parent) {
         const SyntaxNode *parent = node->parent;
-        if (parent->kind == SYNTAX_BINARY && syntax_is_named(parent, "== != < <= > >=") &&
-            become_alike(syntax_child(parent, 0), syntax_child(parent, 1), edits))
+        if (compares_with_itself(parent, edits))
             return g_intern_static_string("compares a value with itself");
         const SyntaxNode *original =
             is_fixed_variable(parent) ? find_original(parent, edits) : NULL;

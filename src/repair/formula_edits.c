@@ -21,6 +21,7 @@ enum {
     PRODUCT = 1 << 10,   /* likewise */
     WHOLE = 1 << 11,     /* an index, an argument, or all that is assigned */
     TRUNCATED = 1 << 12, /* it becomes an integer */
+    EXPONENT = 1 << 13,  /* the argument of exp or a relative */
 };
 
 typedef struct {
@@ -129,7 +130,7 @@ static const Form forms[] = {
     {6.5F, REAL | SUM | COMPUTED, "en+", "", 1e-6},
     /* Past these, exp(x) swamps 1 or overflows. */
     {6.5F, REAL | WHOLE | COMPUTED, "an<ea?", "r", 20},
-    {6.5F, REAL | WHOLE | COMPUTED, "enm", "", 80},
+    {6.5F, REAL | EXPONENT | COMPUTED, "enm", "", 80},
     {6.8F, REAL | PRODUCT, "a0=0e?", "r"},
     {6.5F, ACCUMULATOR, "eab-E*", "rr"},
     {7, REAL | PRODUCT, "eab-E*", "rr"},
@@ -227,6 +228,8 @@ static unsigned traits_of(const EditSite *site)
         traits |= WHOLE;
     while (parent->kind == SYNTAX_BRACKETS)
         parent = parent->parent;
+    if (parent->kind == SYNTAX_CALL && strstr(parent->name, "exp"))
+        traits |= EXPONENT;
     if (node->becomes == NUMBER_INTEGER ||
         (parent->kind == SYNTAX_CAST && parent->type == NUMBER_INTEGER))
         traits |= TRUNCATED;
@@ -310,6 +313,25 @@ static bool is_neutral(const SyntaxNode *node, double number)
             (number == 1 && syntax_is_named(parent, "* /")));
 }
 
+static int count_in_function(const SyntaxFunction *function, double number)
+{
+    g_autofree char *pattern = g_strdup_printf("(?<![\\w.])%.0f(?![\\w.])", number);
+    const SyntaxNode *body = function->body;
+    g_autofree char *code = g_strndup(function->file->code + body->start, body->end - body->start);
+    g_auto(GStrv) pieces = g_regex_split_simple(pattern, code, G_REGEX_RAW, 0);
+    return (int)g_strv_length(pieces) - 1;
+}
+
+/* A size that a function writes many times is likelier to be right than one that it writes once. */
+static float oddness_cost(const SyntaxNode *literal, double own, double other)
+{
+    if (own <= 2 || other <= 2)
+        return 0;
+    bool was_usual = count_in_function(literal->function, own) > 2;
+    bool is_usual = count_in_function(literal->function, other) > 2;
+    return 0.7F * (float)(was_usual - is_usual);
+}
+
 static void add_numbers(Mutants *mutants, const EditSite *site, bool is_real)
 {
     double own = term_read_literal(site->node->text, &(int){0});
@@ -327,10 +349,12 @@ static void add_numbers(Mutants *mutants, const EditSite *site, bool is_real)
         /* A test for equality with any other number mostly just switches its branch off. */
         bool is_unusual =
             syntax_is_named(site->node->parent, "== !=") && numbers[i] != 0 && numbers[i] != 1;
+        float oddness = is_new && !is_real ? oddness_cost(site->node, own, numbers[i]) : 0;
         if (is_new)
-            mutants_add(mutants, (Mutant){.part = {.site = site, .code = "n", .number = numbers[i]},
-                                          .cost = (is_unusual ? 3.2F : 2.1F) + 0.15F * (float)i,
-                                          .location = syntax_location(site->node)});
+            mutants_add(mutants,
+                        (Mutant){.part = {.site = site, .code = "n", .number = numbers[i]},
+                                 .cost = (is_unusual ? 3.2F : 2.1F) + 0.15F * (float)i + oddness,
+                                 .location = syntax_location(site->node)});
     }
 }
 

@@ -147,12 +147,29 @@ static void open_frame(GString *text, const EditSite *site)
     g_string_append(text, "0) : 0), ");
 }
 
+/* The name of the function's own array of which the node is the first index, or NULL. */
+static const char *indexed_array(const SyntaxNode *node)
+{
+    const SyntaxNode *array = syntax_child(node->parent, 0);
+    if (node->parent->kind != SYNTAX_SUBSCRIPT || array == node || array->kind != SYNTAX_NAME)
+        return NULL;
+    const SyntaxNode *variable = syntax_variable(array);
+    if (!variable || !variable->parent || variable->name != array->text)
+        return NULL;
+    /* The attribute of a vector type is spelled after the extents. */
+    return g_regex_match_simple("^[^([]*(?:\\[[^]]+\\])+(?: __attribute__.*)?$", variable->spelling,
+                                G_REGEX_RAW, 0)
+               ? variable->name
+               : NULL;
+}
+
 /* Writes what goes before the node's code, and returns what goes after it. */
 static const char *open_site(GString *text, const EditSite *site)
 {
     const SyntaxNode *node = site->node;
     bool is_statement = node->position == POSITION_STATEMENT || node->position == POSITION_CLAUSE;
     int number = site->number;
+    const char *array = site->kind == EDIT_VALUE ? indexed_array(node) : NULL;
     switch (site->kind) {
     case EDIT_FRAME:
         open_frame(text, site);
@@ -170,6 +187,8 @@ static const char *open_site(GString *text, const EditSite *site)
             number, syntax_child(node, 0)->text, number, syntax_child(node, 0)->text);
         return ")";
     case EDIT_VALUE:
+        if (array)
+            g_string_append_printf(text, IN "within(sizeof %s / sizeof *%s, ", array, array);
         g_string_append_printf(text, IN "edit(%d, &hiplens_frame, ", number);
         if (node->kind == SYNTAX_LITERAL && node->type == NUMBER_INTEGER &&
             node->becomes == NUMBER_REAL)
@@ -178,7 +197,7 @@ static const char *open_site(GString *text, const EditSite *site)
                  g_regex_match_simple("(?:Idx|Dim)\\.|^warpSize$", node->text, G_REGEX_RAW, 0))
             g_string_append_c(text, '+');
         g_string_append_c(text, '(');
-        return "))";
+        return array ? ")))" : "))";
     case EDIT_ALTERNATIVE:
         g_string_append_printf(text, "(" IN "is_on(%d) ? %s(%s) : %s(", number,
                                is_statement ? "(void)" : "", site->text,

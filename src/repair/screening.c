@@ -231,12 +231,34 @@ static void keep_clean(Screening *screening, guint screen, GArray *entrants)
     g_array_set_size(entrants, kept);
 }
 
+/* If the reference saturates at a limit, no other will do. A clamp that only averts an overflow
+ * throws away values, unless it saturates a conversion to f16. */
+static bool has_arbitrary_limit(Screening *screening, const Mutant *mutant)
+{
+    if (!mutant->part.code || !g_str_has_suffix(mutant->part.code, "Mnm") || mutant->second)
+        return false;
+    const SyntaxNode *user = mutant->part.site->node->parent;
+    if (mutant->part.number == format_find("f16")->max && user->children->len == 1 &&
+        (user->kind == SYNTAX_CALL || user->kind == SYNTAX_CAST))
+        return false;
+    TrialCase *failing = open_alike(screening, 0);
+    Mutant tighter = *mutant;
+    tighter.part.number = floor(tighter.part.number * 3 / 4);
+    Trial trial = {0};
+    if (!failing || !trial_case_run(failing, &(const Mutant *){&tighter}, 1, &trial, NULL))
+        return false;
+    screening->launches++;
+    return trial.finished && !trial.wrong;
+}
+
 /* The failing case comes first. Another shape can only clear the mutant. */
 static const char *find_flaw(Screening *screening, const Mutant *mutant)
 {
     const char *flaw = flaws_in_text(mutant);
     if (flaw)
         return flaw;
+    if (has_arbitrary_limit(screening, mutant))
+        return g_intern_static_string("clamps at a limit that the answer does not depend on");
     g_autoptr(GArray) surveys = g_array_new(FALSE, FALSE, sizeof(Surveys));
     g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < screening->checks->cases->len && (flaw || !surveys->len); i++) {

@@ -302,7 +302,9 @@ void trial_case_free(TrialCase *trial_case)
 
 static void write_choice(const TrialCase *trial_case, const Mutant *mutant, Address log, void *to)
 {
-    HiplensChoice choice = {.log = (HiplensSchemaLog *)log, .turn_limit = trial_case->turn_limit};
+    HiplensChoice choice = {.log = (HiplensSchemaLog *)log,
+                            .turn_limit = trial_case->turn_limit,
+                            .checks_indices = trial_case->survey && !trial_case->survey->overruns};
     mutant_choose(mutant, &choice);
     memcpy(to, &choice, trial_case->choice_size);
 }

@@ -1,6 +1,7 @@
 """Edits that pass without mending anything, or that make up for a fault in another line."""
 
 import json
+import re
 
 import pytest
 from support import FULL, hiplens, write
@@ -148,3 +149,104 @@ def test_a_field_is_followed_into_a_method_and_a_nan_to_its_start(tmp_path):
     assert "the first NaN on its way is made here" in evidence(result, 7)["shadow"]
     result = why(tmp_path, "w ? x : 0", kernel, "--no-repair", w="uniform 2 3", before=before)
     assert 3 in [suspect["line"] for suspect in result["suspects"]]
+
+
+def test_an_edit_that_indexes_past_an_array_is_dropped(tmp_path):
+    """Any index past the end would leave the sums unscaled, which mends all but y[0]."""
+    before = "using Pair = float __attribute__((ext_vector_type(2))); "
+    kernel = [
+        "Pair sums[2] = {x[blockIdx.x], w[blockIdx.x]};",
+        "sums[1] *= gain;",
+        "y[blockIdx.x] = sums[0].x + sums[1].x;",
+    ]
+    result = why(tmp_path, "x + w + (blockIdx.x ? 0 : 7.3)", kernel, before=before)
+    assert "mends 11 of 12" in evidence(result, 3)["repair"]
+    assert set(re.findall(r"sums\[([^]]*)\] \*=", json.dumps(result))) == {"1"}
+
+
+def test_the_odd_number_out_is_the_one_that_is_changed(tmp_path):
+    """Steps of 3 would pass too."""
+    kernel = [
+        "float tile[4], sum = 0;",
+        "for (int t = 0; t < 12; t += 4) {",
+        "for (int i = 0; i < 4; i++) tile[i] = t + i < 12 ? x[t + i] : 0;",
+        "for (int i = 0; i < 3; i++)",
+        "sum += tile[i]; }",
+        "y[blockIdx.x] = sum;",
+    ]
+    want = "0; for (int i = 0; i < 12; i++) y[blockIdx.x] += xs[i]"
+    result = why(tmp_path, want, kernel, x="uniform 1 2")
+    assert [repair["line"] for repair in result["repairs"]] == [5]
+
+
+def test_a_clamp_whose_limit_does_not_matter_is_refused(tmp_path):
+    """The ratio tends to 1, so any limit that averts the overflow would pass."""
+    kernel = [
+        "const float a = x[blockIdx.x];",
+        "const float square = (_Float16)(a * a);",
+        "y[blockIdx.x] = square / (square + 0.1f);",
+    ]
+    result = why(tmp_path, "x * x / (x * x + 0.1)", kernel, x="values 2 3 300")
+    assert not any("127" in repair["summary"] for repair in result["repairs"])
+    assert "clamps at a limit that the answer does not" in evidence(result, 2)["repair"]
+
+
+@full_only
+def test_a_clamp_may_not_hide_a_nan(tmp_path):
+    kernel = ["float a = x[blockIdx.x];", "y[blockIdx.x] = a / sqrtf(a + a * a);"]
+    result = why(tmp_path, "x ? x / sqrt(x + x * x) : 0", kernel, x='"expr flat % 3"')
+    assert "== 0 ? 0 :" in result["repairs"][0]["summary"]
+
+
+@full_only
+def test_a_floor_that_spoils_small_values_is_refused(tmp_path):
+    kernel = [
+        "float size = 0.0f;",
+        "size = fmaxf(size, fabsf(x[blockIdx.x]));",
+        "y[blockIdx.x] = x[blockIdx.x] / size;",
+    ]
+    result = why(tmp_path, "x > 0", kernel, x='"expr flat % 3"')
+    assert result["repairs"][0]["line"] != 2
+
+
+@full_only
+def test_an_edit_that_needs_a_positive_maximum_is_refused(tmp_path):
+    """Starting from 0 is the smallest edit, and only inputs that are all negative refute it."""
+    kernel = [
+        "float top = 3.0f;",
+        "for (int i = 0; i < 12; i++) top = fmaxf(top, x[i]);",
+        "y[blockIdx.x] = top;",
+    ]
+    want = "xs[0]; for (int i = 1; i < 12; i++) y[blockIdx.x] = fmax(y[blockIdx.x], xs[i])"
+    result = why(tmp_path, want, kernel)
+    assert "top = 0.0f" not in result["repairs"][0]["summary"]
+
+
+@full_only
+def test_an_edit_that_compares_a_value_with_itself_is_refused(tmp_path):
+    kernel = [
+        "float a = x[blockIdx.x], b = w[blockIdx.x];",
+        "const bool same = a == b;",
+        "y[blockIdx.x] = same ? a * b : b;",
+    ]
+    result = why(tmp_path, "x * w", kernel, x="values 2 3 4", w="values 3")
+    assert "since it compares a value with itself" in evidence(result, 3)["repair"]
+
+
+@full_only
+def test_an_edit_that_makes_a_copy_of_a_variable_is_refused(tmp_path):
+    kernel = [
+        "const float a = x[blockIdx.x] * gain;",
+        "const float b = x[blockIdx.x] + gain;",
+        "y[blockIdx.x] = a * b + sinf(b) * w[blockIdx.x] + cosf(b);",
+    ]
+    result = why(tmp_path, "x * x * gain * gain + sin(x * gain) * w + cos(x * gain)", kernel)
+    assert "is no repair, since it makes b the same as a" in evidence(result, 3)["repair"]
+
+
+@full_only
+def test_an_edit_that_leaves_far_more_error_than_another_is_refused(tmp_path):
+    """Dropping the factor is the smaller edit, and uses half of the tolerance."""
+    kernel = ["y[blockIdx.x] = x[blockIdx.x] * 0.500025f;"]
+    (repair,) = why(tmp_path, "x * 1.00005", kernel, x="uniform 1 2")["repairs"]
+    assert "1.00005f" in repair["summary"]

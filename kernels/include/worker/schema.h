@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     long long changed; /* some formula gave another value than its site had */
     long long most_turns;
+    long long overruns; /* in a survey, some index was outside its array */
 
     /* In a survey. The last two are of the values that a site gave. */
     long long visits[HIPLENS_SCHEMA_SITES];
@@ -38,6 +39,7 @@ typedef struct {
     HiplensSchemaLog *log; /* or null */
     int is_survey;         /* every site logs its visits */
     int turn_limit;        /* of all the loops in one call of a function */
+    int checks_indices;    /* one outside its array ends the launch */
     HiplensFormula formulas[HIPLENS_SCHEMA_FORMULAS];
     unsigned char sites[HIPLENS_SCHEMA_SITES]; /* 0 for off, or a formula's index plus 1 */
 } HiplensChoice;
@@ -81,6 +83,14 @@ HIPLENS_SCHEMA_CALLED void pass_limit(int turns)
         hiplens_choice.log->most_turns = turns;
 }
 
+HIPLENS_SCHEMA_CALLED void overrun()
+{
+    if (hiplens_choice.checks_indices)
+        __builtin_trap();
+    if (hiplens_choice.is_survey)
+        hiplens_choice.log->overruns = 1;
+}
+
 HIPLENS_SCHEMA_CALLED double compute(int site, double own, bool is_real, const Frame *frame)
 {
     const HiplensFormula &formula = hiplens_choice.formulas[hiplens_choice.sites[site] - 1];
@@ -116,8 +126,9 @@ HIPLENS_SCHEMA_CALLED double compute(int site, double own, bool is_real, const F
         case '#': *--top = left != right; break;
         case '&': *--top = left && right; break;
         case '|': *--top = left || right; break;
-        case 'm': *--top = __builtin_fmin(left, right); break;
-        case 'M': *--top = __builtin_fmax(left, right); break;
+        /* Unlike fmin and fmax these keep a NaN, so no edit passes by hiding one. */
+        case 'm': *--top = right < left ? right : left; break;
+        case 'M': *--top = right > left ? right : left; break;
         case '?': top -= 2; *top = *top ? left : right; break;
         default: *++top = *code - '0';
             /* clang-format on */
@@ -185,6 +196,13 @@ HIPLENS_SCHEMA_INLINE constexpr void turn(int &turns, int weight)
 {
     if (!__builtin_is_constant_evaluated() && (turns += weight) > hiplens_choice.turn_limit)
         pass_limit(turns);
+}
+
+HIPLENS_SCHEMA_INLINE constexpr long long within(long long extent, long long index)
+{
+    if (!__builtin_is_constant_evaluated() && (index < 0 || index >= extent))
+        overrun();
+    return index;
 }
 
 } // namespace hiplens_schema
