@@ -104,9 +104,9 @@ static void append_evidence(GString *text, const json_t *evidence, size_t rank, 
     size_t first = GPOINTER_TO_SIZE(g_hash_table_lookup(said, sentence));
     if (!first)
         g_hash_table_insert(said, (char *)sentence, GSIZE_TO_POINTER(rank));
-    g_autofree char *paragraph =
-        g_strdup_printf("[%s] %s", record_text(evidence, "basis"),
-                        first ? text_short("As for %zu.", first).text : sentence);
+    g_autofree char *paragraph = g_strdup_printf(
+        "[%s] %s", record_text(evidence, "basis"),
+        first ? text_short("The same evidence as suspect %zu.", first).text : sentence);
     append_indented(text, paragraph, 5);
 }
 

@@ -149,6 +149,10 @@ static void link_object(const Parser *parser, int statement, int method)
 
 static void link_calls(const Parser *parser, int statement, Span span)
 {
+    /* The config launches the kernel, so the file's own launch never runs. */
+    for (int at = span.first; at < span.end; at++)
+        if (is(parser, at, "<<") && is(parser, at + 1, "<"))
+            return;
     for (int at = span.first; at < span.end; at++) {
         const Symbol *function = symbol_at(parser, at);
         if (!function || function->parameter_count < 0 || !is(parser, at + 1, "( <"))

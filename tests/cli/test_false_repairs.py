@@ -73,6 +73,17 @@ def test_an_edit_that_switches_a_value_off_points_at_its_uses(tmp_path):
     assert all("uses odd" in evidence(result, line)["flow"] for line in (3, 4))
 
 
+def test_the_files_own_launch_is_no_suspect(tmp_path):
+    kernel = [
+        "y[blockIdx.x] = x[blockIdx.x] - gain; }",
+        "void launch(const float *x, float *y) {",
+        "f<1><<<12, 1>>>(x, x, y, 2);",
+    ]
+    entry = ["--set", "kernel.entry=f<1>"]
+    result = why(tmp_path, "x + gain", kernel, *entry, before="template <int> ")
+    assert [suspect["line"] for suspect in result["suspects"]] == [2]
+
+
 def test_a_fault_that_is_written_twice_is_repaired_in_both_lines(tmp_path):
     kernel = [
         "float a = x[blockIdx.x] * 2.0f + 1.0f;",

@@ -157,7 +157,7 @@ def test_the_runtime_decides_how_tall_a_grid_may_be(tmp_path):
 
 @simulated
 def test_out_of_memory(small):
-    workspace = "kernel.workspace={large: {type: f32, shape: [30000000]}}"
+    workspace = "kernel.workspace={large: {type: f32, shape: [40000000]}}"
     (result,) = untimed(small, "--set", workspace, status=2, HIPLENS_SIMULATED_MIB="128")
     assert "and hip:0 has 128 MiB" in result["reason"]
     settings = {"HIPLENS_SIMULATED_MIB": "1024", "GPU_SINGLE_ALLOC_PERCENT": "5"}

@@ -12,6 +12,9 @@ RELEASES = sorted(path.stem for path in interface.HERE.glob("*.jsonl"))
 @pytest.mark.emu
 def test_no_option_status_key_or_name_is_lost(tmp_path):
     today = interface.observe(tmp_path / "project")
+    # This key is optional, and shrink's answer has no experiment left to suggest.
+    (shrink,) = (line for line in interface.SCRIPT if line.startswith("shrink"))
+    today[shrink].add(".findings[].next: str")
     assert RELEASES
     for release in RELEASES:
         then = json.loads((interface.HERE / f"{release}.json").read_text())

@@ -8,9 +8,8 @@
 #endif
 
 /* Bundled headers stand in for an older ROCm, whose kernels must still compile. There warpSize is
- * a constant and assert needs no header, neither of which holds from ROCm 7 on. */
+ * a constant, which it is not from ROCm 7 on. */
 #if defined(HIPLENS_BUNDLED_ROCM) && HIP_VERSION_MAJOR >= 7
-#include <assert.h>
 #define warpSize hiplens_run_time_wave_size
 #include <hip/hip_runtime.h>
 #undef warpSize

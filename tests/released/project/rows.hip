@@ -24,7 +24,6 @@ __global__ void sum_reference(const double *x, double *y, int rows, int columns)
 // `fault` is 1 to drop a column, 2 to race and 3 to crash.
 __global__ void sum(const hiplens::bf16 *x, float *y, int columns, int fault)
 {
-    assert(columns > 0);
     float total = 0;
     for (int column = threadIdx.x; column < HIPLENS_SIZE(columns) - (fault == 1); column += 64)
         total += hiplens::load(x, blockIdx.x * columns + column);
