@@ -111,8 +111,8 @@ class Scope:
         name = decorator_name(call)
         arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
         match call.func, name, arguments:
-            case _, "program_id" | "num_programs", [ast.Constant(0 | 1 | 2 as axis)]:
-                index = f"{'blockIdx' if name == 'program_id' else 'gridDim'}.{'xyz'[int(axis)]}"
+            case _, "program_id" | "num_programs", [ast.Constant(int(axis))] if 0 <= axis <= 2:
+                index = f"{'blockIdx' if name == 'program_id' else 'gridDim'}.{'xyz'[axis]}"
                 return variable(index, index)
             case _, "arange", _:
                 return 0
@@ -160,14 +160,14 @@ def pointer_uses(
     found: dict[str, dict[str, bool]] = {}
     for call in calls(function):
         name = decorator_name(call)
-        accesses = []
+        accesses: list[tuple[ast.expr, dict[str, bool]]] = []
         if name in functions and depth < MAX_CALLS:
             inner = pointer_uses(functions[name], functions, depth + 1)
             passed = arguments_of(call, functions[name]).items()
             accesses = [(value, inner[own]) for own, value in passed if own in inner]
         elif re.fullmatch(r"load|store|atomic_\w+", name):
             uses = {"reads_first": name != "store", "writes": name != "load"}
-            owner = getattr(call.func, "value", None)
+            owner = getattr(call.func, "value", call)
             accesses = [(owner if getattr(owner, "id", "") in values else call, uses)]
         for address, uses in accesses:
             known = found.setdefault(base_of(address, values), dict(uses))
@@ -271,7 +271,8 @@ def describe(
     launch, statements = find_launch(tree, name)
     host = Scope(statements, {})
     passed = arguments_of(launch, function) if launch else {}
-    constants, ordinary = [], []
+    constants: list[str] = []
+    ordinary: list[str] = []
     for parameter in parameters_of(function):
         is_constant = parameter.annotation and "constexpr" in ast.unparse(parameter.annotation)
         (constants if is_constant else ordinary).append(parameter.arg)
@@ -287,14 +288,15 @@ def describe(
     record["usage"] = read_usage(function, body) | {"pointers": pointers}
     if launch:
         arguments = []
-        for own, parameter in zip(ordinary, parameters, strict=True):
+        for own, described in zip(ordinary, parameters, strict=True):
             given = passed.get(own, ast.Name(f"{name}.{own}"))
-            is_tensor = parameter.get("pointer") and not isinstance(given, ast.Constant)
+            is_tensor = described.get("pointer") and not isinstance(given, ast.Constant)
             arguments.append(method(given, "data_ptr") if is_tensor else host.formula(given))
         block = {"fields": dict.fromkeys("xyz", 1)}
-        record["launch"] = {"grid": read_grid(launch, host), "block": block, "arguments": arguments}
+        grid = read_grid(launch, host)
+        record["launch"] = {"grid": grid, "block": block, "arguments": arguments}
         for define in defines:
-            define["in_grid"] = f'"#{define["name"]}"' in json.dumps(record["launch"]["grid"])
+            define["in_grid"] = f'"#{define["name"]}"' in json.dumps(grid)
     return record
 
 
