@@ -201,7 +201,7 @@ Hypothesis detect_range_non_finite(DiagnosisContext *diagnosis)
                              .located = true};
     if (isfinite(first.want))
         suggest_tame_inputs(diagnosis, &hypothesis);
-    else
+    else if (isnan(first.want))
         finding_append(finding, "Comparisons, fmax and fmin drop a NaN.");
     return hypothesis;
 }

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from clock import Rows
+from repair import FAULTS, plant
 from support import HIPLENS, ROOT
 
 # The progress line names each stage. The first of the search for repairs follows the suspects.
@@ -44,10 +45,12 @@ def measure() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         bugs = Path(shutil.copytree(ROOT / "configs/bugs", Path(folder) / "bugs"))
         seconds_to_suspects(bugs / f"{BUGS[0]}.yaml")
+        configs = {f"bugs/{name}": bugs / f"{name}.yaml" for name in BUGS}
+        for what, fault in FAULTS.items():
+            own = Path(tempfile.mkdtemp(dir=folder))
+            plant(own, *fault)
+            configs[f"flash.hip with {what}"] = own / "flash.yaml"
         return [
-            (
-                f"bugs/{name}: edited to suspects",
-                f"{seconds_to_suspects(bugs / f'{name}.yaml'):.1f} s",
-            )
-            for name in BUGS
+            (f"{name}: edited to suspects", f"{seconds_to_suspects(config):.1f} s")
+            for name, config in configs.items()
         ]

@@ -153,6 +153,23 @@ def test_noise_does_not_excuse_rows_of_zeros(tmp_path):
     assert "stands for infinity" in wrong["findings"][0]["message"]
 
 
+def test_a_clamp_on_both_sides_is_not_called_a_factor(tmp_path):
+    np.save(tmp_path / "y.npy", np.arange(256) * 7.0 - 890)
+    source = """
+        #include <hiplens/formats.h>
+        __global__ void k(hiplens::f8E5M2 *y) {
+            hiplens::store(y, threadIdx.x, fminf(fmaxf(threadIdx.x * 7.f - 890, -448), 448));
+        }
+        """
+    write(tmp_path / "k.hip", source)
+    config = """
+        outputs: {y: {type: f8E5M2, shape: [256], expected: y.npy}}
+        kernel: {source: k.hip, entry: k, block: [256], grid: [1], args: [y]}
+        """
+    lead = run_one(write(tmp_path / "k.yaml", config), status=1)["findings"][0]
+    assert "are -448 or 448" in lead["message"] and "clamp" in lead["message"]
+
+
 def test_a_pass_says_where_its_bound_is_wider_than_the_output():
     """Every fifth query has scores near -8,000, which no 16-bit temporary could hold."""
     settings = {"q.generator": "expr dim == 0 and query % 5 == 2 ? -250 : sin(flat)"}

@@ -245,12 +245,38 @@ static Hypothesis detect_constant(const MismatchSample *sample)
                                   count);
 }
 
+/* One size with both signs, where the reference is beyond it by varying amounts. In a coarse format
+ * a factor would fit those too. */
+static Hypothesis detect_symmetric_clamp(const MismatchSample *sample)
+{
+    double limit = fabs(sample->wrong[0].got);
+    int count = sample->wrong_count, negative = 0, others = 0;
+    for (int i = 0; i < count; i++) {
+        const Element *element = &sample->wrong[i];
+        if (element->got != copysign(limit, element->want) || !(fabs(element->want) > limit))
+            return (Hypothesis){0};
+        negative += element->got < 0;
+        others += fabs(element->want) != fabs(sample->wrong[0].want);
+    }
+    for (int i = 0; i < sample->right_count; i++)
+        if (fabs(sample->right[i].got) > limit)
+            return (Hypothesis){0};
+    if (count < 8 || negative == 0 || negative == count || !others || !sample->right_count)
+        return (Hypothesis){0};
+    Finding *finding = hypothesis_finding(sample, FINDING_SCALED, count);
+    finding_append(finding,
+                   "%s are %g or %g, where the reference is further from 0. Look for a clamp, or a "
+                   "type that saturates.",
+                   finding_subject(finding).text, -limit, limit);
+    return hypothesis_from_sample(sample, finding, STRENGTH_STRUCTURE, count);
+}
+
 Hypothesis scaled_detect(const MismatchSample *sample)
 {
     /* Under a drift, the wrong elements are only those that were also rounded its way. */
     if (sample->wrong_count == 0 || sample->output->expected.persistent)
         return (Hypothesis){0};
-    Hypothesis hypothesis = {0};
+    Hypothesis hypothesis = detect_symmetric_clamp(sample);
     for (Fit fit = 0; fit < FIT_COUNT && !hypothesis.finding; fit++)
         hypothesis = detect_line(sample, fit);
     if (!hypothesis.finding)
