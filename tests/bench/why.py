@@ -10,8 +10,9 @@ import time
 from pathlib import Path
 
 from clock import Rows
-from repair import FAULTS, plant
 from support import HIPLENS, ROOT
+
+from repair import FAULTS, plant
 
 # The progress line names each stage. The first of the search for repairs follows the suspects.
 AFTER_SUSPECTS = (b"comparing versions", b"trying edits")
