@@ -79,7 +79,8 @@ Candidates *candidates_new(const MutantSearchOptions *options, Error **error)
 {
     const Failure *failure = &options->checks->failure;
     if (!failure->small->device.emulated) {
-        error_set(error, NO_LOCATION, "edits are tried on the emulator, where it does not fail");
+        error_set(error, NO_LOCATION,
+                  "edits are tried on the emulator, and it has not failed there");
         return NULL;
     }
     Syntax *syntax =

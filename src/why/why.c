@@ -80,6 +80,8 @@ static void move_to_emulator(Inquiry *inquiry)
     if (emulated && shrink_fails_alike(inquiry->small, emulated)) {
         inquiry->runner = runner;
         replace_small(inquiry, emulated);
+    } else if (emulated && emulated->verdict >= VERDICT_UNSUPPORTED) {
+        inquiry_add_note(inquiry, "It does not run on %s: %s", nearest, emulated->reason->message);
     } else if (emulated) {
         inquiry_add_note(inquiry, "It does not fail in the same way on %s.", nearest);
     }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import rocm
 from kernel_files import echo, sevens
-from support import HIPLENS, hiplens, run, run_one, write
+from support import HIPLENS, devices, hiplens, run, run_one, write
 
 
 def hip_entry(**options):
@@ -223,3 +223,11 @@ def test_wave_functions_under_divergence(tmp_path):
         }
         """
     assert run_one(echo(tmp_path, source, [31, 30, 33, 32], ["y"], block=[32]))["verdict"] == "pass"
+
+
+@pytest.mark.gpu
+def test_a_missing_emulator_is_not_said_to_pass_the_case():
+    if any(name.startswith("emu") for name in devices()):
+        pytest.skip("this build has the emulator")
+    text = hiplens("why", "bugs/dropped-tail", status=1).stdout
+    assert "It does not run on emu" in text and "does not fail" not in text
