@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from clock import Rows, median_seconds, peak_bytes
@@ -51,6 +52,10 @@ def measure() -> Rows:
         )
         rows.append((f"{name}, f16", figure))
     for count in (COUNT // 2, COUNT * 5):
-        peak = peak_bytes("run", *CASE, *sets(shape=[count]))
-        rows.append((f"memory, {count:,} f16 in and out", f"{peak / count:.0f} bytes an element"))
+        peaks = []
+        for traced in "01":
+            with mock.patch.dict(os.environ, HIPLENS_AUTO_TRACE=traced):
+                peaks.append(peak_bytes("run", *CASE, *sets(shape=[count])) / count)
+        figure = "{:.1f} bytes an element; {:.1f} with the automatic trace".format(*peaks)
+        rows.append((f"memory, {count:,} f16 in and out", figure))
     return rows
